@@ -1,0 +1,1 @@
+"""The theorems and the planner, on scalars."""

@@ -1,0 +1,26 @@
+"""The errors that bad input raises. Each message is one line: the cause, then the fix."""
+
+
+class PacboundError(Exception):
+    """Base of every error that the caller can mend."""
+
+
+class InputError(PacboundError, ValueError):
+    """An argument, or a combination of arguments, cannot be used."""
+
+
+class FileError(PacboundError):
+    """A file cannot be read or written, or does not hold what it should."""
+
+
+class MissingExtraError(PacboundError):
+    """An optional package is needed."""
+
+    def __init__(self, purpose: str, package: str) -> None:
+        super().__init__(f"{purpose} needs the package {package}: run `pip install {package}`")
+
+
+def quoted(value: object, width: int = 60) -> str:
+    """A user's value for a message: quoted, on one line, and short."""
+    text = str(value)
+    return repr(text if len(text) <= width else text[: width - 3] + "...")

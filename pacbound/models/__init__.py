@@ -1,0 +1,1 @@
+"""Array code: divergences, ensembles, regression and networks."""

@@ -1,0 +1,1 @@
+"""Tails, inverses and searches that err on the safe side."""

@@ -1,0 +1,1 @@
+"""Files as numbered rows or arrays. No statistics."""

@@ -1,0 +1,53 @@
+"""What every reader of rows returns."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+Row = tuple[str, ...]
+
+
+class Batch(NamedTuple):
+    """Some consecutive rows, cut down to the columns that were asked for."""
+
+    rows: list[Row]
+    #: Where rows[i] stands in its file, such as "line 7". Only needed for a message.
+    place: Callable[[int], str]
+
+
+@dataclass(frozen=True)
+class Log:
+    """What an evaluation tool's log says about its own rows."""
+
+    tool: str
+    #: Columns that hold a score; higher is better.
+    scores: tuple[str, ...]
+    #: The score to use unasked, where the log leaves no doubt.
+    default_score: str | None
+    #: Columns that together name one example.
+    example: tuple[str, ...]
+    #: Columns whose values are different systems or gradings, never to be pooled.
+    variants: tuple[str, ...] = ()
+    #: Whether an example may stand in several rows, which are then averaged.
+    repeats: bool = False
+    #: The column that tells those rows apart, where there is one.
+    repeat_column: str | None = None
+
+
+@dataclass
+class Table:
+    """An open file of rows. Cells are text, untrimmed; a null or absent one is empty."""
+
+    name: str
+    format: str
+    #: Header names, trimmed. They may repeat or be empty.
+    columns: Sequence[str]
+    #: Streams every row once, as the cells of the columns at these positions.
+    batches: Callable[[Sequence[int]], Iterator[Batch]]
+    #: The digest of the file as stored, once its rows are read. None for data in memory.
+    sha256: Callable[[], str | None]
+    #: What separates the cells of a delimited file; it says what a comma in a number can mean.
+    separator: str | None = None
+    log: Log | None = None
+    #: What the user should know, such as rows left out. Complete once the rows are read.
+    notices: list[str] = field(default_factory=list)
