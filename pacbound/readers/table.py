@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 Row = tuple[str, ...]
 
+BATCH_ROWS = 512
+
 
 class Batch(NamedTuple):
     """Some consecutive rows, cut down to the columns that were asked for."""
@@ -13,6 +15,17 @@ class Batch(NamedTuple):
     rows: list[Row]
     #: Where rows[i] stands in its file, such as "line 7". Only needed for a message.
     place: Callable[[int], str]
+
+
+def batch_of_columns(columns: Sequence[Sequence[str]], unit: str, numbers: Sequence[int]) -> Batch:
+    """The rows across these columns. They stand at these numbers of a unit such as "line"."""
+    rows: list[Row] = list(zip(*columns, strict=True)) if columns else [()] * len(numbers)
+    return Batch(rows, lambda index: f"{unit} {numbers[index]}")
+
+
+def no_digest() -> str | None:
+    """The `sha256` of data in memory."""
+    return None
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,52 @@
+"""A zip archive, as .xlsx and .eval files are, read within the limits."""
+
+import importlib
+import sys
+import zipfile
+
+from pacbound import progress
+from pacbound.errors import FileError, MissingExtraError, quoted
+from pacbound.readers import limits
+from pacbound.readers.source import Source, check_unpacked, refusing_damage
+
+_ZSTANDARD = 93
+
+
+class Archive:
+    """`members` lists the names in the archive, in their order and with any repeats."""
+
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        self.file = source.seekable()
+        with refusing_damage(source.name, "zip archive"):
+            self._zip = zipfile.ZipFile(self.file)
+        entries = self._zip.infolist()
+        self.members = [entry.filename for entry in entries]
+        self._done = 0
+        self._total = sum(entry.file_size for entry in entries)
+        check_unpacked(source.name, self._total)
+        for entry in entries:
+            if entry.file_size > limits.MAX_WHOLE_BYTES:
+                raise FileError(
+                    f"{source.name}, member {quoted(entry.filename)} unpacks to more than the "
+                    f"limit of {limits.size_text(limits.MAX_WHOLE_BYTES)}: save the rows as CSV"
+                )
+        if sys.version_info < (3, 14) and any(e.compress_type == _ZSTANDARD for e in entries):
+            self._reopen_with_zstandard()
+
+    def read(self, member: str) -> bytes:
+        """The content of a member, checked against its checksum."""
+        with refusing_damage(self.source.name, "zip archive"), self._zip.open(member) as file:
+            # In pieces, since the size that an archive states may be a lie.
+            content = b"".join(iter(lambda: file.read(limits.MIB), b""))
+        self._done += len(content)
+        progress.report(f"Unpacking {self.source.name}", self._done, self._total)
+        return content
+
+    def _reopen_with_zstandard(self) -> None:
+        try:
+            backport = importlib.import_module("backports.zstd.zipfile")
+        except ImportError:
+            raise MissingExtraError(f"Reading {self.source.name}", "backports.zstd") from None
+        with refusing_damage(self.source.name, "zip archive"):
+            self._zip = backport.ZipFile(self.file)

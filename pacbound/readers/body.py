@@ -1,0 +1,172 @@
+"""Tells the examples below a header from empty rows, totals and repeated headers."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from pacbound.errors import FileError, quoted
+from pacbound.readers.header import Cells, first_text, folded, is_value, value_columns
+from pacbound.readers.table import BATCH_ROWS, Batch, batch_of_columns
+
+_TOTAL = r"(?:grand |sub-? ?)?total[se]?|totaal|gesamt(?:ergebnis)?|summe"
+_SUMMARY = rf"{_TOTAL}|sum|mean|average|avg|median|overall|accuracy|count|mittelwert|moyenne"
+_IS_TOTAL = re.compile(rf"(?:{_TOTAL})\b")
+_IS_SUMMARY = re.compile(rf"(?:{_SUMMARY})(?: ?\(.*\))? ?:?")
+
+
+class Body:
+    """Takes the rows of one table in order, and gives batches of the wanted columns."""
+
+    def __init__(
+        self, name: str, unit: str, header: Cells, sample: Sequence[Cells], notices: list[str]
+    ) -> None:
+        self._name = name
+        self._unit = unit  # "line" or "row"
+        self._header = [folded(cell) for cell in header]
+        self._one_column = not any(self._header[1:])
+        self._value_columns = value_columns(sample, len(header))
+        self._notices = notices
+        self._needs_a_look = re.compile(
+            rf"\n[^\S\n]*(?:\n|{re.escape(self._header[0])}\s|{_SUMMARY})"
+            if self._header[0]
+            else rf"\n[^\S\n]*(?:\n|{_SUMMARY})"
+        )
+        self._gap = range(0)  # The numbers of the empty rows since the last example.
+        self._gap_has_cells = False
+        self._skipped = 0
+        self._first_skipped = 0
+        self._summary_words: dict[str, int] = {}  # Where each first began a row.
+        self._last: tuple[Cells, int] | None = None
+
+    def take_columns(
+        self, columns: Sequence[Cells], numbers: Sequence[int], positions: Sequence[int]
+    ) -> Iterator[Batch]:
+        """Take rows of the right width, given by column. The usual ones cost no Python code."""
+        if self._gap or self._last is None or not self._are_plain(columns[0]):
+            yield from self._take_singly(list(zip(*columns, strict=True)), numbers, positions)
+        else:
+            self._last = [column[-1] for column in columns], numbers[-1]
+            yield batch_of_columns([columns[p] for p in positions], self._unit, numbers)
+
+    def take_rows(
+        self, rows: Sequence[Cells], numbers: Sequence[int], positions: Sequence[int]
+    ) -> Iterator[Batch]:
+        """Take any rows. A blank line is a row of no cells."""
+        if set(map(len, rows)) == {len(self._header)}:
+            return self.take_columns(list(zip(*rows, strict=True)), numbers, positions)
+        return self._take_singly(rows, numbers, positions)
+
+    def finish(self) -> None:
+        """Check the foot of the table, and note what was left out."""
+        if self._last:
+            row, number = self._last
+            word = folded(first_text(row))
+            if self._summary_words.get(word) == number:
+                raise self._summary_error(row, number)
+            self._check_edge(row, number)
+        if self._gap_has_cells or self._one_column:
+            self._skip_gap()
+        if self._skipped:
+            self._notices.append(
+                f"{self._name}: skipped {self._skipped:,} empty row(s), the first at {self._unit} "
+                f"{self._first_skipped}. If they stand for missing results, write NA in them."
+            )
+        self._notices.extend(
+            f"{self._at(number)} begins with {quoted(word)}, and was counted as an example."
+            for word, number in self._summary_words.items()
+            if _IS_TOTAL.match(word)
+        )
+
+    def _are_plain(self, first_cells: Cells) -> bool:
+        """Every row that is no example gives itself away in its first cell."""
+        if all(first_cells) and "".join(first_cells).encode().isdigit():
+            return not self._header[0].isdigit()
+        return not self._needs_a_look.search("\n".join(["", *first_cells, ""]).casefold())
+
+    def _take_singly(
+        self, rows: Sequence[Cells], numbers: Sequence[int], positions: Sequence[int]
+    ) -> Iterator[Batch]:
+        kept: list[Cells] = []
+        kept_numbers: list[int] = []
+        for row, number in zip(rows, numbers, strict=True):
+            text = first_text(row)
+            # pandas writes "" for a missing value that has a line to itself.
+            if not text and not (self._one_column and list(row) == [""]):
+                self._gap = range(self._gap.start if self._gap else number, number + 1)
+                self._gap_has_cells |= len(row) > 1
+                continue
+            self._check(row, folded(text), number)
+            if self._gap and self._one_column:
+                for missing in self._gap:
+                    kept.append([""] * len(row))
+                    kept_numbers.append(missing)
+                    if len(kept) >= BATCH_ROWS:
+                        yield self._batch(kept, kept_numbers, positions)
+                        kept, kept_numbers = [], []
+                self._gap = range(0)
+            self._skip_gap()
+            self._last = row, number
+            kept.append(row)
+            kept_numbers.append(number)
+        if kept:
+            yield self._batch(kept, kept_numbers, positions)
+
+    def _batch(self, rows: list[Cells], numbers: list[int], positions: Sequence[int]) -> Batch:
+        return batch_of_columns([[row[p] for row in rows] for p in positions], self._unit, numbers)
+
+    def _skip_gap(self) -> None:
+        if self._gap:
+            self._first_skipped = self._first_skipped or self._gap.start
+            self._skipped += len(self._gap)
+            self._gap = range(0)
+        self._gap_has_cells = False
+
+    def _check(self, row: Cells, word: str, number: int) -> None:
+        if len(row) != len(self._header):
+            too_few = len(row) < len(self._header)
+            fix = "complete or delete it" if too_few else "quote any cell that holds the separator"
+            raise FileError(
+                f"{self._at(number)} has {len(row)} cell(s) where {len(self._header)} are "
+                f"expected, beginning with {quoted(row[0])}: {fix}"
+            )
+        if word in self._header and self._repeats_header(row):
+            raise FileError(
+                f"{self._at(number)} repeats the header: delete it, or if it is an example, "
+                "begin the file with column names that differ from the values"
+            )
+        if _IS_SUMMARY.fullmatch(word):
+            # Among words, "average" or "total" may be a label or a token like any other.
+            if 0 in self._value_columns:
+                raise self._summary_error(row, number)
+            self._summary_words.setdefault(word, number)
+        if self._last is None:
+            self._check_edge(row, number)
+
+    def _repeats_header(self, row: Cells) -> bool:
+        # Outcomes may well equal the names 0, 1 that pandas gives.
+        could_be_outcomes = len(row) <= 2 and all(map(is_value, row))
+        return not could_be_outcomes and [folded(cell) for cell in row] == self._header
+
+    def _check_edge(self, row: Cells, number: int) -> None:
+        """Units stand in the first row, and footers in the last."""
+        texts = [row[p] for p in sorted(self._value_columns) if row[p].strip()]
+        texts = [cell for cell in texts if not is_value(cell)]
+        if len(texts) > 1 and not any(map(is_value, row)):
+            raise FileError(
+                f"{self._at(number)} has text such as {quoted(texts[0])} where the other rows "
+                "have numbers: delete it if it holds units or notes, or write NA in those cells"
+            )
+        lacks_first_cell = not self._one_column and not row[0].strip() and self._last is not None
+        if texts or lacks_first_cell:
+            self._notices.append(
+                f"{self._at(number)} ({quoted(', '.join(row))}) is unlike the other rows, and "
+                "was counted as an example. Delete it if it holds units, totals or a note."
+            )
+
+    def _summary_error(self, row: Cells, number: int) -> FileError:
+        return FileError(
+            f"{self._at(number)} begins with {quoted(first_text(row))}, like a row of totals: "
+            "delete it, or if it is an example, put a column of ids first"
+        )
+
+    def _at(self, number: int) -> str:
+        return f"{self._name}, {self._unit} {number}"

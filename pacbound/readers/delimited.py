@@ -1,0 +1,189 @@
+"""CSV and TSV, as pandas, R and Excel save them."""
+
+import csv
+import io
+from collections.abc import Iterator, Sequence
+from itertools import accumulate, chain, islice
+
+from pacbound.errors import FileError
+from pacbound.readers import limits
+from pacbound.readers.body import Body
+from pacbound.readers.header import SAMPLE_ROWS, Cells, first_text, header_notices
+from pacbound.readers.layout import Layout, csv_reader, find_layout
+from pacbound.readers.source import Source
+from pacbound.readers.table import BATCH_ROWS, Batch, Table
+from pacbound.readers.text import text_blocks
+
+# Cells may hold line breaks, so this many lines are seldom more than are needed.
+_SAMPLE_LINES = 10 * SAMPLE_ROWS
+
+
+def read_delimited(source: Source, wanted: Sequence[str]) -> Table:
+    """Stream the rows below the header."""
+    name, notices = source.name, source.notices
+    csv.field_size_limit(limits.MAX_CELL_CHARACTERS)
+    blocks = text_blocks(source.chunks(), name, notices)
+    start = _first_lines(blocks)
+    try:
+        layout = find_layout(start, wanted)
+    except csv.Error as error:
+        raise _quoting_error(f"{name}, near its start,", error) from None
+    if layout.header is None:
+        raise FileError(f"{name} is empty, or begins with only empty rows: give a header and rows")
+    header_line, line = layout.lines[layout.header : layout.header + 2]
+    *top, rest = (start + "\n" * (start.count("\n") < line - 1)).split("\n", line - 1)
+    rows = _Rows(source, layout.separator, header_line)
+    rows.check_quotes(top[header_line - 1 :])
+    notices += header_notices(layout.rows, layout.header, wanted, name, f"line {header_line}")
+    if layout.row_names:
+        notices.append(f"{name}: the first cell of each row has no header; it was read as a name.")
+    header = _header_cells(layout, layout.header)
+    body = Body(name, "line", header, layout.rows[layout.header + 1 :], notices)
+
+    def batches(positions: Sequence[int]) -> Iterator[Batch]:
+        yield from rows.batches(chain([rest], blocks), header, body, positions)
+        body.finish()
+
+    columns = [cell.strip() for cell in header]
+    columns[0] = columns[0].removeprefix("# ")  # numpy.savetxt writes its header as a comment.
+    kind = "tsv" if layout.separator == "\t" else "csv"
+    return Table(name, kind, columns, batches, source.sha256, layout.separator, notices=notices)
+
+
+def _first_lines(blocks: Iterator[str]) -> str:
+    taken, lines, size = [], 0, 0
+    for block in blocks:
+        taken.append(block)
+        lines += block.count("\n")
+        size += len(block)
+        if lines >= _SAMPLE_LINES or (size >= limits.MIB and lines >= 10):
+            break
+    return "".join(taken)
+
+
+def _header_cells(layout: Layout, index: int) -> list[str]:
+    """One cell for each that a row has."""
+    header = layout.rows[index]
+    if layout.row_names:
+        return ["", *header]
+    # Some programs end the header with a separator and not the rows, or the reverse.
+    rows = [row for row in layout.rows[index + 1 :] if first_text(row)]
+    if rows and all(len(row) == len(header) + 1 and not row[-1].strip() for row in rows):
+        return [*header, ""]
+    if rows and not header[-1].strip() and all(len(row) == len(header) - 1 for row in rows):
+        return header[:-1]
+    return header
+
+
+class _Rows:
+    """Splits text into rows, and keeps count of the lines."""
+
+    def __init__(self, source: Source, separator: str, line: int) -> None:
+        self._source = source
+        self._separator = separator
+        self._line = line  # The next to be read.
+        self._warned_of_quotes = False
+
+    def check_quotes(self, lines: list[str]) -> None:
+        """Pass over the lines of the header, whose open quote could swallow rows."""
+        try:
+            list(csv_reader(lines, self._separator, strict=True))
+        except csv.Error as error:
+            raise _quoting_error(self._at(self._line), error) from None
+        self._line += len(lines)
+
+    def batches(
+        self, blocks: Iterator[str], header: Cells, body: Body, positions: Sequence[int]
+    ) -> Iterator[Batch]:
+        """Split by hand, at twice the speed of the csv module, until the first quote."""
+        blocks = self._ended(filter(None, blocks), header)
+        for block in blocks:
+            if '"' in block or len(block) > limits.MAX_CELL_CHARACTERS:
+                yield from self._parsed(chain([block], blocks), body, positions)
+            elif columns := _split_columns(block, self._separator, len(header)):
+                first, self._line = self._line, self._line + len(columns[0])
+                yield from body.take_columns(columns, range(first, self._line), positions)
+            else:
+                yield from self._parsed(iter([block]), body, positions)
+
+    def _ended(self, blocks: Iterator[str], header: Cells) -> Iterator[str]:
+        """The blocks, with a line break added to a last line that lacks one."""
+        line = self._line
+        for block in blocks:
+            if block.endswith("\n"):
+                yield block
+                line += block.count("\n")
+                continue
+            yield block + "\n"
+            place = self._at(line + block.count("\n"))
+            last = block.rpartition("\n")[2]
+            if last.endswith(self._separator) and last.strip(self._separator) and header[-1]:
+                raise FileError(f"{place} is cut off after a separator: complete and end the line")
+            self._source.notices.append(f"{place} has no line end. Check that it is not cut off.")
+
+    def _parsed(
+        self, blocks: Iterator[str], body: Body, positions: Sequence[int]
+    ) -> Iterator[Batch]:
+        lines = chain.from_iterable(map(io.StringIO, blocks))
+        reader = csv_reader(lines, self._separator, strict=True)
+        first = self._line
+        while True:
+            rows: list[list[str]] = []
+            try:
+                rows.extend(islice(reader, BATCH_ROWS))  # Keeps the rows before a bad one.
+            except csv.Error as error:
+                raise _quoting_error(self._at(self._starts(rows)[-1]), error) from None
+            if not rows:
+                return
+            numbers: Sequence[int] = range(self._line, first + reader.line_num)
+            if len(numbers) != len(rows):
+                numbers = self._starts(rows)[:-1]
+                self._warn_of_swallowed_rows(rows, numbers)
+            self._line = first + reader.line_num
+            yield from body.take_rows(rows, numbers, positions)
+
+    def _starts(self, rows: list[list[str]]) -> list[int]:
+        """The line on which each row starts, and lastly the line after them."""
+        heights = (1 + "".join(row).count("\n") for row in rows)
+        return list(accumulate(heights, initial=self._line))
+
+    def _warn_of_swallowed_rows(self, rows: list[list[str]], numbers: Sequence[int]) -> None:
+        """Two stray quotes make one valid cell of all the rows between them."""
+        for row, number in zip(rows, numbers, strict=True):
+            if self._warned_of_quotes:
+                return
+            lines = self._separator.join(row).split("\n")
+            if lines[1:] and all(line.count(self._separator) == len(row) - 1 for line in lines):
+                self._warned_of_quotes = True
+                self._source.notices.append(
+                    f"{self._at(number)}: a quoted cell joins {len(lines)} lines that each look "
+                    "like a row. They were counted as one example; check the quotes."
+                )
+
+    def _at(self, line: int) -> str:
+        return f"{self._source.name}, line {line}"
+
+
+def _split_columns(block: str, separator: str, width: int) -> list[list[str]] | None:
+    """The columns of lines without quotes. None if a line is blank or of another width."""
+    # Each line end becomes a cell of its own, and must then turn up at a regular step.
+    marked = block.replace("\n", f"{separator}\n{separator}")
+    cells = marked.split(separator)
+    cells.pop()
+    lines, step = (len(marked) - len(block)) // 2, width + 1
+    if len(cells) != lines * step or cells[width::step].count("\n") != lines:
+        return None
+    columns = [cells[position::step] for position in range(width)]
+    return None if width == 1 and not all(columns[0]) else columns
+
+
+def _quoting_error(place: str, error: csv.Error) -> FileError:
+    if "field limit" in str(error):
+        return FileError(
+            f"{place} has a cell over the limit of {limits.MAX_CELL_CHARACTERS:,} characters: "
+            "close its quote, or leave out that column"
+        )
+    return FileError(
+        f"{place} has a quote that is not closed at the end of its cell: "
+        'close it, and write a quote inside a quoted cell as ""'
+    )

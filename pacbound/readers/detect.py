@@ -1,0 +1,90 @@
+"""Opens any table, and tells its format by its content. A reader is imported when needed."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from pacbound.errors import FileError
+from pacbound.readers import signatures
+from pacbound.readers.source import Source, open_source
+from pacbound.readers.table import Table
+from pacbound.readers.text import preview
+
+# JSON below comments or a code fence is still JSON, and is best refused as such.
+# A title such as "[draft] results" or "[2024-05-01] run" is not.
+_JSON = re.compile(
+    r"(?:\s*+(?:#|//|```).*+)*+\s*+"
+    r"""(?:\{\s*+(?:["'}/]|\w+:|$)|\[\s*+(?:[\[\]{"/]|$|(?:-?[\d.]+(?:[eE][-+]?\d+)?"""
+    r"|true|false|null|NaN)\s*+(?:[,\]]|$)))"
+)
+_XML = re.compile(r"\s*<(?:[?!]|html|(?:\w+:)?testsuite|[\w:]+[^<>]*>\s*<)")
+
+
+@contextmanager
+def open_table(source: object, wanted: Sequence[str] = ()) -> Iterator[Table]:
+    """The rows of a path, of standard input ("-"), or of data in memory.
+
+    `wanted` are the column names that the user gave. They help to find a header below a title,
+    the sheet that is meant, and JSON keys that first appear late in a file.
+
+    >>> with open_table({"correct": [True, None]}) as table:
+    ...     table.columns, next(table.batches([0])).rows
+    (['correct'], [('true',), ('',)])
+    """
+    if isinstance(source, str | os.PathLike):
+        with open_source(source) as file:
+            try:
+                table = _read(file, wanted)
+            except MemoryError:
+                raise FileError(f"{file.name} does not fit in memory: save it as CSV") from None
+            yield table
+    else:
+        from pacbound.readers.memory import table_in_memory
+
+        yield table_in_memory(source)
+
+
+def _read(source: Source, wanted: Sequence[str]) -> Table:
+    if source.head.startswith(signatures.GZIP):
+        source.unpack_gzip()
+    signatures.refuse_unsupported(source.name, source.head)
+    if source.head.startswith(signatures.ZIP):
+        return _read_archive(source, wanted)
+    if source.head.startswith(signatures.NPY):
+        from pacbound.readers.arrays import read_npy, table_of_one_array
+
+        return table_of_one_array(read_npy(source), source.name, source.sha256)
+    if source.head.startswith(signatures.PARQUET):
+        from pacbound.readers.parquet import read_parquet
+
+        return read_parquet(source)
+    start = preview(source.head)
+    if _JSON.match(start):
+        from pacbound.readers.json_lines import read_json
+
+        return read_json(source, wanted)
+    if _XML.match(start):
+        from pacbound.readers.junit import read_junit
+
+        return read_junit(source)
+    from pacbound.readers.delimited import read_delimited
+
+    return read_delimited(source, wanted)
+
+
+def _read_archive(source: Source, wanted: Sequence[str]) -> Table:
+    from pacbound.readers import inspect_log, xlsx
+    from pacbound.readers.archive import Archive
+
+    archive = Archive(source)
+    if xlsx.WORKBOOK_MEMBER in archive.members:
+        return xlsx.read_xlsx(archive, wanted)
+    if any(member in archive.members for member in inspect_log.HEADER_MEMBERS):
+        return inspect_log.read_eval(archive)
+    if any(member.endswith(".npy") for member in archive.members):
+        raise FileError(f"{source.name} is an .npz archive: write each array with numpy.save")
+    raise FileError(
+        f"{source.name} is a zip archive, but neither .xlsx nor an Inspect log: "
+        "unpack it, or save the rows as CSV"
+    )

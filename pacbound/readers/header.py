@@ -1,0 +1,163 @@
+"""Finds the header among the first rows of a delimited file or a sheet."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from pacbound.errors import FileError, quoted
+
+Cells = Sequence[str]
+
+#: How many rows are looked at to learn the shape of a table.
+SAMPLE_ROWS = 200
+
+_VALUE = re.compile(
+    r"[-+]?[.,]?\d[\d.,]*(e[-+]?\d+)?\s?%?|true|false|na|nan|null|#?n/a|-?inf", re.IGNORECASE
+)
+
+
+def is_value(cell: str) -> bool:
+    """Whether a cell is a number, a truth value or a mark for a missing one."""
+    return _VALUE.fullmatch(cell.strip()) is not None
+
+
+def first_text(row: Cells) -> str:
+    """The first cell that is not empty, trimmed; "" for an empty row."""
+    return next(filter(None, map(str.strip, row)), "")
+
+
+def is_comment(row: Cells) -> bool:
+    """Whether a row begins like a comment."""
+    return first_text(row).startswith(("#", "//")) and not is_value(first_text(row))
+
+
+def absent_names(wanted: Iterable[str], names: Iterable[str]) -> list[str]:
+    """Those of the wanted names that are not among `names` in any letter case."""
+    present = set(map(folded, names))
+    return [name for name in wanted if folded(name) not in present]
+
+
+def folded(name: str) -> str:
+    """A name without its letter case and the space around it."""
+    return name.strip().casefold()
+
+
+def usual_width(rows: Sequence[Cells]) -> int:
+    """The commonest number of cells in the lower half of the rows, clear of any title."""
+    widths = [len(row) for row in rows if first_text(row) and not is_comment(row)]
+    counts = Counter(widths[len(widths) // 2 :])
+    return max(counts, key=lambda width: (counts[width], width), default=1)
+
+
+def value_columns(rows: Sequence[Cells], width: int) -> set[int]:
+    """The positions at which nearly all cells that are not empty are values."""
+    found = set()
+    for position, column in enumerate(zip(*(r for r in rows if len(r) == width), strict=True)):
+        kinds = [is_value(cell) for cell in column if cell.strip()]
+        if kinds and sum(kinds) >= 0.75 * len(kinds):
+            found.add(position)
+    return found
+
+
+def find_header(rows: Sequence[Cells], wanted: Sequence[str]) -> int | None:
+    """The index of the first row that is no title or comment. None if all rows are empty."""
+    width = usual_width(rows)
+    top: list[int] = []  # The rows down to the first that is surely data,
+    candidates: list[int] = []  # and those among them that could be the header.
+    for index, row in enumerate(rows):
+        if not first_text(row):
+            continue
+        top.append(index)
+        if len(row) != width:
+            continue
+        if _is_names(row, rows[index + 1 :]):
+            candidates.append(index)
+        elif _is_data(row, rows[index + 1 :]):
+            break
+    for index in top:
+        row = rows[index]
+        later = [rows[other] for other in candidates if other > index]
+        if later:
+            if not _is_title(row, later, wanted, set_apart=not first_text(rows[index + 1])):
+                return index
+        elif index == top[-1] or len(row) == width or not is_comment(row):
+            return index
+    return None
+
+
+def header_notices(
+    rows: Sequence[Cells], index: int, wanted: Sequence[str], name: str, place: str
+) -> list[str]:
+    """What the user should know of rows[index] as the header. Refuses one that is data."""
+    header, below = rows[index], rows[index + 1 :]
+    notices = []
+    if titles := [text for text in map(first_text, rows[:index]) if text]:
+        notices.append(
+            f"{name}: the header is {place}; skipped {len(titles)} title or comment "
+            f"line(s) above it, beginning with {quoted(titles[0])}."
+        )
+    if _is_names(header, below):
+        return notices
+    shown = quoted(", ".join(header))
+    if any(map(is_value, header)) and not _names_despite_values(header, below, wanted):
+        raise FileError(
+            f"{name}, {place} holds values ({shown}) where the header should be: "
+            "begin with a row that names each column"
+        )
+    return [*notices, f"{name}: {place} ({shown}) was taken as the header, not as an example."]
+
+
+def _is_names(row: Cells, below: Sequence[Cells]) -> bool:
+    """Whether no cell is a value, or comes again further down its column."""
+    if any(map(is_value, row)):
+        return False
+    return not any(
+        cell == other and cell.strip()
+        for lower in below
+        if len(lower) == len(row)
+        for cell, other in zip(row, lower, strict=True)
+    )
+
+
+def _is_data(row: Cells, below: Sequence[Cells]) -> bool:
+    """Tells an example from a note such as "Seed:, 42", given that it is no header."""
+    if is_comment(row) or first_text(row).endswith(":"):
+        return False
+    return is_value(first_text(row)) or _filled(row) >= max(map(_filled, below), default=0)
+
+
+def _is_title(row: Cells, later: Sequence[Cells], wanted: Sequence[str], set_apart: bool) -> bool:
+    """Whether a row should give way to one of the later candidates for the header."""
+    if any(_holds(other, wanted) for other in later) != _holds(row, wanted):
+        return not _holds(row, wanted)
+    text = first_text(row)
+    if len(row) != len(later[0]) or text.endswith(":") or (is_comment(row) and text != "#"):
+        return True
+    # pandas and R leave the first column, the index, without a name.
+    unnamed_index = not row[0].strip()
+    if _filled(row) + unnamed_index < max(map(_filled, later)):
+        return True
+    is_prose = any(" " in cell.strip() for cell in row)
+    if len(row) == 1:
+        return is_prose and " " not in later[-1][0].strip()
+    return set_apart and (is_prose or any(cell.startswith(" ") for cell in row))
+
+
+def _names_despite_values(header: Cells, below: Sequence[Cells], wanted: Sequence[str]) -> bool:
+    names = [cell.strip() for cell in header]
+    numbered = names if names[0] else names[1:]
+    if numbered == [str(number) for number in range(len(numbered))]:
+        # The names that pandas gives unasked. "0" and "0,1" could as well be outcomes.
+        return len(names) > 2 or not names[0] or _holds(header, wanted)
+    texts = {position for position, name in enumerate(names) if name and not is_value(name)}
+    if texts and _holds(header, wanted):
+        return True
+    return not texts.isdisjoint(value_columns(below, len(header)))
+
+
+def _holds(row: Cells, wanted: Sequence[str]) -> bool:
+    return bool(wanted) and not absent_names(wanted, row)
+
+
+def _filled(row: Cells) -> int:
+    return sum(1 for cell in row if cell.strip())

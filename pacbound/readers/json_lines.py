@@ -1,0 +1,84 @@
+"""JSON Lines, streamed; and the choice between that and a single JSON document."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+
+from pacbound.errors import FileError
+from pacbound.readers import limits, lm_eval, promptfoo
+from pacbound.readers.header import absent_names
+from pacbound.readers.json_document import table_of_document
+from pacbound.readers.records import Origin, flat_records, streamed_table
+from pacbound.readers.source import Source
+from pacbound.readers.table import Table
+from pacbound.readers.text import text_blocks
+from pacbound.readers.values import parse_json
+
+# The columns are the keys in this much of a file; more is read while a wanted key is absent.
+_SAMPLE_CHARACTERS = limits.MIB // 4
+_SEARCH_CHARACTERS = 8 * limits.MIB
+
+
+def read_json(source: Source, wanted: Sequence[str]) -> Table:
+    """Read JSON Lines if the first line is a whole object and more follows, else a document."""
+    blocks = text_blocks(source.chunks(), source.name, source.notices, long_first_line=True)
+    start = ""
+    first_line = rest = ""
+    for block in blocks:
+        start += block
+        first_line, _, rest = start.lstrip().partition("\n")
+        if rest.strip() or len(rest) > limits.MIB:
+            break
+    if rest and not rest.isspace() and _is_object(first_line):
+        return _table_of_lines(source, chain([start], blocks), wanted)
+    parts, size = [], 0
+    for block in chain([start], blocks):
+        parts.append(block)
+        size += len(block)
+        source.check_whole(size)
+    document = parse_json("".join(parts), source.name)
+    return table_of_document(Origin(source.name, "json", "record", source), document, wanted)
+
+
+def _is_object(line: str) -> bool:
+    try:
+        return isinstance(parse_json(line, ""), dict)
+    except FileError:
+        return False
+
+
+def _table_of_lines(source: Source, blocks: Iterator[str], wanted: Sequence[str]) -> Table:
+    origin = Origin(source.name, "jsonl", "line", source)
+    sample: list[str] = []  # Kept as text, which is far smaller than its records.
+
+    def sampling() -> Iterator[str]:
+        size = 0
+        for block in blocks:
+            sample.append(block)
+            yield block
+            size += len(block)
+            if size >= (_SEARCH_CHARACTERS if absent_names(wanted, keys) else _SAMPLE_CHARACTERS):
+                awaited.extend(absent_names(wanted, keys))
+                return
+
+    keys: dict[str, None] = {}
+    awaited: list[str] = []
+    values = _values(sampling(), source.name)
+    first = next(values)
+    reshape = promptfoo.row_of if promptfoo.is_result(first[1]) else None
+    metrics: dict[str, None] = {}
+    for _, record in flat_records(origin, chain([first], values), reshape):
+        keys |= dict.fromkeys(record)
+        metrics |= dict.fromkeys(lm_eval.metrics_of(record))
+    log = promptfoo.LOG if reshape else lm_eval.log_of(origin, list(keys), list(metrics))
+    records = flat_records(origin, _values(chain(sample, blocks), source.name), reshape)
+    return streamed_table(origin, list(keys), records, log, list(dict.fromkeys(awaited)))
+
+
+def _values(blocks: Iterable[str], name: str) -> Iterator[tuple[int, object]]:
+    number = 0
+    for block in blocks:
+        # Not splitlines(), which also splits at the U+2028 that a string may hold.
+        for line in block.removesuffix("\n").split("\n"):
+            number += 1
+            if line and not line.isspace():
+                yield number, parse_json(line, name, number)

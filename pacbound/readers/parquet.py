@@ -1,0 +1,69 @@
+"""Parquet files, streamed through pyarrow."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from pacbound import progress
+from pacbound.errors import FileError, MissingExtraError
+from pacbound.readers.source import Source, refusing_damage
+from pacbound.readers.table import BATCH_ROWS, Batch, Table, batch_of_columns
+from pacbound.readers.values import cell_text
+
+_KIND = "Parquet file"
+
+
+def read_parquet(source: Source) -> Table:
+    """Stream the rows, with the fields of a struct under dotted names."""
+    try:
+        import pyarrow.parquet
+    except ImportError:
+        raise MissingExtraError(f"Reading {source.name}", "pyarrow") from None
+    with refusing_damage(source.name, _KIND):
+        file = pyarrow.parquet.ParquetFile(source.seekable(), pre_buffer=False)
+        paths = list(_paths(file.schema_arrow))
+    if len(set(paths)) < len(paths):
+        raise FileError(f"{source.name} has two columns of one name: rename one of them")
+
+    def batches(positions: Sequence[int]) -> Iterator[Batch]:
+        chosen = [paths[position] for position in positions]
+        names = list(dict.fromkeys(path[0] for path in chosen))
+        done = 0
+        with refusing_damage(source.name, _KIND):
+            total = file.metadata.num_rows
+            for batch in file.iter_batches(16 * BATCH_ROWS, columns=names, use_threads=False):
+                numbers = range(done + 1, done + batch.num_rows + 1)
+                done += batch.num_rows
+                progress.report(f"Unpacking {source.name}", done, total)
+                yield batch_of_columns([_cells(batch, path) for path in chosen], "row", numbers)
+            if done != total:
+                raise EOFError(f"it holds {done} of {total} rows")
+
+    columns = [".".join(path).strip() for path in paths]
+    return Table(source.name, "parquet", columns, batches, source.sha256)
+
+
+def _paths(fields: Iterable[Any]) -> Iterator[tuple[str, ...]]:
+    import pyarrow
+
+    for field in fields:
+        if pyarrow.types.is_struct(field.type):
+            yield from ((field.name, *path) for path in _paths(field.type))
+        else:
+            yield (field.name,)
+
+
+def _cells(batch: Any, path: tuple[str, ...]) -> list[str]:
+    import pyarrow
+
+    column = batch.column(path[0])
+    for name in path[1:]:
+        column = column.flatten()[column.type.get_field_index(name)]
+    if pyarrow.types.is_dictionary(column.type):
+        column = column.dictionary_decode()
+    if pyarrow.types.is_floating(column.type):
+        # As Python floats, float32 values would gain digits that were never there.
+        return list(map(cell_text, column.to_numpy(zero_copy_only=False)))
+    if pyarrow.types.is_nested(column.type) or "binary" in str(column.type):
+        return list(map(cell_text, column.to_pylist()))
+    cells: list[str] = column.cast(pyarrow.string()).fill_null("").to_pylist()
+    return cells

@@ -1,0 +1,97 @@
+"""Records, one object per example -> a table whose columns are their keys."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import islice
+from typing import Any, NamedTuple
+
+from pacbound.errors import FileError, quoted
+from pacbound.readers.header import folded
+from pacbound.readers.source import Source
+from pacbound.readers.table import BATCH_ROWS, Batch, Log, Table, batch_of_columns, no_digest
+from pacbound.readers.values import BadValueError, cell_text, flattened
+
+Record = Mapping[Any, Any]
+Numbered = tuple[int, Record]
+
+
+class Origin(NamedTuple):
+    """Where records come from."""
+
+    name: str
+    format: str
+    #: What their numbers count, such as "line".
+    unit: str
+    source: Source | None = None
+
+
+def flat_records(
+    origin: Origin,
+    values: Iterable[tuple[int, object]],
+    reshape: Callable[[Record], Record] | None = None,
+) -> Iterator[Numbered]:
+    """Each value as a flat record. `reshape` first picks a log's columns from it."""
+    for number, value in values:
+        try:
+            if type(value) is not dict and not isinstance(value, Mapping):
+                raise BadValueError('is not an object: write each example like {"correct": 1}')
+            yield number, flattened(reshape(value) if reshape else value)
+        except BadValueError as error:
+            raise FileError(f"{origin.name}, {origin.unit} {number} {error}") from None
+
+
+def keys_of(records: Iterable[Numbered]) -> list[Any]:
+    """Every key, in the order of first appearance."""
+    return list({key: None for _, record in records for key in record})
+
+
+def table_of_records(origin: Origin, values: Iterable[object], log: Log | None = None) -> Table:
+    """The table of records that are all at hand."""
+    records = list(flat_records(origin, enumerate(values, 1)))
+    return streamed_table(origin, keys_of(records), records, log)
+
+
+def streamed_table(
+    origin: Origin,
+    keys: Sequence[Any],
+    records: Iterable[Numbered],
+    log: Log | None = None,
+    awaited: Sequence[str] = (),
+) -> Table:
+    """The table of flat records. `awaited` are columns that no record has shown so far."""
+    if not keys:
+        raise FileError(f"{origin.name} holds no records: give a file with one for each example")
+    columns = [*(cell_text(key).strip() for key in keys), *awaited]
+
+    def batches(positions: Sequence[int]) -> Iterator[Batch]:
+        spellings = [*keys, *awaited]
+        unseen = {position for position in positions if position >= len(keys)}
+        remaining = iter(records)
+        while chunk := list(islice(remaining, BATCH_ROWS)):
+            if unseen:
+                shown = {folded(key): key for key in keys_of(chunk)}
+                for position in [p for p in unseen if folded(columns[p]) in shown]:
+                    spellings[position] = shown[folded(columns[position])]
+                    unseen.remove(position)
+            cells = [_column(origin, chunk, spellings[position]) for position in positions]
+            yield batch_of_columns(cells, origin.unit, [number for number, _ in chunk])
+        if unseen:
+            raise FileError(
+                f"{origin.name} has no key {quoted(columns[min(unseen)])}: "
+                f"use one of {quoted(', '.join(columns[: len(keys)]), 200)}"
+            )
+
+    source = origin.source
+    sha256 = source.sha256 if source else no_digest
+    notices = source.notices if source else []
+    return Table(origin.name, origin.format, columns, batches, sha256, log=log, notices=notices)
+
+
+def _column(origin: Origin, records: Sequence[Numbered], key: object) -> list[str]:
+    cells = []
+    for number, record in records:
+        try:
+            cells.append(cell_text(record.get(key)))
+        except BadValueError as error:
+            place = f"{origin.name}, {origin.unit} {number}, column {quoted(key)}"
+            raise FileError(f"{place} {error}") from None
+    return cells

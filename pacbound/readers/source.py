@@ -1,0 +1,154 @@
+"""The bytes of a file or pipe: read once, hashed and reported on the way."""
+
+import hashlib
+import io
+import os
+import stat
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import BinaryIO, TypeAlias
+
+from pacbound import progress
+from pacbound.errors import FileError, PacboundError, quoted
+from pacbound.readers import limits
+
+FilePath: TypeAlias = str | os.PathLike[str]
+
+# Small enough that the cells of one chunk stay in the processor's cache.
+CHUNK_BYTES = 32 * 1024
+
+
+class Source:
+    """An open file. `head` is its first chunk, by which its format is told."""
+
+    def __init__(self, file: BinaryIO, name: str, size: int | None) -> None:
+        self.name = name
+        self.notices: list[str] = []
+        self._file = file
+        self._size = size  # None for a pipe
+        self._packed = False
+        self._done = 0
+        self._digest = hashlib.sha256()
+        self._stored = self._chunks = iter(self._read_stored, b"")
+        self.head = next(self._chunks, b"")
+
+    def chunks(self) -> Iterator[bytes]:
+        """The content from its start. It can be read only once."""
+        yield self.head
+        yield from self._chunks
+
+    def sha256(self) -> str:
+        """The digest of the file as stored."""
+        for _ in self._stored:
+            pass
+        return self._digest.hexdigest()
+
+    def unpack_gzip(self) -> None:
+        """From here on, give what the file unpacks to."""
+        self._chunks = self._unpacked(self.head)
+        self._packed = True
+        self.head = b""
+        for chunk in self._chunks:
+            self.head += chunk
+            if len(self.head) >= CHUNK_BYTES:
+                break
+
+    def check_whole(self, size_so_far: int) -> None:
+        """Refuse a file that is too large to be held in memory."""
+        if max(size_so_far, self._size or 0) > limits.MAX_WHOLE_BYTES:
+            raise FileError(
+                f"{self.name} must be read whole and is over the limit of "
+                f"{limits.size_text(limits.MAX_WHOLE_BYTES)}: save it as CSV or JSON Lines"
+            )
+
+    def seekable(self) -> BinaryIO:
+        """The content for a reader that jumps about in it; a pipe is first read into memory."""
+        file = self._file
+        if self._size is None or self._packed:
+            file = io.BytesIO()
+            for chunk in self.chunks():
+                file.write(chunk)
+                self.check_whole(file.tell())
+        self.sha256()
+        file.seek(0)
+        return file
+
+    def _read_stored(self) -> bytes:
+        with _refusing_os_errors(self.name):
+            chunk = self._file.read(CHUNK_BYTES)
+        self._digest.update(chunk)
+        self._done += len(chunk)
+        progress.report(f"Reading {self.name}", self._done, self._size)
+        return chunk
+
+    def _unpacked(self, packed: bytes) -> Iterator[bytes]:
+        import zlib
+
+        total = 0
+        with refusing_damage(self.name, "gzip file"):
+            # Files that were joined with cat have several members; zeros may pad the last.
+            while packed := packed or next(self._stored, b""):
+                if not (packed := packed.lstrip(b"\0")):
+                    continue
+                member = zlib.decompressobj(wbits=31)
+                while not member.eof:
+                    packed = packed or next(self._stored, b"")
+                    chunk = member.decompress(packed, CHUNK_BYTES)
+                    if not (packed or chunk or member.eof):
+                        raise EOFError("it is cut off")
+                    packed = member.unused_data if member.eof else member.unconsumed_tail
+                    total += len(chunk)
+                    check_unpacked(self.name, total)
+                    yield chunk
+
+
+def check_unpacked(name: str, size: int) -> None:
+    """Refuse an archive that unpacks to too much."""
+    if size > limits.MAX_UNPACKED_BYTES:
+        raise FileError(
+            f"{name} unpacks to more than the limit of "
+            f"{limits.size_text(limits.MAX_UNPACKED_BYTES)}: give the rows as an unpacked CSV"
+        )
+
+
+@contextmanager
+def open_source(path: FilePath) -> Iterator[Source]:
+    """Open a file, or standard input for "-"."""
+    if path == "-":
+        if not hasattr(sys.stdin, "buffer"):
+            raise FileError("standard input is closed or gives no bytes: give a file's path")
+        yield Source(sys.stdin.buffer, "standard input", None)
+        return
+    name = os.fsdecode(path)
+    name = name if name.isprintable() and name else repr(name)
+    with ExitStack() as stack:
+        with _refusing_os_errors(name):
+            if os.path.isdir(path):
+                raise FileError(f"{name} is a directory: give the path of one file in it")
+            file = stack.enter_context(open(path, "rb"))
+            status = os.fstat(file.fileno())
+        yield Source(file, name, status.st_size if stat.S_ISREG(status.st_mode) else None)
+
+
+@contextmanager
+def refusing_damage(name: str, kind: str) -> Iterator[None]:
+    """Turn whatever a library raises on bad bytes into a FileError."""
+    try:
+        yield
+    except (PacboundError, KeyboardInterrupt, SystemExit, GeneratorExit):
+        raise
+    except BaseException as error:  # A panic in a Rust library is no Exception.
+        cause = quoted(str(error) or type(error).__name__, 100)
+        raise FileError(
+            f"{name} is not a readable {kind} ({cause}): write or copy it again"
+        ) from error
+
+
+@contextmanager
+def _refusing_os_errors(name: str) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, ValueError) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise FileError(f"cannot read {name} ({cause}): check the path") from error

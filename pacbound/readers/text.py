@@ -1,0 +1,142 @@
+"""Bytes -> text in blocks of whole lines, whatever the encoding and the line ends."""
+
+import codecs
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain
+
+from pacbound.errors import FileError
+from pacbound.readers import limits
+
+_WIDE_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32-le"),  # Before UTF-16, whose mark it begins with.
+    (codecs.BOM_UTF32_BE, "utf-32-be"),
+    (codecs.BOM_UTF16_LE, "utf-16-le"),
+    (codecs.BOM_UTF16_BE, "utf-16-be"),
+)
+# As in Windows itself, the five unassigned bytes stand for control characters.
+_WINDOWS_1252 = "".join(bytes([b]).decode("cp1252", "ignore") or chr(b) for b in range(256))
+_ACCENT_IN_UTF8 = re.compile(rb"(?<![\x80-\xff])\xc3[\x80-\xbf](?![\x80-\xff])")
+
+
+def decode(data: bytes, name: str) -> str:
+    r"""The text of a small file, with no byte-order mark and with \n for every line end.
+
+    >>> decode(b"caf\xe9\r\n", "menu.txt")
+    'café\n'
+    """
+    return "".join(text_blocks([data], name, [], long_first_line=True))
+
+
+def preview(head: bytes) -> str:
+    """The start of a file, decoded well enough to tell its format."""
+    return head.decode(_wide_encoding(head) or "utf-8", "replace").lstrip("\ufeff")
+
+
+def text_blocks(
+    chunks: Iterable[bytes], name: str, notices: list[str], *, long_first_line: bool = False
+) -> Iterator[str]:
+    r"""Blocks of text that end in \n, but for the last one of a file that does not.
+
+    `long_first_line` is for JSON, where one line may be the whole file.
+    """
+    encoding = ""  # Open until the first byte that is not ASCII.
+    line = 1
+    try:
+        for block in _whole_lines(_narrowed(iter(chunks)), long_first_line):
+            if b"\r" in block:
+                # \r\r\n is what Python's csv module writes to a text file on Windows.
+                block = block.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n")
+                block = block.replace(b"\r", b"\n")
+            if (nul := block.find(0)) >= 0:
+                cause = "has a NUL byte, so the file is binary or damaged: save it as UTF-8 text"
+                raise _BadLineError(cause, block[:nul])
+            if block.isascii():
+                yield block.decode("ascii")
+            else:
+                if not encoding and (encoding := _narrow_encoding(block)) != "utf-8":
+                    notices.append(f"{name} is not UTF-8, and was read as Windows-1252.")
+                yield _decoded(block, encoding)
+            line += block.count(b"\n")
+    except _BadLineError as error:
+        raise FileError(f"{name}, line {line + error.lines_before} {error}") from None
+
+
+class _BadLineError(Exception):
+    """A fault that comes after the bytes `before` of the block at hand."""
+
+    def __init__(self, cause: str, before: bytes = b"") -> None:
+        super().__init__(cause)
+        self.lines_before = before.count(b"\n")
+
+
+def _wide_encoding(head: bytes) -> str | None:
+    for mark, encoding in _WIDE_MARKS:
+        if head.startswith(mark):
+            return encoding
+    # Without a mark, UTF-16 shows in the zero that goes with each digit and separator.
+    even, odd = head[0::2].count(0), head[1::2].count(0)
+    if max(even, odd) > max(len(head) / 20, 4 * min(even, odd), 1):
+        return "utf-16-be" if even > odd else "utf-16-le"
+    return None
+
+
+def _narrowed(chunks: Iterator[bytes]) -> Iterator[bytes]:
+    """The same chunks, with UTF-16 and UTF-32 turned into UTF-8."""
+    head = next(chunks, b"")
+    encoding = _wide_encoding(head)
+    if encoding is None:
+        yield from chain([head], chunks)
+        return
+    decoder = codecs.getincrementaldecoder(encoding)()
+    try:
+        for chunk in chain([head], chunks):
+            yield decoder.decode(chunk).encode()
+        decoder.decode(b"", final=True)
+    except UnicodeDecodeError as error:
+        cause = f"is cut off or is not {encoding.upper()} text: save the file again as UTF-8"
+        before = error.object[: error.start].decode(encoding, "replace")
+        raise _BadLineError(cause, before.encode()) from None
+
+
+def _whole_lines(chunks: Iterable[bytes], long_first_line: bool) -> Iterator[bytes]:
+    limit = limits.MAX_WHOLE_BYTES if long_first_line else limits.MAX_LINE_BYTES
+    pending = bytearray()
+    for chunk in chunks:
+        # A \r at the end of a chunk may be half of a \r\n.
+        end = chunk.rfind(b"\n") + 1 or chunk.rfind(b"\r", 0, -2) + 1
+        if end:
+            yield bytes(pending) + chunk[:end]
+            pending.clear()
+            limit = limits.MAX_LINE_BYTES
+        pending += chunk[end:]
+        if len(pending) > limit:
+            raise _BadLineError(
+                f"is longer than the limit of {limits.size_text(limit)}: write one row per line"
+            )
+    if pending:
+        yield bytes(pending)
+
+
+def _narrow_encoding(block: bytes) -> str:
+    """The encoding that the first character beyond ASCII suggests."""
+    try:
+        block.decode()
+    except UnicodeDecodeError as error:
+        if block[: error.start].isascii():
+            return "windows-1252"
+    return "utf-8"
+
+
+def _decoded(block: bytes, encoding: str) -> str:
+    # In a mixed file one name has two spellings, and would count as two labels or clusters.
+    mixed = "is cut off, or in another encoding than the text before it: save the file as UTF-8"
+    if encoding != "utf-8":
+        if accent := _ACCENT_IN_UTF8.search(block):
+            raise _BadLineError(mixed, block[: accent.start()])
+        return block.decode("latin-1").translate(_WINDOWS_1252)
+    try:
+        # Files that were joined with cat have a byte-order mark each.
+        return block.decode().lstrip("\ufeff").replace("\n\ufeff", "\n")
+    except UnicodeDecodeError as error:
+        raise _BadLineError(mixed, block[: error.start]) from None
