@@ -129,6 +129,9 @@ def _as_column(values: Any, place: str) -> Any:
     if hasattr(values, "__array__"):
         import numpy
 
+        dtype: Any = getattr(values, "dtype", None)
+        if hasattr(dtype, "na_value") and dtype.kind in "iu":
+            values = values.astype(object)  # pandas would turn integers with gaps into floats.
         with refusing_damage(place, "array"):
             # A masked array keeps its mask; a matrix must lose its habit of staying 2-D.
             array = values if numpy.ma.isMaskedArray(values) else numpy.asarray(values)

@@ -7,8 +7,9 @@ from pacbound.errors import FileError, quoted
 from pacbound.readers.header import Cells, first_text, folded, is_value, value_columns
 from pacbound.readers.table import BATCH_ROWS, Batch, batch_of_columns
 
-_TOTAL = r"(?:grand |sub-? ?)?total[se]?|totaal|gesamt(?:ergebnis)?|summe"
-_SUMMARY = rf"{_TOTAL}|sum|mean|average|avg|median|overall|accuracy|count|mittelwert|moyenne"
+# Each choice begins with a plain letter, which keeps the search through a column fast.
+_TOTAL = "total[se]?|grand total|sub[- ]?total|totaal|gesamt(?:ergebnis)?|summe"
+_SUMMARY = f"{_TOTAL}|sum|mean|average|avg|median|overall|accuracy|count|mittelwert|moyenne"
 _IS_TOTAL = re.compile(rf"(?:{_TOTAL})\b")
 _IS_SUMMARY = re.compile(rf"(?:{_SUMMARY})(?: ?\(.*\))? ?:?")
 
@@ -25,11 +26,7 @@ class Body:
         self._one_column = not any(self._header[1:])
         self._value_columns = value_columns(sample, len(header))
         self._notices = notices
-        self._needs_a_look = re.compile(
-            rf"\n[^\S\n]*(?:\n|{re.escape(self._header[0])}\s|{_SUMMARY})"
-            if self._header[0]
-            else rf"\n[^\S\n]*(?:\n|{_SUMMARY})"
-        )
+        self._needs_a_look = re.compile(rf"\n(?:\s|{re.escape(self._header[0])}\s|{_SUMMARY})")
         self._gap = range(0)  # The numbers of the empty rows since the last example.
         self._gap_has_cells = False
         self._skipped = 0
@@ -150,13 +147,13 @@ class Body:
         """Units stand in the first row, and footers in the last."""
         texts = [row[p] for p in sorted(self._value_columns) if row[p].strip()]
         texts = [cell for cell in texts if not is_value(cell)]
-        if len(texts) > 1 and not any(map(is_value, row)):
+        lacks_first_cell = not self._one_column and not row[0].strip()
+        if texts and (len(texts) > 1 or lacks_first_cell) and not any(map(is_value, row)):
             raise FileError(
                 f"{self._at(number)} has text such as {quoted(texts[0])} where the other rows "
                 "have numbers: delete it if it holds units or notes, or write NA in those cells"
             )
-        lacks_first_cell = not self._one_column and not row[0].strip() and self._last is not None
-        if texts or lacks_first_cell:
+        if texts or (lacks_first_cell and self._last is not None):
             self._notices.append(
                 f"{self._at(number)} ({quoted(', '.join(row))}) is unlike the other rows, and "
                 "was counted as an example. Delete it if it holds units, totals or a note."

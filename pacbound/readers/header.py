@@ -14,6 +14,7 @@ SAMPLE_ROWS = 200
 _VALUE = re.compile(
     r"[-+]?[.,]?\d[\d.,]*(e[-+]?\d+)?\s?%?|true|false|na|nan|null|#?n/a|-?inf", re.IGNORECASE
 )
+_USUAL_NAMES = {"correct", "is_correct", "passed", "success", "score", "rating", "loss", "value"}
 
 
 def is_value(cell: str) -> bool:
@@ -139,8 +140,9 @@ def _is_title(row: Cells, later: Sequence[Cells], wanted: Sequence[str], set_apa
         return True
     is_prose = any(" " in cell.strip() for cell in row)
     if len(row) == 1:
-        return is_prose and " " not in later[-1][0].strip()
-    return set_apart and (is_prose or any(cell.startswith(" ") for cell in row))
+        # Shape tells nothing here: below "exact match", the word "timeout" is an example.
+        return (is_prose or set_apart) and folded(later[-1][0]) in _USUAL_NAMES
+    return is_prose and set_apart
 
 
 def _names_despite_values(header: Cells, below: Sequence[Cells], wanted: Sequence[str]) -> bool:

@@ -6,7 +6,14 @@ from typing import Any
 from pacbound.errors import FileError
 from pacbound.readers.records import Record
 from pacbound.readers.table import Log
-from pacbound.readers.values import BadValueError, count_of, json_text, list_at, object_at
+from pacbound.readers.values import (
+    BadValueError,
+    cell_text,
+    count_of,
+    json_text,
+    list_at,
+    object_at,
+)
 
 LOG = Log(
     tool="promptfoo",
@@ -67,16 +74,16 @@ def row_of(result: Record) -> Record:
     provider = object_at(result, "provider")
     case = object_at(result, "testCase")
     variables = _lasting(object_at(result, "vars"))
-    return {
+    cells = {
         "success": None if crashed else int(success) if isinstance(success, bool) else success,
         "score": None if crashed else result.get("score"),
         "prompt": result["promptIdx"],
         "provider": provider.get("label") or provider.get("id") or result.get("provider"),
         "test": _identity(variables, case),
         "description": case.get("description"),
-        "vars": variables,
-        "metadata": object_at(case, "metadata"),
     }
+    row = {column: cell_text(value) for column, value in cells.items()}
+    return {**row, "vars": variables, "metadata": object_at(case, "metadata")}
 
 
 def _identity(variables: Record, case: Record) -> str:
