@@ -1,0 +1,106 @@
+"""The binomial tail in log space, and its inverses.
+
+scipy's inverse beta is too low for large n or small delta, and a tail built from differences of
+lgamma loses half its digits at n = 1e12; docs/numerics.md has the cases.
+"""
+
+import math
+
+from pacbound.numerics import logit
+from pacbound.numerics.kl import deviance
+
+# Up to this many errors, or successes, the tail is summed term by term.
+_FEW = 400
+
+# The trapezoid rule for an integral over (0, inf), after x = exp(u - exp(-u)): (x, weight).
+_NODES = [
+    (x := math.exp(u - math.exp(-u)), 0.1 * x * (1 + math.exp(-u)))
+    for u in (step / 10 for step in range(-37, 42))
+]
+
+
+def binomial_upper(k: int, n: int, log_delta: float) -> float:
+    """The largest p with P(Bin(n, p) <= k) >= delta, rounded up. Needs delta <= 1/2."""
+    return logit.upper_probability(_log_odds(k, n, log_delta))
+
+
+def binomial_lower(k: int, n: int, log_delta: float) -> float:
+    """The smallest p with P(Bin(n, p) >= k) >= delta, rounded down. Needs delta <= 1/2."""
+    return logit.lower_probability(_log_odds(n - k, n, log_delta))
+
+
+def binomial_upper_within(k: int, n: int, log_delta: float, limit: float) -> bool:
+    """Whether binomial_upper is at most the limit: one tail in place of a search, for planning."""
+    log_odds = math.log(limit) - math.log1p(-limit)
+    p, rest = logit.probabilities(log_odds - logit.margin(log_odds))
+    return k < n * p and _log_tail(k, n, p, rest)[0] <= log_delta
+
+
+def binomial_cdf(k: int, n: int, p: float) -> float:
+    """P(Bin(n, p) <= k), for p < 1."""
+    if k < 0:
+        return 0.0
+    if k >= n or p == 0:
+        return 1.0
+    if k < n * p:
+        return math.exp(_log_tail(k, n, p, 1 - p)[0])
+    return -math.expm1(_log_tail(n - k - 1, n, 1 - p, p)[0])
+
+
+def _log_odds(k: int, n: int, log_delta: float) -> float:
+    if k >= n:
+        return math.inf
+
+    def surprise_and_slope(p: float, rest: float) -> tuple[float, float]:
+        log_tail, ratio = _log_tail(k, n, p, rest)
+        return -log_tail, (n - k) * p / ratio
+
+    start = logit.first_guess(k / n, (n - k) / n, -log_delta / n)
+    return logit.solve(surprise_and_slope, -log_delta, start)
+
+
+def _log_tail(k: int, n: int, p: float, rest: float) -> tuple[float, float]:
+    """ln P(Bin(n, p) <= k), and that tail over its last term. For k below about n p."""
+    ratio = (_summed_ratio if min(k, n - k) <= _FEW else _integrated_ratio)(k, n, p, rest)
+    log_term = -deviance(k, n * p) - deviance(n - k, n * rest)
+    if k:
+        log_term += _stirling_remainder(n) - _stirling_remainder(k) - _stirling_remainder(n - k)
+        log_term -= math.log(2 * math.pi * k * (n - k) / n) / 2
+    return log_term + math.log(ratio), ratio
+
+
+def _summed_ratio(k: int, n: int, p: float, rest: float) -> float:
+    odds_against = rest / p
+    total = term = 1.0
+    for j in range(k, 0, -1):
+        term *= odds_against * j / (n - j + 1)
+        total += term
+        if term < 1e-18:
+            break
+    return total
+
+
+def _integrated_ratio(k: int, n: int, p: float, rest: float) -> float:
+    """The tail is the beta integral from p to 1, taken here in steps of a share of 1 - p.
+
+    The integrand falls like an exponential or half a Gaussian, so one rule scaled to its width
+    serves every n, where a sum or a continued fraction needs more terms as n grows.
+    """
+    odds, others = rest / p, n - k - 1
+    width = 1 / (abs(others - k * odds) + math.sqrt(others + k * odds * odds))
+    total = 0.0
+    for x, weight in _NODES:
+        share = x * width
+        height = k * math.log1p(share * odds) + others * math.log1p(-share) if share < 1 else -99
+        if height < -45:
+            break
+        total += weight * math.exp(height)
+    return (n - k) * width * total
+
+
+def _stirling_remainder(n: int) -> float:
+    """ln n! less Stirling's approximation."""
+    if n < 20:
+        return math.log(math.factorial(n) / n**n * math.exp(n) / math.sqrt(2 * math.pi * n))
+    s = 1 / (n * n)
+    return (1 / 12 - s * (1 / 360 - s * (1 / 1260 - s * (1 / 1680 - s / 1188)))) / n
