@@ -1,8 +1,15 @@
 """The errors that bad input raises. Each message is one line: the cause, then the fix."""
 
+from typing import Self
+
 
 class PacboundError(Exception):
     """Base of every error that the caller can mend."""
+
+    def within(self, place: str) -> Self:
+        """The same error, saying where it arose."""
+        self.args = (f"{place}: {self}",)
+        return self
 
 
 class InputError(PacboundError, ValueError):

@@ -1,0 +1,83 @@
+"""Bounds on the mean loss of one fixed model, from independent losses in [0, 1]."""
+
+import math
+from collections import Counter
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from pacbound.numerics.binomial import binomial_lower, binomial_upper
+from pacbound.numerics.kl import kl_lower, kl_upper
+from pacbound.numerics.rounding import round_down, round_up
+
+
+class Losses(NamedTuple):
+    """What is known of a sample's losses."""
+
+    samples: int
+    risk: float
+    #: How many are 1, where all are 0 or 1.
+    errors: int | None = None
+    #: How often each value occurs, where other values do.
+    counts: Mapping[float, int] | None = None
+
+    @classmethod
+    def of_errors(cls, errors: int, samples: int) -> "Losses":
+        return cls(samples, errors / samples, errors)
+
+    @classmethod
+    def of_counts(cls, counts: Mapping[float, int]) -> "Losses":
+        samples = sum(counts.values())
+        if counts.keys() <= {0, 1}:
+            return cls.of_errors(counts.get(1, 0), samples)
+        risk = math.fsum(loss * count for loss, count in counts.items()) / samples
+        return cls(samples, min(risk, 1.0), counts=counts)
+
+    @classmethod
+    def at_rate(cls, risk: float, samples: int) -> "Losses":
+        """The errors that a rate comes to, rounded up but for the rate's own last bit."""
+        return cls.of_errors(math.ceil(risk * samples * (1 - 1e-15)), samples)
+
+    @property
+    def methods(self) -> tuple[str, ...]:
+        """The methods that are valid for such losses, tightest first."""
+        if self.errors is not None:
+            return ("binomial", "kl", "hoeffding")
+        return ("gaffke", "kl", "hoeffding") if self.counts else ("kl", "hoeffding")
+
+
+def upper_bound(method: str, losses: Losses, log_delta: float) -> float:
+    """The true risk is at most this, but with probability delta."""
+    if method == "hoeffding":
+        return min(1.0, round_up(losses.risk + hoeffding_gap(losses.samples, log_delta)))
+    if method == "kl":
+        return kl_upper(losses.risk, -log_delta / losses.samples)
+    if losses.errors is not None:  # On 0/1 losses Gaffke's bound is the binomial one.
+        return binomial_upper(losses.errors, losses.samples, log_delta)
+    assert losses.counts is not None
+    return gaffke_upper(losses.counts, log_delta)
+
+
+def lower_bound(method: str, losses: Losses, log_delta: float) -> float:
+    """The true risk is at least this, but with probability delta."""
+    if method == "hoeffding":
+        gap = hoeffding_gap(losses.samples, log_delta)
+        return max(0.0, round_down(losses.risk) - round_up(gap))
+    if method == "kl":
+        return kl_lower(losses.risk, -log_delta / losses.samples)
+    if losses.errors is not None:
+        return binomial_lower(losses.errors, losses.samples, log_delta)
+    assert losses.counts is not None
+    mirrored = {-loss: count for loss, count in losses.counts.items()}
+    return max(0.0, -gaffke_upper(mirrored, log_delta, largest=0.0))
+
+
+def hoeffding_gap(samples: int, log_delta: float) -> float:
+    """The textbook gap term, which covers both sides at once (Hoeffding 1963)."""
+    return math.sqrt((math.log(2) - log_delta) / (2 * samples))
+
+
+def gaffke_upper(counts: Mapping[float, int], log_delta: float, largest: float = 1.0) -> float:
+    """Upper bound on the mean of values that are at most `largest` (Gaffke 2005)."""
+    from pacbound.numerics.dirichlet import dirichlet_upper
+
+    return dirichlet_upper(Counter(counts) + Counter({largest: 1}), log_delta)

@@ -1,0 +1,23 @@
+"""Bounds on the difference in risk of two models, from their losses on the same examples."""
+
+from collections import Counter
+from collections.abc import Mapping
+
+from pacbound.bounds.holdout import Losses, gaffke_upper, upper_bound
+from pacbound.numerics.rounding import round_up
+
+
+def difference_upper(method: str, differences: Mapping[float, int], log_delta: float) -> float:
+    """Upper bound on the mean of per-example differences, which lie in [-1, 1]."""
+    if method == "gaffke":
+        return gaffke_upper(differences, log_delta)
+    halved: Counter[float] = Counter()
+    for difference, count in differences.items():
+        halved[(difference + 1) / 2] += count
+    return min(1.0, round_up(2 * upper_bound(method, Losses.of_counts(halved), log_delta)) - 1)
+
+
+def difference_lower(method: str, differences: Mapping[float, int], log_delta: float) -> float:
+    """Lower bound on the same mean."""
+    mirrored = {-difference: count for difference, count in differences.items()}
+    return -difference_upper(method, mirrored, log_delta)

@@ -1,0 +1,1 @@
+"""The frozen records that commands return, and that `--json` prints."""

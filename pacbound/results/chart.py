@@ -1,0 +1,24 @@
+"""The numbers behind a picture. Workflows compute them, and `render` draws them."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+
+class Series(NamedTuple):
+    label: str
+    x: Sequence[float]
+    y: Sequence[float]
+    #: Points are drawn without a line.
+    points: bool = False
+    #: Half the height of a band around the line.
+    spread: Sequence[float] = ()
+
+
+class Chart(NamedTuple):
+    x_label: str
+    y_label: str
+    series: Sequence[Series]
+    #: Horizontal lines, such as a limit, by label.
+    levels: Sequence[tuple[str, float]] = ()
+    log_x: bool = False
+    percent: bool = True

@@ -1,0 +1,67 @@
+"""The records of model commands that give no certificate."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from pacbound.results.record import Record
+
+
+@dataclass(frozen=True, kw_only=True)
+class Divergence(Record):
+    """The divergence of a Gaussian posterior from its prior, in nats, rounded up."""
+
+    method: str
+    divergence: float
+    order: float
+    parameters: int
+    tensors: Mapping[str, float]
+    statement: str
+    assumptions: Sequence[str]
+    notices: Sequence[str]
+    inputs: Mapping[str, Any]
+
+    def answers(self) -> list[Any]:
+        return [self.divergence]
+
+
+@dataclass(frozen=True, kw_only=True)
+class RegressionFit(Record):
+    """A Gaussian posterior over the coefficients of a linear model. The intercept comes last."""
+
+    method: str
+    coefficients: Sequence[str]
+    mean: Sequence[float]
+    covariance: Sequence[Sequence[float]]
+    samples: int
+    log_evidence: float
+    elbo: float
+    residual_std: float
+    train_log_likelihood: float
+    test_log_likelihood: float | None
+    bayes_test_log_likelihood: float | None
+    statement: str
+    assumptions: Sequence[str]
+    notices: Sequence[str]
+    inputs: Mapping[str, Any]
+
+    def answers(self) -> list[Any]:
+        tested = self.test_log_likelihood
+        return [self.log_evidence if tested is None else tested]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Predictions(Record):
+    """A trained model's class for each row, beside the true one where the data has it."""
+
+    method: str
+    samples: int
+    y_true: Sequence[str] | None
+    y_pred: Sequence[str]
+    statement: str
+    assumptions: Sequence[str]
+    notices: Sequence[str]
+    inputs: Mapping[str, Any]
+
+    def answers(self) -> list[Any]:
+        return list(self.y_pred)

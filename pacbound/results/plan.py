@@ -1,0 +1,28 @@
+"""The record of `samples-needed`."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from pacbound.results.record import Record
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plan(Record):
+    """How many examples a guarantee takes."""
+
+    method: str
+    samples: int
+    first_samples: int | None
+    allowed_errors: int | None
+    power: float | None
+    delta: float
+    limit: float | None
+    statement: str
+    assumptions: Sequence[str]
+    notices: Sequence[str]
+    inputs: Mapping[str, Any]
+    other_methods: Mapping[str, int]
+
+    def answers(self) -> list[Any]:
+        return [self.samples]

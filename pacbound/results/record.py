@@ -1,0 +1,75 @@
+"""What all records share."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from typing import TYPE_CHECKING, Any, Literal, NoReturn, TypeVar
+
+if TYPE_CHECKING:
+    from pacbound.results.chart import Chart
+
+Verdict = Literal["pass", "fail", "inconclusive"]
+
+Key = TypeVar("Key")
+Value = TypeVar("Value")
+
+
+class FrozenDict(dict[Key, Value]):
+    """A dict that cannot be changed, yet can be pickled and written as JSON."""
+
+    def _refuse(self, *args: Any, **kwargs: Any) -> NoReturn:
+        raise TypeError("a record cannot be changed; change the copy that to_dict() returns")
+
+    __setitem__ = __delitem__ = __ior__ = _refuse
+    clear = pop = popitem = setdefault = update = _refuse
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (dict(self),)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Record:
+    """The answer of one command."""
+
+    schema_version: int = 1
+    command: str
+    #: What `--plot` draws, where only the work itself could compute it. It is not in the JSON.
+    chart: "Chart | None" = field(default=None, repr=False, compare=False)
+
+    def __post_init__(self) -> None:
+        for name, value in vars(self).items():
+            if type(value) is dict:
+                vars(self)[name] = FrozenDict(value)
+            elif type(value) is list:
+                vars(self)[name] = tuple(value)
+
+    def __bool__(self) -> bool:
+        """True where the command would exit 0, so that `assert record` cannot pass by mistake."""
+        return getattr(self, "verdict", None) in (None, "pass")
+
+    def answers(self) -> list[Any]:
+        """What `--format value` prints, a line each."""
+        raise NotImplementedError
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `--json` prints. Optional fields are left out while they are None."""
+        return {
+            entry.name.rstrip("_"): _plain(value)
+            for entry in fields(self)
+            if ((value := getattr(self, entry.name)) is not None and entry.repr)
+            or entry.default is not None
+            or (entry.name, self.command) == ("lambda_", "catoni")
+        }
+
+
+def overall(verdicts: set[Verdict | None]) -> Verdict | None:
+    """The verdict of several claims that must all pass. One without a limit has no say."""
+    order: tuple[Verdict, ...] = ("fail", "inconclusive", "pass")
+    return next((verdict for verdict in order if verdict in verdicts), None)
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Record):
+        return value.to_dict()
+    if isinstance(value, Mapping):
+        return {key: _plain(item) for key, item in value.items()}
+    return list(map(_plain, value)) if isinstance(value, tuple | list) else value

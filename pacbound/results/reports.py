@@ -1,0 +1,77 @@
+"""The records of several calculations at once."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from pacbound.results.certificate import Certificate
+from pacbound.results.plan import Plan
+from pacbound.results.record import Record, Verdict
+
+
+@dataclass(frozen=True, kw_only=True)
+class GateReport(Record):
+    """The verdict of a gate, and the certificate of each check."""
+
+    verdict: Verdict
+    delta: float
+    simultaneous: bool
+    adaptive: bool
+    statement: str
+    checks: Sequence[Certificate]
+    assumptions: Sequence[str]
+    notices: Sequence[str]
+    inputs: Mapping[str, Any]
+
+    def answers(self) -> list[Any]:
+        return [self.verdict]
+
+
+@dataclass(frozen=True, kw_only=True)
+class BatchRow(Record):
+    """One row of a batch: its cells as they were read, and its result."""
+
+    place: str
+    cells: Sequence[str]
+    result: Certificate | Plan
+
+    def __bool__(self) -> bool:
+        return bool(self.result)
+
+
+@dataclass(frozen=True, kw_only=True)
+class BatchReport(Record):
+    """The results of one calculator on every row of a table."""
+
+    calculator: str
+    verdict: Verdict | None
+    simultaneous: bool
+    statement: str
+    columns: Sequence[str]
+    input_columns: Sequence[str]
+    rows: Sequence[BatchRow]
+    assumptions: Sequence[str]
+    notices: Sequence[str]
+    inputs: Mapping[str, Any]
+
+    def answers(self) -> list[Any]:
+        return [answer for row in self.rows for answer in row.result.answers()]
+
+    def row_name(self, row: BatchRow) -> str:
+        """The row's first carried cell, or else its place."""
+        carried = (
+            cell
+            for name, cell in zip(self.columns, row.cells, strict=True)
+            if name and name not in self.input_columns
+        )
+        return next(carried, "").strip() or row.place
+
+    def to_dict(self) -> dict[str, Any]:
+        """In JSON a row is its result, with its cells beside it wherever their names are free."""
+        whole = super().to_dict()
+        whole["rows"] = [
+            {**dict(zip(self.columns, row["cells"], strict=True)), **row["result"]}
+            | {"place": row["place"], "cells": row["cells"]}
+            for row in whole["rows"]
+        ]
+        return whole
