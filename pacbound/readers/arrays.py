@@ -87,7 +87,10 @@ def table_of_one_array(
         columns = [(str(index), column) for index, column in enumerate(array.T)]
     else:
         raise FileError(f"{name} has the shape {array.shape}: give one row for each example")
-    return table_of_columns(columns, name, sha256)
+    table = table_of_columns(columns, name, sha256)
+    if array.ndim == 2 and array.dtype.kind in "biuf" and not hasattr(array, "mask"):
+        table.array = array
+    return table
 
 
 def table_of_columns(

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 Row = tuple[str, ...]
 
@@ -64,3 +64,5 @@ class Table:
     log: Log | None = None
     #: What the user should know, such as rows left out. Complete once the rows are read.
     notices: list[str] = field(default_factory=list)
+    #: The same rows as a numeric matrix, where the file is one. It spares a detour through text.
+    array: Any = None

@@ -1,0 +1,38 @@
+"""Finds a column by its name, however that was spaced or capitalised."""
+
+from collections.abc import Callable, Iterable, Sequence
+
+from pacbound.errors import FileError, quoted
+from pacbound.readers.table import Table
+
+
+def squeezed(name: str) -> str:
+    """A name without case, spaces or punctuation: "Y True" gives "ytrue"."""
+    return "".join(filter(str.isalnum, name.casefold()))
+
+
+def position_of(table: Table, name: str, flag: str) -> int:
+    """Where the column that a flag names stands. A closer spelling wins over a looser one."""
+    spellings: tuple[Callable[[str], str], ...] = (str, str.casefold, squeezed)
+    for spell in spellings:
+        wanted = spell(name.strip())
+        found = [i for i, column in enumerate(table.columns) if wanted and spell(column) == wanted]
+        if len(found) == 1:
+            return found[0]
+        if found:
+            raise FileError(f"{table.name} has several columns named {quoted(name)}; rename one")
+    raise FileError(
+        f"{table.name} has no column {quoted(name)} for {flag}; it has {listing(table.columns)}"
+    )
+
+
+def positions_named(table: Table, names: Iterable[str]) -> list[int]:
+    """The columns that have one of some squeezed names."""
+    wanted = set(names)
+    return [i for i, column in enumerate(table.columns) if squeezed(column) in wanted]
+
+
+def listing(names: Sequence[str], most: int = 20) -> str:
+    """Some of a user's names, for a message."""
+    shown = ", ".join(quoted(name, 40) for name in names[:most])
+    return shown + (f" and {len(names) - most:,} more" if len(names) > most else "")

@@ -1,0 +1,38 @@
+"""Finds and reads a gate's TOML configuration."""
+
+import os
+import tomllib
+from typing import Any
+
+from pacbound.errors import FileError
+from pacbound.readers.text import decode
+
+DEFAULT_FILES = ("pacbound.toml", "pyproject.toml")
+MAX_BYTES = 16 * 2**20
+
+
+def read_config(path: str | None) -> tuple[str, dict[str, Any]]:
+    """The file's name and its settings, which in a pyproject.toml are under [tool.pacbound]."""
+    path = path or next(filter(os.path.lexists, DEFAULT_FILES), None)
+    if path is None:
+        raise FileError("there is no pacbound.toml or pyproject.toml here; write one, or name it")
+    try:
+        with open(path, "rb") as file:
+            data = file.read(MAX_BYTES + 1)
+        if len(data) > MAX_BYTES:
+            raise FileError(f"{path} is over 16 MiB; name the gate's TOML configuration")
+        document = tomllib.loads(decode(data, path))
+    except OSError as error:
+        raise FileError(f"{path} cannot be read: {error.strerror}; check the path") from None
+    except (ValueError, RecursionError) as error:
+        raise FileError(f"{path} is not valid TOML: {error}; mend that line") from None
+    if "tool" not in document and os.path.basename(path) != "pyproject.toml":
+        return path, document
+    tools = document.get("tool")
+    settings = tools.get("pacbound") if isinstance(tools, dict) else None
+    if not isinstance(settings, dict):
+        raise FileError(f"{path} has no [tool.pacbound]; add it, with [[tool.pacbound.check]]")
+    # A [[check]] that lacks its prefix would otherwise never run.
+    if stray := document.keys() & {"check", "confidence", "delta", "simultaneous"}:
+        raise FileError(f"{path} has {min(stray)} outside [tool.pacbound]; move it in there")
+    return path, settings

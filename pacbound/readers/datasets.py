@@ -1,0 +1,155 @@
+"""Labelled examples from an IDX folder, an .npz archive or a table."""
+
+import gzip
+import math
+import os
+import zipfile
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pacbound.errors import FileError, InputError
+from pacbound.readers import limits
+from pacbound.readers.cells import Cells
+from pacbound.readers.columns import listing, position_of, positions_named, squeezed
+from pacbound.readers.detect import open_table
+from pacbound.readers.matrix import data_columns, is_within, read_matrix
+from pacbound.readers.source import refusing_damage
+
+
+class Examples(NamedTuple):
+    #: As stored: a row, or an image, for each example.
+    x: NDArray[Any]
+    #: As `Cells.key` spells them. None where the data has no labels.
+    labels: Sequence[str] | None
+
+
+class Dataset(NamedTuple):
+    name: str
+    train: Examples | None
+    test: Examples | None = None
+    #: The names of a table's features.
+    features: Sequence[str] | None = None
+    notices: Sequence[str] = ()
+
+
+def read_arrays(data: Any) -> Dataset | None:
+    """The data set in an IDX folder, an .npz or a mapping with x. None if `data` is a table."""
+    if isinstance(data, Mapping):
+        return _named_arrays("the data", data) if np.ndim(data.get("x", 0)) > 1 else None
+    if not isinstance(data, str):
+        return None
+    if os.path.isdir(data):
+        splits = [_idx_split(data, split) for split in ("train", "t10k")]
+        if not any(splits):
+            raise FileError(f"{data} has no train-images-idx3-ubyte; name an IDX folder or a file")
+        return Dataset(data, splits[0], splits[1])
+    if not (os.path.isfile(data) and zipfile.is_zipfile(data)):
+        return None
+    with refusing_damage(data, ".npz archive"), zipfile.ZipFile(data) as archive:
+        members = archive.infolist()
+        if not all(member.filename.endswith(".npy") for member in members):
+            return None
+        if sum(member.file_size for member in members) > 4 * limits.MAX_WHOLE_BYTES:
+            raise FileError(f"{data} unpacks to over 4 GiB; give fewer examples")
+        with np.load(data, allow_pickle=False) as arrays:
+            return _named_arrays(data, arrays)
+
+
+def read_training_table(data: Any, label: str | None, ignored: Sequence[str]) -> Dataset:
+    with open_table(data, [label] if label else []) as table:
+        if label is None:
+            raise InputError(
+                f"{table.name}: name the classes with --label: {listing(table.columns)}"
+            )
+        position = position_of(table, label, "--label")
+        positions = data_columns(table, ignored, [position])
+        names = [table.columns[i] for i in positions]
+        if len(set(names)) < len(names):
+            raise FileError(f"{table.name} has several columns of one name; rename them")
+        examples = Examples(*read_matrix(table, positions, label=position))
+        return Dataset(table.name, examples, None, names, table.notices)
+
+
+def read_table_like(
+    data: Any, features: Sequence[str] | None, label: str | None, must_have_label: bool
+) -> Dataset:
+    """A table with the features that a model was trained on, in any order."""
+    with open_table(data, features or ()) as table:
+        has_label = label and (must_have_label or positions_named(table, [squeezed(label)]))
+        position = position_of(table, label, "--label") if label and has_label else None
+        if features is None:
+            positions = data_columns(table, (), [] if position is None else [position])
+        else:
+            positions = [position_of(table, name, "the model") for name in features]
+        x, labels = read_matrix(table, positions, label=position)
+        return Dataset(table.name, Examples(x, labels or None), notices=table.notices)
+
+
+def _named_arrays(name: str, arrays: Mapping[str, Any]) -> Dataset:
+    stored = {key.lower(): key for key in arrays}
+
+    def split(suffix: str) -> Examples | None:
+        if f"x{suffix}" not in stored:
+            return None
+        y = arrays[stored[f"y{suffix}"]] if f"y{suffix}" in stored else None
+        return _examples(name, np.asarray(arrays[stored[f"x{suffix}"]]), y)
+
+    train, test = split("") or split("_train"), split("_test")
+    if not train and not test:
+        raise FileError(f"{name} holds {listing(list(arrays))}; save the arrays as x and y")
+    return Dataset(name, train, test)
+
+
+def _examples(name: str, x: NDArray[Any], y: Any) -> Examples:
+    if x.dtype.kind not in "biuf" or not x.ndim or not x.size:
+        raise FileError(
+            f"{name}: x has the type {x.dtype} and shape {x.shape}; give rows of numbers"
+        )
+    if x.dtype.kind == "f" and not (good := np.isfinite(x)).all():
+        row, column = divmod(int(good.argmin()), x[0].size)
+        raise FileError(f"{name}: x[{row}, {column}] (row, column) is NaN or infinite; mend it")
+    if x.dtype.itemsize > 4 and not is_within(x, (-1e100, 1e100)).all():
+        raise FileError(f"{name}: x has values beyond 1e100; rescale them")
+    if y is None:
+        return Examples(x, None)
+    y = np.asarray(y)
+    if y.shape not in ((len(x),), (len(x), 1)):
+        raise FileError(
+            f"{name}: y has the shape {y.shape}; give one label for each of {len(x)} rows"
+        )
+    cells, texts = Cells(), y.ravel().astype(str).tolist()
+    keys = {text: None if cells.is_missing(text) else cells.key(text) for text in set(texts)}
+    if None in keys.values():
+        row = [keys[text] for text in texts].index(None)
+        raise FileError(f"{name}: y[{row}], the label of that row, is missing or NaN; fill it in")
+    return Examples(x, [keys[text] or "" for text in texts])
+
+
+def _idx_split(folder: str, split: str) -> Examples | None:
+    with refusing_damage(folder, "folder"):
+        names = sorted(os.listdir(folder))
+    images, labels = (
+        next((name for name in names if name.startswith(f"{split}-{kind}")), None)
+        for kind in ("images", "labels")
+    )
+    if images is None:
+        return None
+    y = _idx(os.path.join(folder, labels)) if labels else None
+    return _examples(os.path.join(folder, images), _idx(os.path.join(folder, images)), y)
+
+
+def _idx(path: str) -> NDArray[np.uint8]:
+    with refusing_damage(path, "IDX file"):
+        with open(path, "rb") as file:
+            is_packed = file.read(2) == b"\x1f\x8b"
+        with (gzip.open if is_packed else open)(path, "rb") as stream:
+            magic = stream.read(4)
+            if magic[:3] != b"\0\0\x08":
+                raise ValueError("it does not hold unsigned bytes")
+            shape = [int.from_bytes(stream.read(4), "big") for _ in range(magic[3])]
+            if math.prod(shape) > limits.MAX_WHOLE_BYTES:
+                raise ValueError("it is over 1 GiB")
+            return np.frombuffer(stream.read(math.prod(shape) + 1), np.uint8).reshape(shape)

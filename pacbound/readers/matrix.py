@@ -1,0 +1,129 @@
+"""A table of numbers as an array. Every cell must hold one."""
+
+from collections.abc import Sequence
+from itertools import chain
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pacbound.errors import FileError, quoted
+from pacbound.readers import limits
+from pacbound.readers.cells import Cells
+from pacbound.readers.columns import listing, position_of, squeezed
+from pacbound.readers.table import Batch, Table
+
+Matrix = NDArray[np.float64]
+
+_ROW_NAMES = {"", "id", "index", "unnamed0"}
+_LARGEST = 1e100
+
+
+def data_columns(table: Table, ignored: Sequence[str], taken: Sequence[int] = ()) -> list[int]:
+    """All columns but those taken, those that --ignore names, and those that number the rows."""
+    left_out = {*taken, *(position_of(table, name, "--ignore") for name in ignored)}
+    positions = [i for i in range(len(table.columns)) if i not in left_out]
+    numbering = [i for i in positions if squeezed(table.columns[i]) in _ROW_NAMES]
+    if numbering:
+        names = listing([table.columns[i] for i in numbering])
+        table.notices.append(f"{table.name}: left out {names}, taken to name the rows.")
+    if len(numbering) == len(positions):
+        raise FileError(f"{table.name} has no column of numbers left to use; check the file")
+    return [i for i in positions if i not in numbering]
+
+
+def read_matrix(
+    table: Table,
+    positions: Sequence[int],
+    within: tuple[float, float] = (-_LARGEST, _LARGEST),
+    label: int | None = None,
+) -> tuple[Matrix, list[str]]:
+    """The numbers in some columns, and the classes in the column `label` if there is one."""
+    if table.array is not None and label is None:
+        matrix = np.asarray(table.array[:, positions], np.float64)
+        if is_within(matrix, within).all():
+            return matrix, []
+    reader = _Numbers(table, positions, within)
+    parts, labels, size = [], [], 0
+    for batch in table.batches([*positions, *([] if label is None else [label])]):
+        if label is not None:
+            labels += reader.classes(batch, label)
+            batch = batch._replace(rows=[row[:-1] for row in batch.rows])
+        parts.append(reader.numbers(batch))
+        size += parts[-1].nbytes
+        if size > 4 * limits.MAX_WHOLE_BYTES:
+            raise FileError(f"{table.name} holds over 4 GiB of numbers; give fewer")
+    if not size:
+        raise FileError(f"{table.name} has no rows below its header; give a file with data")
+    reader.check_marks()
+    return np.concatenate(parts), labels
+
+
+def is_within(values: NDArray[Any], within: tuple[float, float]) -> NDArray[np.bool_]:
+    """False for NaN too."""
+    return (values >= within[0]) & (values <= within[1])
+
+
+class _Numbers:
+    """Converts batches: in C while every cell is plain, else a distinct cell at a time."""
+
+    def __init__(self, table: Table, positions: Sequence[int], within: tuple[float, float]) -> None:
+        self._table, self._positions, self._within = table, positions, within
+        self._cells = Cells(table.separator)
+        self._sure_marks: set[str] = set()
+        self._doubts: dict[str, FileError] = {}
+
+    def numbers(self, batch: Batch) -> Matrix:
+        shape = len(batch.rows), len(self._positions)
+        cells = list(chain.from_iterable(batch.rows))
+        try:
+            if self._table.separator == ";":
+                raise ValueError("a point may group thousands here")
+            values = np.fromiter(map(float, cells), np.float64, len(cells))
+        except ValueError:
+            known = {cell: self._number(cell, batch, cells) for cell in dict.fromkeys(cells)}
+            values = np.fromiter(map(known.__getitem__, cells), np.float64, len(cells))
+        if not (good := is_within(values, self._within)).all():
+            index = int(good.argmin())
+            low, high = self._within
+            problem = (
+                f"is outside {low:g} to {high:g}; mend it, or leave the column out with --ignore"
+            )
+            if not np.isfinite(values[index]):
+                problem = (
+                    "is not a finite number; mend the row, or leave the column out with --ignore"
+                )
+            raise self._error(batch, cells, index, problem)
+        return values.reshape(shape)
+
+    def classes(self, batch: Batch, position: int) -> list[str]:
+        for index, row in enumerate(batch.rows):
+            if self._cells.is_missing(row[-1]):
+                raise FileError(
+                    f"{self._table.name}, {batch.place(index)}, column "
+                    f"{quoted(self._table.columns[position])}: the label is missing; fill it in"
+                )
+        return [self._cells.key(row[-1]) for row in batch.rows]
+
+    def check_marks(self) -> None:
+        """1,234 is a decimal where the file's other numbers, or its semicolons, say so."""
+        for mark, error in self._doubts.items():
+            others = (self._sure_marks | self._doubts.keys()) - {mark}
+            if others or not (mark in self._sure_marks or self._table.separator == ";"):
+                raise error
+
+    def _number(self, cell: str, batch: Batch, cells: list[str]) -> float:
+        readings = self._cells.readings(cell)
+        mark = "," if "," in cell else "." if "." in cell else None
+        if mark and len(readings) == 1:
+            self._sure_marks.add(mark)
+        elif mark and readings and mark not in self._doubts and readings[1] <= self._within[1]:
+            problem = f"may mean {readings[0]} or {readings[1]}; save it without grouping"
+            self._doubts[mark] = self._error(batch, cells, cells.index(cell), problem)
+        return float(readings[0]) if readings else np.nan
+
+    def _error(self, batch: Batch, cells: list[str], index: int, problem: str) -> FileError:
+        row, column = divmod(index, len(self._positions))
+        name = quoted(self._table.columns[self._positions[column]])
+        where = f"{self._table.name}, {batch.place(row)}, column {name}"
+        return FileError(f"{where}: {quoted(cells[index].strip())} {problem}")
