@@ -15,6 +15,8 @@ class Stream(IntEnum):
     TRAINING = 2
     CERTIFICATION = 3
     PREDICTION = 4
+    SETTING_ASIDE = 5
+    RANDOM_LABELS = 6
 
     def generator(self, seed: int) -> np.random.Generator:
         """The start of this stream for `seed`."""
