@@ -1,0 +1,3 @@
+from pacbound.cli import main
+
+main()

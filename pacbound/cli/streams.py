@@ -1,0 +1,59 @@
+"""Writes to standard output and error, whatever they are attached to."""
+
+import os
+import sys
+from collections.abc import Iterable
+from typing import Any, TextIO
+
+from pacbound.errors import FileError
+from pacbound.render.text import printable
+
+
+def write(chunks: Iterable[str]) -> None:
+    """Print the answer. A reader that has gone away changes nothing, not even the exit code."""
+    try:
+        _send(sys.stdout, chunks)
+    except BrokenPipeError:
+        pass
+    except OSError as error:
+        raise FileError(f"cannot write the output: {error.strerror}; send it elsewhere") from None
+
+
+def tell(kind: str, message: str) -> None:
+    """Print one line on standard error."""
+    try:
+        _send(sys.stderr, [f"{kind}: {printable(message)}\n"])
+    except OSError:
+        return  # There is nowhere left to complain.
+
+
+def is_terminal(stream: TextIO | None) -> bool:
+    return stream is not None and stream.isatty() and os.environ.get("TERM") != "dumb"
+
+
+def terminal() -> dict[str, Any]:
+    """What standard output can show."""
+    width, columns = 80, os.environ.get("COLUMNS", "")
+    if columns.isdecimal():
+        width = int(columns)
+    elif is_terminal(sys.stdout):
+        width = os.get_terminal_size(sys.stdout.fileno()).columns or width
+    return {
+        "width": min(max(width, 30), 100),
+        "unicode": "utf" in (getattr(sys.stdout, "encoding", None) or "").lower(),
+        "colour": is_terminal(sys.stdout) and not os.environ.get("NO_COLOR"),
+    }
+
+
+def _send(stream: TextIO | None, chunks: Iterable[str]) -> None:
+    if stream is None:
+        return
+    encoding = stream.encoding or "utf-8"
+    try:
+        for chunk in chunks:
+            stream.write(chunk.encode(encoding, "backslashreplace").decode(encoding))
+        stream.flush()
+    except OSError:
+        # Python flushes once more as it exits, and would turn that failure into exit code 120.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        raise

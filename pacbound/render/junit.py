@@ -1,0 +1,38 @@
+"""A gate's report as JUnit XML. An inconclusive check is a failure: it was not proved."""
+
+from xml.etree import ElementTree
+
+from pacbound.render.pages.certificate import reason
+from pacbound.render.text import printable
+from pacbound.results.certificate import Certificate
+from pacbound.results.reports import GateReport
+
+
+def junit(report: GateReport) -> str:
+    cases = [(check.name or "", check.verdict, _lines(check)) for check in report.checks]
+    if report.adaptive:
+        cases = [("gate", report.verdict, [report.statement, *report.assumptions])]
+    failures = sum(verdict != "pass" for _, verdict, _ in cases)
+    totals = {
+        "name": "pacbound",
+        "tests": str(len(cases)),
+        "failures": str(failures),
+        "errors": "0",
+    }
+    root = ElementTree.Element("testsuites", totals)
+    suite = ElementTree.SubElement(root, "testsuite", totals, skipped="0")
+    for name, verdict, lines in cases:
+        case = ElementTree.SubElement(suite, "testcase", classname="pacbound", name=printable(name))
+        if verdict == "pass":
+            body = ElementTree.SubElement(case, "system-out")
+        else:
+            message = printable(lines[0])
+            body = ElementTree.SubElement(case, "failure", type=str(verdict), message=message)
+        body.text = "\n".join(map(printable, lines))
+    ElementTree.indent(root)
+    return '<?xml version="1.0" encoding="utf-8"?>\n' + ElementTree.tostring(root, "unicode") + "\n"
+
+
+def _lines(check: Certificate) -> list[str]:
+    findings = [f"{check.verdict}: {reason(check)}", check.statement, check.advice]
+    return [*filter(None, findings), *check.notices, *check.assumptions]

@@ -1,0 +1,29 @@
+"""A page as GitHub-flavoured Markdown."""
+
+from collections.abc import Sequence
+
+from pacbound.render.page import Grid, Page
+from pacbound.render.text import markdown_text
+
+
+def markdown(page: Page) -> str:
+    blocks = [f"**{markdown_text(page.headline)}**"]
+    if page.verdict:
+        blocks.append(f"**{page.verdict.upper()}**: {markdown_text(page.reason)}")
+    if page.advice:
+        blocks.append(markdown_text(page.advice))
+    blocks += _bullets("Notices", page.notices)
+    blocks += map(_table, page.grids)
+    blocks += _bullets("Assumptions", page.assumptions)
+    return "\n\n".join(blocks) + "\n"
+
+
+def _table(grid: Grid) -> str:
+    header = grid.header or (grid.title, "")[: len(grid.rows[0])]
+    lines = [f"| {' | '.join(map(markdown_text, row))} |" for row in (header, *grid.rows)]
+    lines.insert(1, "|" + " --- |" * len(header))
+    return f"{markdown_text(grid.title)}\n\n" * bool(grid.header) + "\n".join(lines)
+
+
+def _bullets(title: str, items: Sequence[str]) -> list[str]:
+    return [title, "\n".join(f"- {markdown_text(item)}" for item in items)] if items else []

@@ -1,0 +1,52 @@
+"""What a reader is shown, before it is laid out for a terminal or as Markdown."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from pacbound.numerics.rounding import show_exact
+from pacbound.results.record import Verdict
+
+
+class Grid(NamedTuple):
+    title: str
+    rows: Sequence[Sequence[str]]
+    #: Without a header the rows are labels and values.
+    header: Sequence[str] = ()
+
+
+class Mark(NamedTuple):
+    """A point on the bar."""
+
+    role: str
+    position: float
+    text: str
+
+
+class Page(NamedTuple):
+    headline: str
+    grids: Sequence[Grid]
+    notices: Sequence[str]
+    assumptions: Sequence[str]
+    verdict: Verdict | None = None
+    reason: str = ""
+    advice: str | None = None
+    bar: Sequence[Mark] = ()
+
+
+def input_rows(inputs: Mapping[str, Any], shown: set[str]) -> list[tuple[str, str]]:
+    """The options that the page does not show in some other way."""
+    return [
+        (name.replace("_", " "), _typed(value))
+        for name, value in inputs.items()
+        if name not in shown | {"plot", "method"}
+    ]
+
+
+def _typed(value: Any) -> str:
+    if isinstance(value, tuple):
+        return ", ".join(map(_typed, value))
+    if isinstance(value, bool):
+        return "yes"
+    if isinstance(value, int):
+        return f"{value:,}"
+    return show_exact(value) if isinstance(value, float) else str(value)

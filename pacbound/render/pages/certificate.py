@@ -1,0 +1,174 @@
+"""The page of a bound."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from pacbound.numerics.rounding import show, show_up
+from pacbound.render.page import Grid, Mark, Page, input_rows
+from pacbound.results.certificate import Certificate
+
+_TEXTBOOK = {"hoeffding", "mcallester"}
+_SHOWN_ELSEWHERE = {
+    *("samples", "errors", "correct", "risk", "delta", "confidence", "kl", "bits", "lambda"),
+    *("max_risk", "min_accuracy", "min_score", "max_loss", "margin", "worse", "better", "psi"),
+    *("file", "baseline", "label_file", "prediction_file", "label", "prediction", "score", "loss"),
+    "log_hypotheses",
+}
+_FIGURES = {
+    "worse": "new model worse on",
+    "better": "new model better on",
+    "log_hypotheses": "ln of class size",
+    "bits": "code length, bits",
+    "kl": "KL, nats",
+    "lambda_": "lambda",
+    "psi": "psi",
+    "log_evidence": "log evidence",
+    "elbo": "ELBO",
+    "variance_term": "variance term",
+    "cross_entropy": "cross-entropy",
+}
+_RATES = {"tandem_risk": "both of a pair wrong", "test_risk": "error on the test set"}
+_HEAVIEST_SHOWN = 10
+
+
+def certificate_page(record: Certificate) -> Page:
+    grids = [
+        Grid("Slices", *bound_rows(record.slices, "slice")) if record.slices else None,
+        Grid("Inputs", _inputs(record)),
+        *map(_source, record.sources or ()),
+        _weights(record),
+        _methods(record),
+        _delta_spent(record),
+        Grid("To recompute", [(record.recompute,)]) if record.recompute else None,
+    ]
+    return Page(
+        record.statement,
+        [grid for grid in grids if grid],
+        record.notices,
+        [f"What is bounded: the {record.quantity}.", *record.assumptions],
+        record.verdict,
+        reason(record),
+        record.advice,
+        () if record.slices else marks(record),
+    )
+
+
+def reason(record: Certificate) -> str:
+    """Why the verdict is what it is."""
+    if record.limit is None:
+        return ""
+    units = record.units
+    limit = units.show_limit(record.limit)
+    if record.bound is None:
+        return "an adaptive run shows nothing else."
+    bound = units.show_bound(record.bound, record.limit)
+    if record.verdict == "pass":
+        return f"the bound {bound} meets the limit {limit}."
+    if record.lower_bound is None:
+        return f"the bound {bound} misses the limit {limit}."
+    lower = units.show_lower_bound(record.lower_bound, record.limit)
+    if record.verdict == "fail":
+        return f"even the best case, {lower}, misses the limit {limit}."
+    ends = f"{bound} and {lower}" if units.unit == "score" else f"{lower} and {bound}"
+    return f"the limit {limit} lies between the bounds {ends}."
+
+
+def marks(record: Certificate) -> list[Mark]:
+    """The observed figure, the bound and the limit, in the reader's units."""
+    if record.bound is None or record.empirical_risk is None:
+        return []
+    units, observed = record.units, record.empirical_risk
+    found = [
+        Mark("observed", units.convert(observed), units.show_observed(observed)),
+        Mark("bound", units.convert(record.bound), units.show_bound(record.bound, record.limit)),
+    ]
+    if record.limit is not None:
+        found.append(Mark("limit", units.convert(record.limit), units.show_limit(record.limit)))
+    return found
+
+
+def bound_rows(records: Sequence[Certificate], title: str) -> tuple[list[list[str]], list[str]]:
+    """Rows and header for named bounds, without the columns that none of them has."""
+    header = [title, "examples", "observed", "bound", "limit", "verdict"]
+    rows = [[record.name or "(empty)", *bound_cells(record)] for record in records]
+    used = [i for i in range(len(header)) if any(row[i] for row in rows)]
+    return [[row[i] for i in used] for row in rows], [header[i] for i in used]
+
+
+def bound_cells(record: Certificate) -> list[str]:
+    """Examples, observed, bound, limit and verdict."""
+    text = {mark.role: mark.text for mark in marks(record)}
+    if text and record.unit == "score":
+        text["bound"] = f"at least {text['bound']}"
+    return [
+        f"{record.samples:,}" if record.samples else "",
+        text.get("observed", ""),
+        text.get("bound", ""),
+        "" if record.limit is None else record.units.show_limit(record.limit),
+        record.verdict or "",
+    ]
+
+
+def _inputs(record: Certificate) -> list[tuple[str, str]]:
+    rows = []
+    if record.samples is not None and record.empirical_risk is not None:
+        observed = record.units.show_observed(record.empirical_risk)
+        rows.append(("examples", f"{record.samples:,}"))
+        if record.errors is not None and record.unit == "rate":
+            rows.append(("errors", f"{record.errors:,} ({observed})"))
+        else:
+            rows.append(("observed mean", observed))
+    if record.corrected_risk is not None:
+        rows.append(("after Monte Carlo", show_up(record.corrected_risk, percent=True)))
+    for name, label in (_FIGURES | _RATES).items():
+        if (value := getattr(record, name)) is not None:
+            text = show(value, name in _RATES, digits=4 if name in _RATES else 6)
+            rows.append((label, f"{value:,}" if isinstance(value, int) else text))
+    rows += input_rows(record.inputs, _SHOWN_ELSEWHERE)
+    return [*rows, ("delta", show(record.delta, digits=6))]
+
+
+def _source(source: Mapping[str, Any]) -> Grid:
+    rows = [
+        ("name", f"{source['name']} ({source['format']})"),
+        ("columns", ", ".join(f"{role} = {name}" for role, name in source["columns"].items())),
+        (
+            "rows",
+            f"{source['rows_read']:,} read, {source['rows_missing']:,} missing, "
+            f"{source['rows_filtered']:,} filtered out",
+        ),
+        *(("SHA-256", digest) for digest in (source["sha256"] or "").split()),
+    ]
+    return Grid("File", [row for row in rows if row[1]])
+
+
+def _weights(record: Certificate) -> Grid | None:
+    if not record.weights or not record.models:
+        return None
+    ranked = sorted(zip(record.weights, record.models, strict=True), key=lambda pair: -pair[0])
+    shown = [pair for pair in ranked[:_HEAVIEST_SHOWN] if pair[0] >= 5e-5]
+    rows = [(name, f"{weight:.2%}") for weight, name in shown]
+    if rest := ranked[len(shown) :]:
+        rows.append((f"({len(rest):,} more)", f"{sum(weight for weight, _ in rest):.2%}"))
+    return Grid("Posterior", rows, ("model", "weight"))
+
+
+def _methods(record: Certificate) -> Grid | None:
+    if not record.other_methods or record.bound is None or record.method is None:
+        return None
+    rows = []
+    for method, bound in {record.method: record.bound, **record.other_methods}.items():
+        notes = ["used"] * (method == record.method) + ["textbook"] * (method in _TEXTBOOK)
+        notes += ["vacuous"] * (bound >= 1 and record.unit not in ("nats", "number"))
+        rows.append((method, record.units.show_bound(bound, record.limit), ", ".join(notes)))
+    return Grid("Compared with other methods", rows, ("method", record.units.side, ""))
+
+
+def _delta_spent(record: Certificate) -> Grid | None:
+    if len(record.delta_spent) == 1:
+        return None
+    rows = [
+        (use.replace("_", " "), show(share) if share > 1e-300 else "under 1e-300")
+        for use, share in record.delta_spent.items()
+    ]
+    return Grid("Delta spent on", rows)

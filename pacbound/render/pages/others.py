@@ -1,0 +1,141 @@
+"""The pages of records that are not one bound."""
+
+from functools import singledispatch
+
+from pacbound.numerics.rounding import show, show_down, show_up
+from pacbound.options.flags import keyword
+from pacbound.render.page import Grid, Page, input_rows
+from pacbound.render.pages.certificate import bound_cells, bound_rows, reason
+from pacbound.render.spreadsheet import flat_rows
+from pacbound.results.certificate import Certificate
+from pacbound.results.fits import Divergence, Predictions, RegressionFit
+from pacbound.results.plan import Plan
+from pacbound.results.record import Record
+from pacbound.results.reports import BatchReport, GateReport
+
+_VERDICT_REASONS = {
+    "pass": "every bound meets its limit.",
+    "fail": "at least one limit is proved to be missed.",
+    "inconclusive": "at least one limit is not proved to be met.",
+}
+
+
+@singledispatch
+def page_of(record: Record) -> Page:
+    raise NotImplementedError(f"no page for {type(record).__name__}")
+
+
+@page_of.register
+def _plan(plan: Plan) -> Page:
+    answer = [("examples", f"{plan.samples:,}")]
+    if plan.allowed_errors is not None:
+        answer.append(("errors allowed", f"{plan.allowed_errors:,}"))
+    if plan.power is not None:
+        answer.append(("chance of passing", show_down(plan.power, percent=True)))
+        answer.append(("first reached at", f"{plan.first_samples:,}"))
+    inputs = [*input_rows(plan.inputs, {"delta", "confidence"}), ("delta", show(plan.delta))]
+    grids = [Grid("Plan", [*answer, ("method", plan.method)]), Grid("Inputs", inputs)]
+    if plan.other_methods:
+        rows = [(method, f"{samples:,}") for method, samples in plan.other_methods.items()]
+        grids.append(Grid("Other methods", rows, ("method", "examples")))
+    return Page(plan.statement, grids, plan.notices, plan.assumptions)
+
+
+@page_of.register
+def _gate(report: GateReport) -> Page:
+    grids = [Grid("Checks", *bound_rows(report.checks, "check"))]
+    claims = [
+        (check.name or "", " ".join(_findings(check))) for check in report.checks if check.verdict
+    ]
+    if claims:
+        grids.append(Grid("Claims", claims))
+    for check in report.checks:
+        if missed := [part for part in check.slices or () if part.verdict != "pass"]:
+            grids.append(Grid(f"Slices not passed in {check.name}", *bound_rows(missed, "slice")))
+    files = {
+        (source["name"], source["sha256"] or ""): None
+        for check in report.checks
+        for source in check.sources or ()
+    }
+    if files:
+        grids.append(
+            Grid("Files and their SHA-256", [(f"{name} {digest}",) for name, digest in files])
+        )
+    sharing = (
+        "all checks hold together" if report.simultaneous else "only an overall pass is covered"
+    )
+    assumptions = [f"At delta = {show(report.delta)}, {sharing}.", *report.assumptions]
+    why = _VERDICT_REASONS[report.verdict]
+    return Page(report.statement, grids, report.notices, assumptions, report.verdict, why)
+
+
+def _findings(check: Certificate) -> list[str]:
+    if check.verdict == "pass":
+        return [check.statement]
+    return [check.statement, f"But {reason(check)}", *filter(None, [check.advice])]
+
+
+@page_of.register
+def _batch(report: BatchReport) -> Page:
+    answers = ["observed", "bound", "limit", "verdict"]
+    rows = [
+        bound_cells(row.result)[1:]
+        if isinstance(row.result, Certificate)
+        else [f"{row.result.samples:,}"]
+        for row in report.rows
+    ]
+    if report.calculator == "samples-needed":
+        answers = ["samples"]
+    used = [i for i in range(len(answers)) if any(row[i] for row in rows)]
+    # What a previous run added must not stand beside the new answers.
+    stale = {"bound", "lower_bound", "verdict"}
+    kept = [i for i, name in enumerate(report.columns) if keyword(name) not in stale]
+    grid = Grid(
+        "Rows",
+        [
+            [*(row.cells[i].strip() for i in kept), *(cells[i] for i in used)]
+            for row, cells in zip(report.rows, rows, strict=True)
+        ],
+        [*(report.columns[i] for i in kept), *(answers[i] for i in used)],
+    )
+    common = input_rows(report.inputs, {"command", "table", "keep", "simultaneous"})
+    grids = [grid, *([Grid("For every row", common)] if common else [])]
+    why = _VERDICT_REASONS.get(report.verdict or "", "")
+    return Page(report.statement, grids, report.notices, report.assumptions, report.verdict, why)
+
+
+@page_of.register
+def _divergence(record: Divergence) -> Page:
+    rows = [(name, show_up(nats)) for name, nats in record.tensors.items()]
+    inputs = [("weights", f"{record.parameters:,}"), *input_rows(record.inputs, set())]
+    grids = [Grid("Inputs", inputs), Grid("Parts", rows, ("tensor", "nats"))]
+    return Page(record.statement, grids, record.notices, record.assumptions)
+
+
+@page_of.register
+def _regression(fit: RegressionFit) -> Page:
+    coefficients = [
+        (name, show(fit.mean[i], digits=6), show(fit.covariance[i][i] ** 0.5))
+        for i, name in enumerate(fit.coefficients)
+    ]
+    figures = {
+        "log evidence": fit.log_evidence,
+        "ELBO": fit.elbo,
+        "spread of the residuals": fit.residual_std,
+        "training log-likelihood": fit.train_log_likelihood,
+        "test log-likelihood": fit.test_log_likelihood,
+        "the same for Bayes": fit.bayes_test_log_likelihood if fit.method != "bayes" else None,
+    }
+    grids = [
+        Grid("Posterior", coefficients, ("coefficient", "mean", "std")),
+        Grid("Fit", [(name, show(x, digits=7)) for name, x in figures.items() if x is not None]),
+        Grid("Inputs", [("examples", f"{fit.samples:,}"), *input_rows(fit.inputs, set())]),
+    ]
+    return Page(fit.statement, grids, fit.notices, fit.assumptions)
+
+
+@page_of.register
+def _predictions(record: Predictions) -> Page:
+    header, *rows = flat_rows(record)
+    grid = Grid("Predictions", rows, header)
+    return Page(record.statement, [grid], record.notices, record.assumptions)

@@ -1,0 +1,183 @@
+"""Pictures, drawn without a display. The only matplotlib code."""
+
+import io
+import math
+import textwrap
+import warnings
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from pacbound.errors import InputError, MissingExtraError
+from pacbound.render.pages.certificate import marks
+from pacbound.render.text import printable
+from pacbound.results.certificate import Certificate
+from pacbound.results.chart import Chart
+from pacbound.results.record import Record
+from pacbound.results.reports import BatchReport, GateReport
+from pacbound.results.units import Units
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+# Okabe and Ito's colours. Line styles, markers and words repeat what they say.
+_BLUE, _VERMILION, _GREEN, _ORANGE, _PURPLE = "#0072B2", "#D55E00", "#009E73", "#E69F00", "#CC79A7"
+_LINES = [(_BLUE, "-"), (_VERMILION, "--"), (_GREEN, "-."), (_PURPLE, ":")]
+_VERDICT_COLOURS = {None: _BLUE, "pass": _BLUE, "inconclusive": _ORANGE, "fail": _VERMILION}
+_STYLE: Any = {
+    "text.parse_math": False,  # A name with dollars in it is not a formula.
+    "svg.fonttype": "none",
+    "svg.hashsalt": "pacbound",
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.axisbelow": True,
+    "grid.color": "0.92",
+    "legend.frameon": False,
+}
+_MOST_ROWS = 50
+
+
+def picture_format(path: str) -> str:
+    """Checks, before the work, that the picture can be drawn."""
+    kind = path.rpartition(".")[2].lower()
+    if kind not in ("png", "svg"):
+        raise InputError(f"--plot {path}: name a file that ends in .png or .svg")
+    try:
+        import matplotlib  # noqa: F401
+    except ImportError:
+        raise MissingExtraError("--plot", "matplotlib") from None
+    return kind
+
+
+def picture(record: Record, chart: Chart | None, kind: str) -> bytes:
+    from matplotlib import style
+    from matplotlib.figure import Figure
+
+    with style.context(["default", _STYLE]), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")
+        figure = Figure(figsize=(8, 4.8), layout="constrained")
+        title = getattr(record, "statement", "")
+        if chart:
+            _draw_chart(figure.add_subplot(), chart)
+        else:
+            title += _draw_intervals(figure, _named_bounds(record))
+        figure.suptitle(textwrap.fill(printable(title), 85, max_lines=3), fontsize=11)
+        stream = io.BytesIO()
+        metadata = {"Date": None} if kind == "svg" else None
+        figure.savefig(stream, format=kind, dpi=130, metadata=metadata)
+    return stream.getvalue()
+
+
+def _draw_chart(axes: "Axes", chart: Chart) -> None:
+    from matplotlib.ticker import NullFormatter
+
+    for number, series in enumerate(chart.series):
+        colour, dashes = _LINES[number % len(_LINES)]
+        if series.points:
+            size = 6 if len(series.x) < 10 else 2.5
+            axes.plot(series.x, series.y, "o", color="black", markersize=size, label=series.label)
+            continue
+        marker = "o" if len(series.x) == 1 else ""
+        axes.plot(
+            series.x, series.y, linestyle=dashes, marker=marker, color=colour, label=series.label
+        )
+        if series.spread:
+            low, high = (
+                [y + s * h for y, h in zip(series.y, series.spread, strict=True)] for s in (-1, 1)
+            )
+            axes.fill_between(series.x, low, high, color=colour, alpha=0.2, linewidth=0)
+    for (label, level), dashes in zip(reversed(chart.levels), ("--", ":"), strict=False):
+        axes.axhline(level, color="0.3", linestyle=dashes, linewidth=1, label=label)
+    if chart.log_x:
+        axes.set_xscale("log")
+        axes.xaxis.set_minor_formatter(NullFormatter())
+    axes.xaxis.set_major_formatter(lambda value, _: f"{value:,.8g}")
+    axes.yaxis.set_major_formatter(lambda value, _: _tick(value, chart.percent))
+    axes.set(xlabel=_short(chart.x_label, 70), ylabel=_short(chart.y_label, 50))
+    axes.grid()
+    axes.legend()
+
+
+def _named_bounds(record: Record) -> Sequence[Certificate]:
+    if isinstance(record, GateReport):
+        return record.checks
+    if isinstance(record, BatchReport):
+        return [
+            replace(row.result, name=record.row_name(row))
+            for row in record.rows
+            if isinstance(row.result, Certificate)
+        ]
+    assert isinstance(record, Certificate)
+    return record.slices or [replace(record, name=record.method)]
+
+
+def _draw_intervals(figure: "Figure", records: Sequence[Certificate]) -> str:
+    """A panel for each kind of unit. Returns what the title must add."""
+    order = {"fail": 0, "inconclusive": 1, "pass": 2, None: 2}
+    ranked = sorted(
+        range(len(records)), key=lambda i: (order[records[i].verdict], -(records[i].bound or 0))
+    )
+    shown = [records[index] for index in sorted(ranked[:_MOST_ROWS])]
+    panels: dict[Units, list[Certificate]] = {}
+    for record in shown:
+        units = Units("rate") if record.unit == "rate" else record.units
+        panels.setdefault(units, []).append(record)
+    figure.set_figheight(1.1 + 0.3 * len(shown) + 0.7 * len(panels))
+    heights = [len(rows) + 0.5 for rows in panels.values()]
+    grid = figure.subplots(len(panels), squeeze=False, height_ratios=heights)
+    legend: dict[str, Any] = {}
+    for axes, (units, rows) in zip(grid[:, 0], panels.items(), strict=True):
+        _draw_panel(axes, units, rows)
+        handles, labels = axes.get_legend_handles_labels()
+        legend |= dict(zip(labels, handles, strict=True))
+    figure.legend(list(legend.values()), list(legend), loc="outside lower center", ncols=4)
+    return f" The worst {len(shown)} of {len(records):,} are shown." * (len(shown) < len(records))
+
+
+def _draw_panel(axes: "Axes", units: Units, records: Sequence[Certificate]) -> None:
+    outcomes = []
+    for row, record in enumerate(records):
+        at = {mark.role: mark for mark in marks(record)}
+        observed, bound = at["observed"].position, at["bound"].position
+        other_end = observed if record.lower_bound is None else units.convert(record.lower_bound)
+        colour = _VERDICT_COLOURS[record.verdict]
+        label = record.verdict or "between the bounds"
+        axes.plot(
+            [other_end, bound],
+            [row, row],
+            color=colour,
+            linewidth=5,
+            solid_capstyle="butt",
+            label=label,
+        )
+        axes.plot(observed, row, "o", color="black", markerfacecolor="white", label="observed")
+        if "limit" in at:
+            limit = at["limit"].position
+            axes.plot(
+                [limit] * 2, [row - 0.5, row + 0.5], color="black", linewidth=1.2, label="limit"
+            )
+        sign = "≥" if units.unit == "score" else "≤"
+        outcomes.append(f"{sign} {at['bound'].text}  {record.verdict or ''}")
+    rows = range(len(records))
+    axes.set_yticks(rows, [_short(record.name or "(empty)", 30) for record in records])
+    axes.set_ylim(len(records) - 0.4, -0.6)
+    right = axes.secondary_yaxis("right")
+    right.set_yticks(rows, outcomes)
+    right.tick_params(length=0)
+    right.spines["right"].set_visible(False)
+    axes.xaxis.set_major_formatter(lambda value, _: _tick(value, units.percent))
+    kinds = {"score": "mean score", "loss": "mean loss", "nats": "log loss, nats"}
+    what = {"difference in risk" if one.command == "compare" else "risk" for one in records}
+    axes.set_xlabel(kinds.get(units.unit, " or ".join(sorted(what, reverse=True))))
+    axes.grid(axis="x")
+
+
+def _tick(value: float, percent: bool) -> str:
+    value = 0.0 if math.isclose(value, 0, abs_tol=1e-15) else value
+    return f"{100 * value:.6g}%" if percent else f"{value:.6g}"
+
+
+def _short(name: str, width: int) -> str:
+    name = printable(name)
+    return name if len(name) <= width else name[: width - 1] + "…"

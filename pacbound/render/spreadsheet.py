@@ -1,0 +1,63 @@
+"""Records as CSV, with every float in full."""
+
+import csv
+import io
+from collections.abc import Iterable, Iterator, Sequence
+from typing import IO, Any
+
+from pacbound.options.flags import keyword
+from pacbound.render.text import csv_text
+from pacbound.results.fits import Predictions
+from pacbound.results.record import Record
+from pacbound.results.reports import BatchReport, BatchRow
+
+_LEFT_OUT = {"schema_version", "quantity", "advice", "allowed_errors", "samples_needed"}
+
+
+def write_rows(stream: IO[str], rows: Iterable[Sequence[Any]]) -> None:
+    csv.writer(stream, lineterminator="\n").writerows(map(_cell, row) for row in rows)
+
+
+def csv_of(rows: Iterable[Sequence[Any]]) -> str:
+    stream = io.StringIO()
+    write_rows(stream, rows)
+    return stream.getvalue()
+
+
+def flat_rows(record: Record) -> list[Sequence[Any]]:
+    """A header, then a row for the record and each slice, or one for each check of a gate."""
+    if isinstance(record, BatchReport):
+        return list(batch_rows(record.calculator, record.columns, record.rows))
+    if isinstance(record, Predictions):
+        columns = {"y_true": record.y_true, "y_pred": record.y_pred}
+        present = {name: cells for name, cells in columns.items() if cells is not None}
+        return [list(present), *zip(*present.values(), strict=True)]
+    whole = record.to_dict()
+    parts = whole.get("checks") or [whole, *whole.get("slices", ())]
+    # Advice is left out, so that a script sees the same columns whatever the verdict.
+    left_out = _LEFT_OUT - {"allowed_errors"} if record.command == "samples-needed" else _LEFT_OUT
+    names = [
+        name
+        for part in reversed(parts)
+        for name, value in part.items()
+        if not isinstance(value, list | dict) and name not in left_out
+    ]
+    header = list(dict.fromkeys(names))
+    return [header, *([part.get(name) for name in header] for part in parts)]
+
+
+def batch_rows(
+    command: str, columns: Sequence[str], rows: Iterable[BatchRow]
+) -> Iterator[Sequence[Any]]:
+    """The table that was read, with the answers in place of any columns of their names."""
+    added = ("samples",) if command == "samples-needed" else ("bound", "lower_bound", "verdict")
+    kept = [position for position, name in enumerate(columns) if keyword(name) not in added]
+    yield [*(columns[position] for position in kept), *added]
+    for row in rows:
+        yield [row.cells[position] for position in kept] + [getattr(row.result, n) for n in added]
+
+
+def _cell(value: Any) -> Any:
+    if isinstance(value, bool):
+        return str(value).lower()
+    return csv_text(value) if isinstance(value, str) else value

@@ -1,0 +1,1 @@
+"""The commands that work on a few numbers: from options to a record."""

@@ -1,0 +1,1 @@
+"""From result files to certificates: choose columns, grade rows, tally, certify."""

@@ -1,0 +1,124 @@
+"""Turns the cells of one row into a loss in [0, 1], or None where the result is missing."""
+
+from decimal import Context, Decimal
+
+from pacbound.errors import FileError, quoted
+from pacbound.numerics.rounding import EXACT
+from pacbound.options.flags import Given
+from pacbound.readers.cells import Cells, is_fraction, is_whole
+from pacbound.readers.columns import listing
+
+ZERO, ONE = Decimal(0), Decimal(1)
+#: Far finer than a float, and coarse enough that sums of losses are exact.
+FINE = Context(prec=40, Emin=-300)
+
+_VALUES_REMEMBERED = 20_000
+
+
+class BadCell(Exception):
+    """The caller adds the file, the line and the column's name."""
+
+    def __init__(self, role: str, cell: str, problem: str) -> None:
+        super().__init__(f"{quoted(cell.strip())} {problem}")
+        self.role = role
+
+
+def range_of(given: Given) -> tuple[Decimal, Decimal]:
+    low, high = given.get("range", (ZERO, ONE))
+    return low, high
+
+
+class ScoreGrader:
+    """For a column of scores or losses."""
+
+    def __init__(self, given: Given, cells: Cells, role: str) -> None:
+        self._cells, self._role = cells, role
+        self._low, self._high = range_of(given)
+        self._span = EXACT.subtract(self._high, self._low)
+
+    def loss(self, cell: str) -> Decimal | None:
+        if self._cells.is_missing(cell):
+            return None
+        value = self._value(cell)
+        if self._role == "score":
+            return FINE.divide(EXACT.subtract(self._high, value), self._span)
+        return FINE.divide(EXACT.subtract(value, self._low), self._span)
+
+    def _value(self, cell: str) -> Decimal:
+        readings = self._cells.readings(cell)
+        if not readings and cell.rstrip().endswith("%"):
+            if self._high > 1:
+                raise BadCell(self._role, cell, "is a percentage, read as a share; use --range 0 1")
+            readings = tuple(EXACT.scaleb(n, -2) for n in self._cells.readings(cell.rstrip()[:-1]))
+        possible = [value for value in readings if self._low <= value <= self._high]
+        if len(possible) == 1:
+            return possible[0]
+        if possible:
+            problem = f"may mean {possible[0]} or {possible[1]}; save it without grouping, as CSV"
+        elif readings:
+            problem = (
+                f"is outside {self._low} to {self._high}; "
+                "give the smallest and largest possible values with --range LO HI"
+            )
+        else:
+            problem = "is not a number; mend it, or add --na if it means missing"
+        raise BadCell(self._role, cell, problem)
+
+
+class LabelGrader:
+    """For labels and predictions. It watches for signs that a column is the wrong one."""
+
+    def __init__(self, given: Given, cells: Cells) -> None:
+        self._cells = cells
+        self._threshold: Decimal | None = given.get("threshold")
+        self._ignore_case = "ignore_case" in given
+        self._labels: set[str] = set()
+        self._predictions: set[str] = set()
+        self._any_right = False
+
+    def key(self, cell: str) -> str:
+        key = self._cells.key(cell)
+        return key.casefold() if self._ignore_case else key
+
+    def read(self, label_cell: str, prediction_cell: str) -> tuple[str | None, str | None]:
+        """The label and the prediction as they are compared."""
+        label = None if self._cells.is_missing(label_cell) else self.key(label_cell)
+        if self._threshold is not None and label not in ("0", "1", None):
+            raise BadCell("label", label_cell, "is not 0 or 1, as --threshold needs; recode it")
+        prediction = self._prediction(prediction_cell)
+        self._any_right |= label is not None and label == prediction
+        for value, seen in ((label, self._labels), (prediction, self._predictions)):
+            if value is not None and len(seen) < _VALUES_REMEMBERED:
+                seen.add(value)
+        return label, prediction
+
+    def check(self, name: str, column: str) -> None:
+        """Refuse predictions that cannot be predictions of these labels."""
+        if self._threshold is not None or not self._labels or not self._predictions:
+            return
+        where = f"{name}, column {quoted(column)}"
+        fractions = sorted(filter(is_fraction, self._predictions))
+        if fractions and all(map(is_whole, self._labels)):
+            raise FileError(
+                f"{where} holds fractions such as {fractions[0]} beside whole labels; "
+                "if they are probabilities add --threshold 0.5, else check --prediction"
+            )
+        folded = {label.casefold() for label in self._labels}
+        if not self._any_right and folded.isdisjoint(map(str.casefold, self._predictions)):
+            raise FileError(
+                f"{where} ({listing(sorted(self._predictions), 3)}) shares no value with the "
+                f"labels ({listing(sorted(self._labels), 3)}); check --label and --prediction, "
+                "or add --threshold for probabilities"
+            )
+
+    def _prediction(self, cell: str) -> str | None:
+        if self._cells.is_missing(cell):
+            return None
+        if self._threshold is None:
+            return self.key(cell)
+        shift = -2 if cell.rstrip().endswith("%") else 0
+        readings = self._cells.readings(cell.rstrip().removesuffix("%"))
+        classes = {EXACT.scaleb(value, shift) >= self._threshold for value in readings}
+        if len(classes) != 1:
+            raise BadCell("prediction", cell, "is not one plain number, as --threshold needs")
+        return str(int(classes.pop()))

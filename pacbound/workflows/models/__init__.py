@@ -1,0 +1,1 @@
+"""From weights, ensembles and training data to records. These commands load numpy."""

@@ -1,0 +1,84 @@
+"""Writes files whole or not at all."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+
+from pacbound.errors import FileError
+
+
+def check_writable(path: str, flag: str) -> None:
+    """Refuse a hopeless path before the work, not after it."""
+    folder = os.path.dirname(path) or "."
+    if os.path.isdir(path):
+        raise FileError(f"{flag} {path}: this is a folder; name a file")
+    if not os.path.isdir(folder):
+        raise FileError(f"{flag} {path}: there is no folder {folder}; create it first")
+    if not os.access(path if os.path.exists(path) else folder, os.W_OK):
+        raise FileError(f"{flag} {path}: permission denied; write it elsewhere")
+
+
+@contextmanager
+def writing(path: str) -> Iterator[None]:
+    """Reports a failure to write as the user's to mend."""
+    try:
+        yield
+    except OSError as error:
+        raise FileError(f"{path} cannot be written: {error.strerror}; write it elsewhere") from None
+
+
+def save(path: str, data: bytes) -> None:
+    if os.path.exists(path) and not os.path.isfile(path):
+        return append(path, data)  # A pipe or a device must not be replaced.
+    target = os.path.realpath(path)
+    draft = f"{target}.{os.getpid()}.partial"
+    try:
+        with writing(path):
+            with open(draft, "wb") as file:
+                file.write(data)
+            os.replace(draft, target)
+    finally:
+        with suppress(OSError):
+            os.remove(draft)
+    return None
+
+
+def append(path: str, data: bytes) -> None:
+    with writing(path), open(path, "ab") as file:
+        # A blank line keeps a report from joining the paragraph or table before it.
+        file.write(b"\n" * (file.seekable() and file.tell() > 0) + data)
+
+
+def check_folder(folder: str, flag: str) -> None:
+    """Refuse a folder that could not be made or written to."""
+    nearest = os.path.abspath(folder)
+    while not os.path.lexists(nearest):
+        nearest = os.path.dirname(nearest)
+    if not os.path.isdir(nearest) or not os.access(nearest, os.W_OK):
+        raise FileError(f"{flag} {folder}: {nearest} is not a writable folder; name another")
+
+
+def save_folder(folder: str, files: Mapping[str, bytes], stale: Iterable[str]) -> None:
+    """Put files in a folder, and remove the stale ones that they replace. Others are left."""
+    import tempfile
+
+    def move_in(draft: str) -> None:
+        os.makedirs(folder, exist_ok=True)
+        for name in os.listdir(draft):
+            os.replace(os.path.join(draft, name), os.path.join(folder, name))
+        for name in set(stale) - files.keys():
+            with suppress(FileNotFoundError):
+                os.remove(os.path.join(folder, name))
+
+    beside = folder if os.path.isdir(folder) else os.path.dirname(os.path.abspath(folder))
+    with writing(folder):
+        os.makedirs(beside, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".partial-", dir=beside) as draft:
+            for name, data in files.items():
+                with open(os.path.join(draft, name), "wb") as file:
+                    file.write(data)
+            try:
+                move_in(draft)
+            except KeyboardInterrupt:  # Half a model is worse than a late stop.
+                move_in(draft)
+                raise
