@@ -22,9 +22,9 @@ class Budget(NamedTuple):
         """A union bound: this claim is one of exp(log_ways) that hold together."""
         if log_ways == 0:
             return self
-        left = self.spent["bound"]
-        spent = {**self.spent, "bound": left * math.exp(-log_ways)}
-        spent[among] = spent.get(among, 0.0) - left * math.expm1(-log_ways)
+        own = {side: self.spent[side] for side in ("bound", "lower_bound") if side in self.spent}
+        spent = {**self.spent, **{side: part * math.exp(-log_ways) for side, part in own.items()}}
+        spent[among] = spent.get(among, 0.0) - sum(own.values()) * math.expm1(-log_ways)
         return Budget(self.delta, self.log_upper - log_ways, self.log_lower - log_ways, spent)
 
     def lower_shared(self, claims: int) -> "Budget":

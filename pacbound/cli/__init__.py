@@ -1,5 +1,6 @@
 """The command line: parse, call, print, exit."""
 
+import gc
 import sys
 from typing import NoReturn
 
@@ -8,6 +9,8 @@ FAULT, INTERRUPTED = 70, 130
 
 def main() -> NoReturn:
     """Python's own exit code for a crash is 1, which would read as the verdict `fail`."""
+    # Imports and rows make many objects and few cycles; looking for cycles costs a tenth of a run.
+    gc.set_threshold(100_000)
     try:
         from pacbound.cli.app import run
 
@@ -20,4 +23,5 @@ def main() -> NoReturn:
         traceback.print_exc()
         print("pacbound: this is a fault in pacbound, not a verdict", file=sys.stderr)
         code = FAULT
+    gc.freeze()
     sys.exit(code)

@@ -61,7 +61,7 @@ class _Group(click.Group):
         for question, topics in QUESTIONS.items():
             formatter.write(f"\n{question}\n")
             for name, topic in topics.items():
-                formatter.write(f"  {name:<16}{topic.summary}\n    $ pacbound {topic.example}\n")
+                formatter.write(f"  # {name}: {topic.summary}\n  pacbound {topic.example}\n")
 
 
 def _group() -> click.Group:
@@ -75,7 +75,8 @@ def _group() -> click.Group:
     return _Group(
         "pacbound",
         help="Proves bounds on a model's true error, and passes a gate only on proof.",
-        epilog=f"`pacbound COMMAND --help` lists a command's flags. {EXIT_CODES}",
+        epilog="`pacbound COMMAND --help` lists a command's flags. The files in docs/examples "
+        f"come with the source. {EXIT_CODES}",
         callback=need_command,
         invoke_without_command=True,
         subcommand_metavar="COMMAND [ARGS]...",
@@ -108,7 +109,7 @@ def _command(name: str) -> click.Command:
     parameters = [parameter(key, declared, key not in own) for key, declared in flags.items()]
     return click.Command(
         name,
-        help=f"{topic.summary}\n\n{topic.details}\n\n\b\nExample:\n  pacbound {topic.example}",
+        help=f"{topic.summary}\n\n{topic.details}\n\n\b\n# Example\npacbound {topic.example}",
         short_help=topic.summary,
         epilog=f"Rates may be typed 0.03 or 3%. {EXIT_CODES}",
         params=[*parameters, _printing(["-h", "--help"])],

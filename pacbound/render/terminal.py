@@ -50,7 +50,10 @@ def _lines(page: Page, width: int, glyphs: dict[str, str]) -> Iterator[Line]:
 def _bar(marks: Sequence[Mark], width: int, glyphs: dict[str, str], style: str) -> Iterator[Line]:
     """A track from zero, with the stretch from the observed figure to the bound drawn heavy."""
     positions = [mark.position for mark in marks]
-    low, high = min(*positions, 0), max(*positions, 0)
+    low, high = min(positions), max(positions)
+    # A score is bounded from below, far from zero: there the track shows the marks' own stretch.
+    is_score = marks[1].position < marks[0].position
+    low = 0 if low >= 0 and not is_score else low - (high - low) / 10
     cells = max(min(width, 80) - 12, 16)
     scale = (cells - 4) / ((high - low) or 1)
     # Marks keep their order, and a bound exactly at the limit stands inside it.

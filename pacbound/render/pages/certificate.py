@@ -39,7 +39,7 @@ def certificate_page(record: Certificate) -> Page:
         _weights(record),
         _methods(record),
         _delta_spent(record),
-        Grid("To recompute", [(record.recompute,)]) if record.recompute else None,
+        _recompute(record.recompute) if record.recompute else None,
     ]
     return Page(
         record.statement,
@@ -172,3 +172,15 @@ def _delta_spent(record: Certificate) -> Grid | None:
         for use, share in record.delta_spent.items()
     ]
     return Grid("Delta spent on", rows)
+
+
+def _recompute(command: str) -> Grid:
+    """The command line, folded so that it can still be pasted."""
+    first, *flags = command.split(" --")
+    lines = [first]
+    for flag in flags:
+        if len(lines[-1]) + len(flag) > 72:
+            lines[-1] += " \\"
+            lines.append(" ")
+        lines[-1] += f" --{flag}"
+    return Grid("To recompute, in the model's folder", [(line,) for line in lines])

@@ -97,7 +97,7 @@ def _certify_slices(
     methods = {record.method for record in records.values()}
     is_counted = all(record.errors is not None for record in records.values())
     return certify(
-        claim._replace(budget=budget, subject=f"in the worst slice {claim.subject}"),
+        claim._replace(budget=budget, subject=f"{claim.subject} in the worst slice"),
         worst.bound,
         max(record.lower_bound or 0.0 for record in records.values()),
         method=methods.pop() if len(methods) == 1 else "gaffke",

@@ -37,9 +37,8 @@ def regression(given: Given) -> RegressionFit:
     if residual_std > 1.5 * model.noise_std:
         notices.append(
             f"The residuals' spread is {show(residual_std)}, but the model assumes "
-            f"{show(model.noise_std)}: it is misspecified, and the Bayes posterior is too sure. "
-            + ("Try --method second-order, or raise" if method == "bayes" else "Or raise")
-            + " --noise-std."
+            f"{show(model.noise_std)}: it is misspecified, which makes the Bayes posterior too "
+            f"sure. Raise --noise-std{', or try --method second-order' * (method == 'bayes')}."
         )
     rows, score = ("test", tested[method]) if test else ("training", trained)
     return RegressionFit(
