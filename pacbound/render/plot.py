@@ -22,9 +22,9 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 # Okabe and Ito's colours. Line styles, markers and words repeat what they say.
-_BLUE, _VERMILION, _GREEN, _ORANGE, _PURPLE = "#0072B2", "#D55E00", "#009E73", "#E69F00", "#CC79A7"
+_BLUE, _VERMILION, _GREEN, _PURPLE = "#0072B2", "#D55E00", "#009E73", "#CC79A7"
 _LINES = [(_BLUE, "-"), (_VERMILION, "--"), (_GREEN, "-."), (_PURPLE, ":")]
-_VERDICT_COLOURS = {None: _BLUE, "pass": _BLUE, "inconclusive": _ORANGE, "fail": _VERMILION}
+_VERDICT_COLOURS = {None: _BLUE, "pass": _BLUE, "inconclusive": "#BBBBBB", "fail": _VERMILION}
 _STYLE: Any = {
     "text.parse_math": False,  # A name with dollars in it is not a formula.
     "svg.fonttype": "none",
@@ -61,8 +61,10 @@ def picture(record: Record, chart: Chart | None, kind: str) -> bytes:
         if chart:
             _draw_chart(figure.add_subplot(), chart)
         else:
-            title += _draw_intervals(figure, _named_bounds(record))
-        figure.suptitle(textwrap.fill(printable(title), 85, max_lines=3), fontsize=11)
+            kind_of_row, bounds = _named_bounds(record)
+            title += _draw_intervals(figure, bounds)
+            figure.supylabel(kind_of_row, fontsize=10)
+        figure.suptitle(textwrap.fill(printable(title), 92, max_lines=3), fontsize=11)
         stream = io.BytesIO()
         metadata = {"Date": None} if kind == "svg" else None
         figure.savefig(stream, format=kind, dpi=130, metadata=metadata)
@@ -86,7 +88,9 @@ def _draw_chart(axes: "Axes", chart: Chart) -> None:
             low, high = (
                 [y + s * h for y, h in zip(series.y, series.spread, strict=True)] for s in (-1, 1)
             )
-            axes.fill_between(series.x, low, high, color=colour, alpha=0.2, linewidth=0)
+            axes.fill_between(series.x, low, high, color=colour, alpha=0.12, linewidth=0)
+            for edge in (low, high):
+                axes.plot(series.x, edge, linestyle=dashes, color=colour, linewidth=0.8)
     for (label, level), dashes in zip(reversed(chart.levels), ("--", ":"), strict=False):
         axes.axhline(level, color="0.3", linestyle=dashes, linewidth=1, label=label)
     if chart.log_x:
@@ -99,17 +103,19 @@ def _draw_chart(axes: "Axes", chart: Chart) -> None:
     axes.legend()
 
 
-def _named_bounds(record: Record) -> Sequence[Certificate]:
+def _named_bounds(record: Record) -> tuple[str, Sequence[Certificate]]:
     if isinstance(record, GateReport):
-        return record.checks
+        return "check", record.checks
     if isinstance(record, BatchReport):
-        return [
+        return "row", [
             replace(row.result, name=record.row_name(row))
             for row in record.rows
             if isinstance(row.result, Certificate)
         ]
     assert isinstance(record, Certificate)
-    return record.slices or [replace(record, name=record.method)]
+    if record.slices:
+        return "slice", record.slices
+    return "method", [replace(record, name=record.method)]
 
 
 def _draw_intervals(figure: "Figure", records: Sequence[Certificate]) -> str:
@@ -131,7 +137,7 @@ def _draw_intervals(figure: "Figure", records: Sequence[Certificate]) -> str:
         _draw_panel(axes, units, rows)
         handles, labels = axes.get_legend_handles_labels()
         legend |= dict(zip(labels, handles, strict=True))
-    figure.legend(list(legend.values()), list(legend), loc="outside lower center", ncols=4)
+    figure.legend(list(legend.values()), list(legend), loc="outside lower center", ncols=5)
     return f" The worst {len(shown)} of {len(records):,} are shown." * (len(shown) < len(records))
 
 
