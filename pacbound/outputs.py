@@ -27,10 +27,25 @@ def execute(given: Given) -> Any:
         given.forbid("adaptive", reason="it shows the verdict only; drop --plot")
         picture_format(paths["plot"])
     record = run(given)
+    _refuse_overwriting(paths, record)
     contents = {name: _content(name, given, record) for name in paths}
     for name, path in paths.items():
         (saving.append if name == "markdown_file" else saving.save)(path, contents[name])
     return record
+
+
+def _refuse_overwriting(paths: dict[str, str], record: Any) -> None:
+    parts = [record, *getattr(record, "checks", ())]
+    read = {
+        os.path.realpath(value)
+        for part in parts
+        for name, value in part.inputs.items()
+        if name in ("config", "file", "baseline", "table", "data") or name.endswith("_file")
+        if name not in paths and isinstance(value, str)
+    }
+    for name, path in paths.items():
+        if os.path.realpath(path) in read:
+            raise InputError(f"{flag(name)} {path}: this file is an input; name another")
 
 
 def _content(name: str, given: Given, record: Any) -> bytes:

@@ -32,8 +32,8 @@ def run(arguments: Sequence[str]) -> int:
         code = _group().main(
             arguments, "pacbound", standalone_mode=False, windows_expand_args=False
         )
-    except click.Abort:
-        raise KeyboardInterrupt from None
+    except click.Abort as abort:  # click turns both Ctrl-C and a stray EOFError into this.
+        raise (abort.__cause__ or KeyboardInterrupt()) from None
     except click.UsageError as error:
         where = error.ctx.command_path if error.ctx else "pacbound"
         streams.tell("error", f"{error.format_message()} See `{where} --help`.")
@@ -121,8 +121,6 @@ def _command(name: str) -> click.Command:
 def _answer(name: str, options: dict[str, Any]) -> int:
     format = _take_format(options) or ("csv" if name == "predict" else "table")
     given = check(name, options)
-    if format == "value":
-        given.forbid("adaptive", reason="it shows no number; drop --format value")
     record: Any
     if (name, format) == ("batch", "csv") and "plot" not in given:
         from pacbound.cli.batch import print_csv
@@ -131,6 +129,8 @@ def _answer(name: str, options: dict[str, Any]) -> int:
     else:
         with _progress():
             record = execute(given)
+        if format == "value" and ("adaptive" in given or getattr(record, "adaptive", False)):
+            raise InputError("--format value prints a number, and --adaptive shows none; drop one")
         streams.write([render(record, format, **streams.terminal())])
     if format in ("csv", "value"):
         for notice in record.notices:

@@ -110,6 +110,7 @@ def table_of_columns(
                 "give each column one for each example"
             )
     notices: list[str] = []
+    reduced: dict[int, int] = {}
 
     def batches(positions: Sequence[int]) -> Iterator[Batch]:
         readers = [_ColumnReader(columns[p], places[p]) for p in positions]
@@ -117,6 +118,7 @@ def table_of_columns(
             stop = min(start + BATCH_ROWS, length)
             cells = [reader.cells(start, stop) for reader in readers]
             yield batch_of_columns(cells, "row", range(start + 1, stop + 1))
+        reduced.update((p, r.ties) for p, r in zip(positions, readers, strict=True) if r.reduces)
         notices.extend(
             f"{reader.place}: in {reader.ties:,} row(s) several classes share the highest "
             "score, and the first was taken. Rows with several labels cannot be read this way."
@@ -124,7 +126,8 @@ def table_of_columns(
             if reader.ties
         )
 
-    return Table(name, "npy" if sha256() else "memory", titles, batches, sha256, notices=notices)
+    kind = "npy" if sha256() else "memory"
+    return Table(name, kind, titles, batches, sha256, notices=notices, reduced=reduced)
 
 
 def _as_column(values: Any, place: str) -> Any:
@@ -155,6 +158,8 @@ class _ColumnReader:
         self._is_array = hasattr(values, "ndim")
         rows = [] if self._is_array else filter(_is_row, values[:BATCH_ROWS])
         self._classes = next(map(len, rows), None)
+        width = values.shape[-1] if self._is_array and values.ndim > 1 else self._classes
+        self.reduces = (width or 1) > 1
 
     def cells(self, start: int, stop: int) -> list[str]:
         """The cells of the rows from `start` up to `stop`."""

@@ -29,7 +29,7 @@ class Body:
         self._needs_a_look = re.compile(rf"\n(?:\s|{re.escape(self._header[0])}\s|{_SUMMARY})")
         self._gap = range(0)  # The numbers of the empty rows since the last example.
         self._gap_has_cells = False
-        self._skipped = 0
+        self.skipped = 0
         self._first_skipped = 0
         self._summary_words: dict[str, int] = {}  # Where each first began a row.
         self._last: tuple[Cells, int] | None = None
@@ -62,9 +62,9 @@ class Body:
             self._check_edge(row, number)
         if self._gap_has_cells or self._one_column:
             self._skip_gap()
-        if self._skipped:
+        if self.skipped:
             self._notices.append(
-                f"{self._name}: skipped {self._skipped:,} empty row(s), the first at {self._unit} "
+                f"{self._name}: skipped {self.skipped:,} empty row(s), the first at {self._unit} "
                 f"{self._first_skipped}. If they stand for missing results, write NA in them."
             )
         self._notices.extend(
@@ -113,7 +113,7 @@ class Body:
     def _skip_gap(self) -> None:
         if self._gap:
             self._first_skipped = self._first_skipped or self._gap.start
-            self._skipped += len(self._gap)
+            self.skipped += len(self._gap)
             self._gap = range(0)
         self._gap_has_cells = False
 
@@ -156,7 +156,7 @@ class Body:
         if texts or (lacks_first_cell and self._last is not None):
             self._notices.append(
                 f"{self._at(number)} ({quoted(', '.join(row))}) is unlike the other rows, and "
-                "was counted as an example. Delete it if it holds units, totals or a note."
+                "was counted as an example. If it is one, all is well; units or a note must go."
             )
 
     def _summary_error(self, row: Cells, number: int) -> FileError:

@@ -22,21 +22,21 @@ class Cells:
 
     def __init__(self, separator: str | None = None, na: Sequence[str] | None = None) -> None:
         self._separator = separator
-        self._na = None if na is None else {text.strip() for text in na}
+        self._na = None if na is None else set(map(self.key, na))
 
     def is_missing(self, cell: str) -> bool:
         text = cell.strip()
         if not text:
             return True
         if self._na is not None:
-            return text in self._na
+            return self.key(text) in self._na
         return text == "NA" or text.lower() in ("nan", "null", "#n/a")
 
     def key(self, cell: str) -> str:
         """The same text for cells that are equal: 1, 1.0 and TRUE all give "1"."""
         text = cell.strip()
         if not text.isascii():
-            return unicodedata.normalize("NFC", text)
+            return unicodedata.normalize("NFC", text).replace("\xa0", " ")
         if text.isdigit():
             return text.lstrip("0") or "0"
         # Elsewhere "1,2" and "1,20" may be two lists of labels, and must stay different.

@@ -1,5 +1,6 @@
 """Finds a column by its name, however that was spaced or capitalised."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 
 from pacbound.errors import FileError, quoted
@@ -7,8 +8,8 @@ from pacbound.readers.table import Table
 
 
 def squeezed(name: str) -> str:
-    """A name without case, spaces or punctuation: "Y True" gives "ytrue"."""
-    return "".join(filter(str.isalnum, name.casefold()))
+    """A name without case or word breaks: "Y True" gives "ytrue". "size>" must not give "size"."""
+    return re.sub(r"[\s_.:-]", "", name.casefold())
 
 
 def position_of(table: Table, name: str, flag: str) -> int:

@@ -47,7 +47,9 @@ def read_delimited(source: Source, wanted: Sequence[str]) -> Table:
     columns = [cell.strip() for cell in header]
     columns[0] = columns[0].removeprefix("# ")  # numpy.savetxt writes its header as a comment.
     kind = "tsv" if layout.separator == "\t" else "csv"
-    return Table(name, kind, columns, batches, source.sha256, layout.separator, notices=notices)
+    table = Table(name, kind, columns, batches, source.sha256, layout.separator, notices=notices)
+    table.empty_rows = lambda: body.skipped
+    return table
 
 
 def _first_lines(blocks: Iterator[str]) -> str:

@@ -66,3 +66,7 @@ class Table:
     notices: list[str] = field(default_factory=list)
     #: The same rows as a numeric matrix, where the file is one. It spares a detour through text.
     array: Any = None
+    #: The columns that are the arg max of a matrix, each with its number of tied rows.
+    reduced: dict[int, int] = field(default_factory=dict)
+    #: How many rows of empty cells were skipped. Like `reduced`, complete once the rows are read.
+    empty_rows: Callable[[], int] = int

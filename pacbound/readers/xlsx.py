@@ -23,6 +23,7 @@ WORKBOOK_MEMBER = "xl/workbook.xml"
 
 _COLUMN_LETTERS = re.compile(rb"""\sr\s*=\s*["']([A-Za-z]+)\d""")
 _ROW_NUMBER = re.compile(rb"""\sr\s*=\s*["'][A-Za-z]*(\d{1,18})""")
+_TYPED_CELL = re.compile(rb"""<c r="[A-Z]+(\d{1,7})"[^<>]* t="(?:inlineStr|str|s|e)\"""")
 
 
 class _Sheet(NamedTuple):
@@ -51,7 +52,9 @@ def read_xlsx(archive: Archive, wanted: Sequence[str]) -> Table:
         body.finish()
 
     columns = [cell.strip() for cell in header]
-    return Table(source.name, "xlsx", columns, batches, source.sha256, notices=source.notices)
+    table = Table(source.name, "xlsx", columns, batches, source.sha256, notices=source.notices)
+    table.empty_rows = lambda: body.skipped
+    return table
 
 
 def _sheets(archive: Archive, wanted: Sequence[str]) -> list[_Sheet]:
@@ -61,7 +64,7 @@ def _sheets(archive: Archive, wanted: Sequence[str]) -> list[_Sheet]:
         from python_calamine import CalamineWorkbook
     except ImportError:
         raise MissingExtraError(f"Reading {name}", "python-calamine") from None
-    _check_extents(archive)
+    last_typed_row = _check_extents(archive)
     archive.file.seek(0)
     with refusing_damage(name, "Excel workbook"):
         workbook = CalamineWorkbook.from_filelike(archive.file)
@@ -69,15 +72,21 @@ def _sheets(archive: Archive, wanted: Sequence[str]) -> list[_Sheet]:
         grids = [(sheet.name, (sheet.start or (0, 0))[0], sheet.to_python()) for sheet in loaded]
     sheets = []
     for title, rows_above, rows in grids:
+        if len(grids) == 1 and rows and len(rows[0]) == 1:
+            # pandas writes a missing value as an empty text, which calamine trims from the end.
+            rows += [[""]] * (last_typed_row - rows_above - len(rows))
         sample = _texts(rows[:SAMPLE_ROWS])
         if (header := find_header(sample, wanted)) is not None:
             sheets.append(_Sheet(title, rows_above + 1, rows, sample, header))
     return sheets
 
 
-def _check_extents(archive: Archive) -> None:
-    """One cell in a far corner would make calamine ask for more memory than there is."""
-    name = archive.source.name
+def _check_extents(archive: Archive) -> int:
+    """One cell in a far corner would make calamine ask for more memory than there is.
+
+    Returns the last row that has a cell of text or an error, however empty.
+    """
+    name, last_typed_row = archive.source.name, 0
     archive.source.check_whole(0)
     for member in archive.members:
         if not member.lower().endswith(".xml"):
@@ -92,6 +101,9 @@ def _check_extents(archive: Archive) -> None:
                 f"{name} has a sheet that spans more than the limit of "
                 f"{limits.MAX_SHEET_CELLS:,} cells: clear stray cells, or save it as CSV"
             )
+        if width == 1:
+            last_typed_row = max([last_typed_row, *map(int, _TYPED_CELL.findall(content))])
+    return last_typed_row
 
 
 def _column_number(letters: bytes) -> int:

@@ -1,5 +1,6 @@
 """A page as GitHub-flavoured Markdown."""
 
+import re
 from collections.abc import Sequence
 
 from pacbound.render.page import Grid, Page
@@ -26,4 +27,6 @@ def _table(grid: Grid) -> str:
 
 
 def _bullets(title: str, items: Sequence[str]) -> list[str]:
-    return [title, "\n".join(f"- {markdown_text(item)}" for item in items)] if items else []
+    # An item that begins with a user's name must not begin a list of its own.
+    texts = (re.sub(r"^(\d*)([-+.)])", r"\1\\\2", markdown_text(item.strip())) for item in items)
+    return [title, "\n".join(f"- {text}" for text in texts)] if items else []

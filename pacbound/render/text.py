@@ -2,25 +2,28 @@
 
 import re
 
-_MARKDOWN = re.compile(r"[\\`*\[\]<>|~$&#!@]|(?<![^\W_])_|_(?![^\W_])|:(?=[/\w+-])|(?<=www)\.")
-_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|\.\d+)([eE][+-]?\d+)?%?")
+# Patterns, not compiled ones: most runs need none of them. This one has the controls, line and
+# direction marks, and what XML or UTF-8 cannot hold. Joiners are part of Persian and of emoji.
+_CONTROL = r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+_MARKDOWN = r"[\\`*\[\]<>|~$&#!@]|(?<![^\W_])_|_(?![^\W_])|:(?=[/\w+-])|(?<=www)\."
+_NUMBER = r"[+-]?(\d+[.,]?\d*|\.\d+)([eE][+-]?\d+)?%?"
 
 
 def printable(text: str) -> str:
     """One line, with control characters spelt out. It is safe on a terminal and legal in XML."""
-    if text.isprintable():
-        return text
-    return "".join(c if c.isprintable() or c == "\xa0" else ascii(c)[1:-1] for c in text)
+    return text if text.isprintable() else re.sub(_CONTROL, lambda c: ascii(c[0])[1:-1], text)
 
 
 def markdown_text(text: str) -> str:
     """Text that makes no markup, HTML, link, mention or emoji."""
     entities = {"<": "&lt;", ">": "&gt;", "&": "&amp;"}
-    return _MARKDOWN.sub(lambda found: entities.get(found[0], "\\" + found[0]), printable(text))
+    return re.sub(_MARKDOWN, lambda c: entities.get(c[0], "\\" + c[0]), printable(text))
 
 
 def csv_text(text: str) -> str:
     """Text that a spreadsheet does not run as a formula. Numbers stay numbers."""
-    text = "\n".join(map(printable, text.replace("\r\n", "\n").split("\n")))
-    is_formula = text.lstrip().startswith(("=", "+", "-", "@"))
-    return "'" + text if is_formula and not _NUMBER.fullmatch(text.strip()) else text
+    if not text.isprintable():
+        parts = re.split(r"([\t\n])", text.replace("\r\n", "\n"))
+        text = "".join(part if part in "\t\n" else printable(part) for part in parts)
+    is_formula = text.startswith("\t") or text.lstrip().startswith(("=", "+", "-", "@"))
+    return "'" + text if is_formula and not re.fullmatch(_NUMBER, text.strip(" ")) else text

@@ -8,9 +8,9 @@ from typing import Any
 from pacbound.errors import FileError, InputError, PacboundError, quoted
 from pacbound.numerics.rounding import EXACT, show
 from pacbound.options.files import Columns
-from pacbound.options.flags import Given, flag, flags_of, keyword, suggestion
+from pacbound.options.flags import Given, flag, flags_of, suggestion
 from pacbound.readers.cells import Cells
-from pacbound.readers.columns import listing, position_of
+from pacbound.readers.columns import listing, position_of, squeezed
 from pacbound.readers.detect import open_table
 from pacbound.readers.table import Row, Table
 from pacbound.results.record import Verdict, overall
@@ -115,8 +115,7 @@ class Batch:
         kept = {position_of(table, name, "--keep") for name in self._given.get("keep", ())}
         inputs: dict[str, int] = {}
         for position, column in enumerate(table.columns):
-            name = keyword(column)
-            if name not in known or position in kept:
+            if position in kept or (name := _flag_named(table.name, column, known)) is None:
                 continue
             if name in inputs or name in self._common:
                 raise FileError(
@@ -140,7 +139,10 @@ class Batch:
 
     def _options(self, common: Given, cells: Row) -> Given:
         typed = {name: self._cells.as_typed(cells[i]) for name, i in self._inputs.items()}
-        given = common.extended({name: text for name, text in typed.items() if text})
+        try:
+            given = common.extended({name: text for name, text in typed.items() if text})
+        except InputError as error:
+            raise InputError(f"{error} (--keep carries a column that is no input)") from None
         given.forbid("adaptive", reason="a verdict for each row is more than one bit; use gate")
         if typed.keys() & terms.LIMITS and not given.keys() & {*terms.LIMITS, "gap"}:
             raise InputError("this row has no limit; fill it in, so that no row goes unchecked")
@@ -156,6 +158,22 @@ class Batch:
         self._noticed += len(result.notices)
         if len(self._notices) < 5:
             self._notices += [f"{place}: {notice}" for notice in result.notices]
+
+
+def _flag_named(table: str, column: str, known: Sequence[str]) -> str | None:
+    """A misspelt limit must not be carried through, as every row would then exit 0."""
+    from difflib import get_close_matches
+
+    names = {squeezed(name): name for name in known}
+    if squeezed(column) in names:
+        return names[squeezed(column)]
+    limits = [name for name in names if names[name] in terms.LIMITS]
+    if close := get_close_matches(squeezed(column), limits, n=1, cutoff=0.87):
+        raise FileError(
+            f"{table}: the column {quoted(column)} is nearly {flag(names[close[0]])}; "
+            "rename it, or carry it through with --keep"
+        )
+    return None
 
 
 @contextmanager

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
-from decimal import Decimal
+from functools import reduce
 from typing import Any
 
 from pacbound import inputs
@@ -103,8 +103,12 @@ def _check(options: dict[str, Any], folder: str) -> Given:
     command = options.pop("command", None)
     possible = [name for name, known in COMMANDS.items() if known.gives_bound]
     if command not in possible:
-        problem = f"{quoted(command)} gives no bound" if command else "it has no command"
-        raise InputError(f"{problem}; {suggestion(str(command), possible)}")
+        problem = (
+            f"{quoted(command)} is not a command that gives a bound"
+            if command
+            else "it has no command"
+        )
+        raise InputError(f"{problem}; {suggestion(str(command).lower(), possible)}")
     given = check(command, options)
     given.forbid("plot", reason="a gate draws one picture; use `pacbound gate --plot`")
     if not given.keys() & set(terms.LIMITS):
@@ -131,7 +135,9 @@ def _share_delta(shared: Given, checks: list[Given], simultaneous: bool) -> floa
             given["delta"] = EXACT.divide(total, len(checks) if simultaneous else 1)
     if any(has_own):
         deltas = list(map(terms.total_delta, checks))
-        total = min(sum(deltas, Decimal(0)), Decimal(1)) if simultaneous else max(deltas)
+        total = reduce(EXACT.add, deltas) if simultaneous else max(deltas)
+        if 2 * float(total) > 1:
+            raise InputError("the checks' deltas add up to more than 0.5; share one at the top")
     return float(total)
 
 

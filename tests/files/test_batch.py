@@ -73,9 +73,17 @@ def test_other_shapes_of_calculator(write):
         (TABLE, "train", ["train"]),
         ("errors,max_risk\n1,3%\n9,\n", "validate -n 2000", ["line 3", "no limit"]),
         ("errors,delta\n1,0.1\n", "validate -n 20 --simultaneous", ["--simultaneous"]),
+        ("errors,max_rsk\n900,3%\n", "validate -n 2000", ["max_rsk", "--max-risk"]),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_refusals(text, line, mentions, write):
     write("t.csv", text)
     assert_refused(cli(f"batch {line} t.csv"), *mentions)
+
+
+def test_names_in_any_script_and_any_case_style(write):
+    name = "می\u200cخواهم\u3000x\ty"
+    write("t.csv", f"model,errors,maxRisk\n{name},900,3%\n")
+    (row,) = rows("batch validate t.csv -n 2000")
+    assert (row["model"], row["verdict"]) == (name, "fail")

@@ -10,7 +10,8 @@ from tests.files.test_validate import lower, upper
 
 
 def check(errors, more=""):
-    return f'[[check]]\ncommand = "validate"\nerrors = {errors}\nsamples = 2000\nmax-risk = "3%"\n{more}\n'
+    counts = f"errors = {errors}\nsamples = 2000"
+    return f'[[check]]\ncommand = "validate"\n{counts}\nmax-risk = "3%"\n{more}\n'
 
 
 @pytest.mark.parametrize(("errors", "code"), [((10, 20), 0), ((10, 47), 3), ((60, 99), 1)])
@@ -36,7 +37,7 @@ def test_checks_with_their_own_deltas_add_up(write):
 
 def test_paths_are_relative_to_the_configuration(write):
     write("ci/r.csv", "correct\n" + "1\n" * 100)
-    write("r.csv", "correct\n0\n")
+    write("r.csv", "correct\n" + "0\n" * 100)
     body = '[[tool.pacbound.check]]\r\ncommand = "validate"\r\nfile = "r.csv"\r\nmax_risk = 0.1\r\n'
     write("ci/pyproject.toml", "\ufeff[project]\r\nname = 'x'\r\n" + body)
     assert cli("gate ci/pyproject.toml").code == 0
@@ -68,7 +69,7 @@ def test_reports_are_written_when_it_does_not_pass(write):
         (check(1, "max_risk = 0.9"), ["two ways"]),
         (check(1).replace('max-risk = "3%"', ""), ["no limit"]),
         (check(1).replace('"3%"', "nan"), ["nan"]),
-        (check(1).replace("validate", "samples-needed"), ["gives no bound"]),
+        (check(1).replace("validate", "samples-needed"), ["not a command that gives a bound"]),
         ("delta = 0.1\n" + check(1, "delta = 0.1"), ["own delta"]),
         (check(1) + check(1, "delta = 0.1"), ["own delta"]),
         (check(1) + check(1, "adaptive = true\nruns = 2"), ["adaptive"]),
@@ -76,8 +77,9 @@ def test_reports_are_written_when_it_does_not_pass(write):
         (check(1) + check(3000, "name = 'second'"), ["second", "3000"]),
         (check(1) + "[tool.pacbound]\ndelta = 0.1", ["outside"]),
         ("[[check]\n", ["line 1"]),
+        (check(1, "delta = 0.3") * 2, ["0.5"]),
     ],
-    ids=range(16),
+    ids=range(17),
 )
 def test_bad_configurations(text, mentions, write):
     write("pacbound.toml", text)
@@ -89,3 +91,10 @@ def test_no_configuration_and_a_bad_report_path(write):
     assert_refused(cli("gate"), "pacbound.toml")
     write("pacbound.toml", check(1))
     assert_refused(cli("gate --junit-file absent/j.xml"), "--junit-file")
+    assert_refused(cli("gate --json-file pacbound.toml"), "is an input")
+    assert Path("pacbound.toml").read_text() == check(1)
+
+
+def test_an_adaptive_gate_has_no_value(write):
+    write("pacbound.toml", check(1, "adaptive = true\nruns = 2"))
+    assert_refused(cli("gate --format value"), "--adaptive")

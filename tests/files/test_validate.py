@@ -4,6 +4,7 @@ import json
 import random
 
 import numpy as np
+import openpyxl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -169,8 +170,51 @@ def test_arrays(write):
     assert counts(f"{line} p.npy") == (1, 3)
     assert counts(f"{line} p.npy --where label=2") == (0, 1)
     assert_refused(cli(f"{line} ./y.npy"), "--prediction-file")
-    with pytest.raises(pacbound.PacboundError, match="several values"):
-        pacbound.validate(loss=[[0.9, 0.8], [0.9, 0.7]])
+
+
+@pytest.mark.parametrize("as_array", [list, np.array])
+def test_an_arg_max_is_taken_of_class_scores_only(as_array):
+    matrix = as_array([[0.6, 0.4], [0.6, 0.4]])
+    for options in (
+        {"loss": matrix},
+        {"file": {"s": matrix}, "loss": "s"},
+        {"label": [0, 0], "prediction": matrix, "threshold": 0.3},
+        {"label": as_array([[1, 1], [1, 0]]), "prediction": matrix},
+    ):
+        with pytest.raises(pacbound.PacboundError, match="several values"):
+            pacbound.validate(**options)
+
+
+def test_a_mark_for_missing_is_compared_like_any_cell(write):
+    write("r.csv", "y_true,y_pred\n0,-1.0\n0,0.1\n")
+    assert counts("validate r.csv --threshold 0.5 --na -1") == (1, 2)
+
+
+def test_missing_results_at_the_foot_of_a_sheet_count(write):
+    book = openpyxl.Workbook()
+    for cell in ("correct", 1, 1, "", ""):
+        book.active.append([cell])
+    book.active["A9"].number_format = "0.0"
+    book.save("r.xlsx")
+    assert counts("validate r.xlsx") == (2, 4)
+
+
+@pytest.mark.parametrize("options", [{"by": "v"}, {"where": "v=3.10"}])
+def test_spellings_that_merge_get_a_notice(options):
+    result = pacbound.validate({"v": ["3.1", "3.10"], "correct": [1, 0]}, **options)
+    assert "'3.1', '3.10'" in result.notices[0]
+
+
+def test_tests_whose_names_run_together_stay_apart(write):
+    cases = '<testcase classname="a" name="b c"/><testcase classname="a b" name="c"/>'
+    assert counts(f"validate {write('r.xml', f'<testsuite>{cases}</testsuite>')}") == (0, 2)
+
+
+def test_an_adaptive_refusal_quotes_no_data(write):
+    write("r.csv", "y_true,y_pred\nsecret,guess\n")
+    ran = cli("validate r.csv --adaptive --runs 2 --max-risk 3%")
+    assert_refused(ran, "--adaptive")
+    assert "secret" not in ran.err
 
 
 def test_letter_case(write):
@@ -197,6 +241,10 @@ def test_letter_case(write):
         ("y_true,y_pred\n1,1\n", "--by region", ["region", "y_pred"]),
         ("y_true,y_pred\n1,1\n", "-n 5", ["--samples"]),
         ("y_true,y_pred\n1,1\n", "--min-score 0.5", ["--max-risk"]),
+        ("g,correct\na,1\nb,0\n", "--where g!=a", ["only = "]),
+        ("g,correct\n1,1\n2,0\n", "--where g>=1", ["only = "]),
+        ("g,correct\n1,1\n2,0\n", "--loss !correct", ["no column"]),
+        ("g,correct\n1,1\n,\n2,1\n", "--missing error", ["1 empty rows"]),
         ("a,a\n1,0\n", "--score a", ["several columns"]),
         ("s\n1\n4\n", "--score s", ["line 3", "--range"]),
         ("s\n1\ninf\n", "--score s", ["line 3", "not a number"]),

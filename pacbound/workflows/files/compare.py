@@ -9,7 +9,7 @@ from pacbound.workflows.certify import Claim
 from pacbound.workflows.files.pairing import differences, has_ids
 from pacbound.workflows.files.results import Results
 from pacbound.workflows.files.roles import ROLES, named_columns
-from pacbound.workflows.files.slices import certify_file, qualified, refuse_counts
+from pacbound.workflows.files.slices import certify_file, discreetly, qualified, refuse_counts
 from pacbound.workflows.files.tally import Tally, tally
 
 
@@ -28,7 +28,8 @@ def compare_files(given: Given) -> Certificate:
         metrics = {one.table.columns[one.roles[one.kind]] for one in (new, baseline)}
         if ours.log and theirs.log and len(metrics) > 1:
             raise FileError(f"{ours.name} and {theirs.name} have different metrics; use --score")
-        tallies = tally(differences(new, baseline), ours.name)
+        with discreetly(given):
+            tallies = tally(differences(new, baseline), ours.name)
         notices = []
         if not has_ids(new):
             notices.append("Rows are paired by position. If their order may differ, give --id.")

@@ -43,7 +43,7 @@ def examples_of_log(results: Results, log: Log) -> dict[str, Outcome]:
         if outcome is None:
             continue
         keys = tuple(cell.strip() for cell in cells[: len(cells) - len(target)])
-        name = " ".join(keys[: len(naming)])
+        name = keys[0] if len(naming) == 1 else str(keys[: len(naming)])
         if not name.strip() or (must_differ and keys in seen):
             column = " and ".join(table.columns[i] for i in naming)
             problem = f"{quoted(name)} is repeated" if name.strip() else "is empty"
@@ -54,7 +54,7 @@ def examples_of_log(results: Results, log: Log) -> dict[str, Outcome]:
         seen.add(keys)
         label = cells[-1].strip() if target else outcome.label
         cluster = name if outcome.cluster is None else outcome.cluster
-        within = "" if outcome.slice is None else f" in {outcome.slice}"
+        within = "" if outcome.slice is None else f" in {outcome.slice!r}"
         groups[name + within].append(outcome._replace(cluster=cluster, label=label))
     for offset, position in enumerate(variants, len(naming)):
         values, column = sorted({keys[offset] for keys in seen}), table.columns[position]

@@ -53,6 +53,7 @@ class Results:
         self._filters = [(self.positions.index(position), key) for position, key in filters]
         self._at = {role: self.positions.index(i) for role, i in self.roles.items() if i in graded}
         self._seen: dict[int, set[str]] = defaultdict(set)
+        self._spellings: dict[tuple[int, str], set[str]] = defaultdict(set)
 
     def counted(self) -> Iterator[tuple[Outcome, int]]:
         """Each outcome with how often it occurs. Equal rows are counted in C, and graded once."""
@@ -105,14 +106,24 @@ class Results:
             "case": "counted as wrong for letter case alone; --ignore-case would accept that.",
             "blank": "filtered out for having no value in a --where column.",
         }
-        return self.table.notices + [
-            f"{self.table.name}: {count:,} row{'s' * (count > 1)} {text}"
-            for mark, text in texts.items()
-            if (count := self._marks[mark])
+        merged = sorted(sorted(texts) for texts in self._spellings.values() if len(texts) > 1)
+        equal = [
+            f"{self.table.name}: {listing(texts)} were taken as equal." for texts in merged[:5]
         ]
+        return (
+            self.table.notices
+            + equal
+            + [
+                f"{self.table.name}: {count:,} row{'s' * (count > 1)} {text}"
+                for mark, text in texts.items()
+                if (count := self._marks[mark])
+            ]
+        )
 
     def _filter(self, condition: str) -> tuple[int, str]:
         name, _, value = condition.partition("=")
+        if name.rstrip().endswith(tuple("!<>~")) and name.strip() not in self.table.columns:
+            raise self.given.refusal("where", "only = is understood; add a column to filter on")
         position = position_of(self.table, name, "--where")
         is_label = position in (self.roles.get("label"), self.roles.get("prediction"))
         return position, self._labels.key(value) if is_label else self.cells.key(value)
@@ -147,8 +158,10 @@ class Results:
             # A missing result might have matched, so the filter cannot clear it away.
             if key is not None and key != wanted:
                 if len(self._seen[index]) < 100:
-                    self._seen[index].add(row[index].strip())
+                    self._seen[index].add(key)
                 return None, "filtered" if key else "blank"
+            if index not in understood:
+                self._note_spelling(index, wanted, row[index])
         if self.kind == "label":
             loss = None if None in (label, prediction) else ZERO if label == prediction else ONE
         else:
@@ -173,6 +186,8 @@ class Results:
         if key is None and self._policy == "drop":
             return None
         key = key or ""
+        if index not in understood:
+            self._note_spelling(index, key, cell)
         is_derived = not key or ("threshold" in self.given and index == self._at["prediction"])
         name = key if is_derived else cell.strip()
         # The shortest spelling names the slice, whatever the order of the rows.
@@ -183,6 +198,12 @@ class Results:
             raise BadCell("by", cell, f"makes over {MAX_SLICES:,} slices; group them more coarsely")
         return key
 
+    def _note_spelling(self, index: int, key: str, cell: str) -> None:
+        """Versions 3.1 and 3.10 are one number, and the user may not expect that."""
+        spellings = self._spellings[index, key]
+        if len(spellings) < 10:
+            spellings.add(cell.strip())
+
     def _finish(self) -> None:
         name, marks = self.table.name, self._marks
         if not marks.total():
@@ -191,5 +212,20 @@ class Results:
             seen = listing(sorted(set().union(*self._seen.values())), 8)
             where = self.given.typed("where")
             raise FileError(f"{name}: {where} keeps no row; the rows have {seen} instead")
+        if self._policy == "error" and (empty := self.table.empty_rows()):
+            raise FileError(f"{name} has {empty:,} empty rows, and --missing is error; delete them")
+        for role, position in self.roles.items():
+            if position in self.table.reduced:
+                self._check_matrix(role, ties=self.table.reduced[position])
         if self.kind == "label":
             self._labels.check(name, self.table.columns[self.roles["prediction"]])
+
+    def _check_matrix(self, role: str, ties: int) -> None:
+        """An arg max makes sense of class scores and of one-hot labels, and of nothing else."""
+        where = f"{self.table.name}: {role} has several values for each example"
+        if role not in ("label", "prediction"):
+            raise FileError(f"{where}; give one")
+        if role == "label" and ties:
+            raise FileError(f"{where}, and no one class; give --loss, 0 or 1 for each example")
+        if role == "prediction" and "threshold" in self.given:
+            raise FileError(f"{where}; for --threshold give that of class 1 alone, as p[:, 1]")

@@ -1,6 +1,6 @@
 """Decides which column of a table plays which part."""
 
-from pacbound.errors import FileError, InputError, quoted
+from pacbound.errors import FileError, InputError
 from pacbound.options.flags import Given, flag
 from pacbound.readers.columns import listing, position_of, positions_named
 from pacbound.readers.table import Table
@@ -61,8 +61,7 @@ def _inferred(table: Table, named: dict[str, int]) -> dict[str, int]:
         return {"label": found["label"][0], "prediction": found["prediction"][0]}
     if len(found["score"]) == 1 and not has_pair and not half_named:
         return {"score": found["score"][0]}
-    columns = listing(table.columns) if table.columns else quoted("")
     raise FileError(
-        f"{table.name}: cannot tell which of the columns {columns} to use; "
+        f"{table.name}: cannot tell what its columns mean ({listing(table.columns)}); "
         "name them with --label and --prediction, or --score, or --loss"
     )

@@ -1,12 +1,13 @@
 """Certifies a file as a whole or slice by slice, and words what files have in common."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
 from pacbound import progress
-from pacbound.errors import quoted
+from pacbound.errors import FileError, quoted
 from pacbound.options.flags import Given
 from pacbound.readers.cells import natural_order
 from pacbound.results.certificate import Certificate
@@ -133,3 +134,17 @@ def _notices(given: Given, tallies: Sequence[Tally]) -> list[str]:
 
 def refuse_counts(given: Given, *counts: str) -> None:
     given.forbid("samples", *terms.OBSERVED, *counts, reason="the file gives the counts; drop it")
+
+
+@contextmanager
+def discreetly(given: Given) -> Iterator[None]:
+    """A refusal quotes the rows, and under --adaptive nothing from them may be shown."""
+    try:
+        yield
+    except FileError:
+        if "adaptive" not in given:
+            raise
+        raise FileError(
+            "the rows cannot be used, and --adaptive withholds why; "
+            "whoever keeps the test set can run this without it"
+        ) from None

@@ -18,9 +18,9 @@ from pacbound.workflows.calculators.holdout import HELD_OUT, certify_losses
 from pacbound.workflows.certify import Claim
 from pacbound.workflows.files.examples import examples_of_log
 from pacbound.workflows.files.grading import FINE, range_of
-from pacbound.workflows.files.results import Results
+from pacbound.workflows.files.results import Outcome, Results
 from pacbound.workflows.files.roles import ROLES, named_columns
-from pacbound.workflows.files.slices import certify_file, qualified, refuse_counts
+from pacbound.workflows.files.slices import certify_file, discreetly, qualified, refuse_counts
 from pacbound.workflows.files.tally import Tally, tally
 
 
@@ -30,11 +30,8 @@ def validate_file(given: Given) -> Certificate:
     with _opened(given) as table:
         results = Results(given, table)
         limit = _limit(given, results.kind)
-        if table.log:
-            examples = examples_of_log(results, table.log).values()
-            tallies = tally(((outcome, 1) for outcome in examples), table.name)
-        else:
-            tallies = tally(results.counted(), table.name)
+        with discreetly(given):
+            tallies = tally(_outcomes(results), table.name)
 
         # Only the wording depends on this, and under --adaptive not even that may.
         is_counted = "adaptive" not in given and tallies[0].worst.losses().errors is not None
@@ -48,6 +45,12 @@ def validate_file(given: Given) -> Certificate:
             return replace(record, **_in_column_units(given, results.kind, record))
 
         return certify_file(qualified(claim, results), certifier, tallies, [results])
+
+
+def _outcomes(results: Results) -> Iterator[tuple[Outcome, int]]:
+    if log := results.table.log:
+        return ((outcome, 1) for outcome in examples_of_log(results, log).values())
+    return results.counted()
 
 
 @contextmanager
@@ -69,19 +72,10 @@ def _opened(given: Given) -> Iterator[Table]:
         return
     if not arrays:
         raise InputError("columns are named but no file is; run `pacbound validate FILE ...`")
-    for role in arrays.keys() - {"label", "prediction"}:
-        # A matrix would be taken for class scores, and reduced by arg max.
-        first = next(iter(arrays[role]), None)
-        if not isinstance(first, str) and hasattr(first, "__len__") and _width(first) > 1:
-            raise InputError(f"{role} has several values for each example; give one")
     from pacbound.readers.arrays import table_of_arrays
 
     names = [values for values in arrays.values() if isinstance(values, str)]
     yield table_of_arrays(arrays, " and ".join(names) or "the data")
-
-
-def _width(row: Any) -> int:
-    return len(row) if getattr(row, "ndim", 1) else 1
 
 
 def _limit(given: Given, kind: str) -> float | None:
