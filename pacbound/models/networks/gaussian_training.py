@@ -23,8 +23,9 @@ FIRST_KL_SHARE = 0.3
 
 # A prior's own KL is never paid, so it is only a mild regulariser.
 PRIOR_KL_WEIGHT = 0.03
-# A learnt centre needs little change, so the search for σ starts lower.
+# A learnt centre needs little change, so the search for σ starts lower, and ends sooner.
 LEARNT_STD_SHARE = 0.3
+STEPS_FROM_LEARNT_CENTRE = 2000
 
 
 @dataclass(frozen=True)
@@ -70,6 +71,8 @@ def train_gaussian(
     # The index is not known yet, and its value at the start is near enough to steer by.
     union_nats = math.log(priors) + math.log((math.pi * prior.nearest_index(std)) ** 2 / 6)
     rng = Stream.TRAINING.generator(seed)
+    steps = STEPS_FROM_LEARNT_CENTRE if prior_samples else _default_steps(len(x), centre)
+    epochs = schedule.epoch_count(epochs, len(x), steps)
     history = _descend(posterior, x, y, rng, epochs, union_nats - math.log(delta))
 
     index = prior.nearest_index(posterior.prior_std)
@@ -97,6 +100,7 @@ def _learn_centre(
 ) -> tuple[Tensors, float]:
     """A prior's centre, and a first guess at its scale. Neither delta nor other rows reach them."""
     rng = Stream.PRIOR_TRAINING.generator(seed)
+    epochs = schedule.epoch_count(epochs, len(x), _default_steps(len(x), start.centre))
     _descend(start, x, y, rng, epochs, 0.0, kl_weight=PRIOR_KL_WEIGHT, task="Learning the prior")
     return start.network(start.prior_std).mean, LEARNT_STD_SHARE * start.prior_std
 
@@ -107,8 +111,9 @@ def _default_hidden(samples: int, prior_samples: int, classes: int) -> tuple[int
     return (max(round(units), 8, 2 * classes),)
 
 
-def _default_steps(samples: int, weights: int) -> float:
+def _default_steps(samples: int, centre: Tensors) -> float:
     """More steps for more rows, but no more than a few minutes' worth for a large network."""
+    weights = sum(tensor.size for tensor in centre.values())
     return min(1000 + 60 * math.sqrt(samples), max(3e9 / weights, 1000))
 
 
@@ -117,7 +122,7 @@ def _descend(
     x: Floats,
     y: Integers,
     rng: np.random.Generator,
-    epochs: int | None,
+    epochs: int,
     confidence_nats: float,
     *,
     kl_weight: float = 1.0,
@@ -125,8 +130,6 @@ def _descend(
 ) -> list[Epoch]:
     """Move `posterior` down klinv(risk, (kl_weight KL + confidence_nats + ln 2√n)/n)."""
     samples = len(x)
-    weights = sum(tensor.size for tensor in posterior.centre.values())
-    epochs = schedule.epoch_count(epochs, samples, _default_steps(samples, weights))
     fixed_nats = confidence_nats + math.log(2 * math.sqrt(samples))
     x = x.astype(np.float32, copy=False)
     history: list[Epoch] = []
