@@ -191,6 +191,8 @@ def number_path_or_data(value: Any) -> Any:
     """A number, a path, or data that is already in memory."""
     if isinstance(value, numbers.Number) or (isinstance(value, str) and _NUMBER.fullmatch(value)):
         return real()(value)
+    if isinstance(value, str) and value.lower().lstrip("+-") in ("nan", "inf", "infinity"):
+        raise InputError("not a finite number; give digits or a file")
     return path_or_data(value)
 
 

@@ -80,4 +80,6 @@ def gaffke_upper(counts: Mapping[float, int], log_delta: float, largest: float =
     """Upper bound on the mean of values that are at most `largest` (Gaffke 2005)."""
     from pacbound.numerics.dirichlet import dirichlet_upper
 
+    if log_delta < -1e5:  # The integral loses its accuracy. Only 2^H for a vast H gets here.
+        return largest
     return dirichlet_upper(Counter(counts) + Counter({largest: 1}), log_delta)

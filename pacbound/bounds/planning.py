@@ -55,30 +55,33 @@ def samples_for_power(test: Test, true_risk: float, power: float, enough: int) -
     The power saw-tooths, so no n up to `enough` may be skipped. But one more example allows no
     error more or one, which bounds the power over a whole stretch of n from either end of it.
     """
-    limit = test.limit
+    last_samples = last_errors = 0
+
+    def allowed(samples: int) -> int:
+        nonlocal last_samples, last_errors
+        guess = last_errors + round((samples - last_samples) * test.limit)
+        last_samples, last_errors = samples, test.allowed_errors(samples, guess)
+        return last_errors
+
+    def extreme_power(near: int, far: int) -> float:
+        """The most that the power can be between the two if far > near, and the least if not."""
+        if test.limit <= 0.5:
+            return binomial_cdf(allowed(far), near, true_risk)
+        # Where errors are the commoner outcome, fixing the right answers gives the closer bound.
+        return binomial_cdf(far - near + allowed(near), far, true_risk)
 
     def walk(start: int, direction: int, reaches: bool) -> int:
         """The first n from `start` on at which "the power is reached" is not `reaches`."""
-        samples, errors, stride = start, 0, 0
-        while 1 <= samples <= enough:
-            errors = test.allowed_errors(samples, errors)
-            while True:
-                far = min(max(samples + direction * stride, 1), enough)
-                # Going up, the power is at most that with the far end's allowance at this end's n;
-                # going down it is at least that. Where errors are the commoner outcome, holding
-                # the number of right answers fixed gives the closer bound.
-                far_errors = test.allowed_errors(far, errors + round((far - samples) * limit))
-                if limit <= 0.5:
-                    extreme = binomial_cdf(far_errors, samples, true_risk)
-                else:
-                    extreme = binomial_cdf(far - samples + errors, far, true_risk)
-                if (extreme >= power) == reaches:
-                    break
-                if stride == 0:
-                    return samples
-                stride //= 2
-            progress.report("Searching", abs(far - start), None)
-            samples, errors, stride = far + direction, far_errors, stride + stride // 4 + 1
-        return samples
+        near, stride = start, 0
+        while 1 <= near <= enough:
+            far = min(max(near + direction * stride, 1), enough)
+            if (extreme_power(near, far) >= power) == reaches:
+                near, stride = far + direction, stride + stride // 16 + 1
+                progress.report("Searching", abs(near - start), None)
+            elif stride:
+                stride = stride * 2 // 3
+            else:
+                break
+        return near
 
     return walk(1, +1, reaches=False), walk(enough, -1, reaches=True) + 1

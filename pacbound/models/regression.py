@@ -102,8 +102,8 @@ def pair_weights(log_densities: Floats) -> Floats:
     The objective is a + h (A^2 - A B), summed over both orders, with no slope through M or h.
     """
     others = np.roll(log_densities, log_densities.shape[1] // 2, axis=1)
-    top = np.maximum(log_densities, others) + 0.1
-    a, b = np.exp(log_densities - top), np.exp(others - top)
+    top = np.maximum(log_densities, others)
+    a, b = np.exp(log_densities - top - 0.1), np.exp(others - top - 0.1)
     u = (a + b) / 2
     h = np.log(u) / np.square(1 - u) + 1 / (u * (1 - u))
     return np.asarray(1 + 2 * h * a * (a - b))

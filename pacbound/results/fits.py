@@ -47,7 +47,7 @@ class RegressionFit(Record):
 
     def answers(self) -> list[Any]:
         tested = self.test_log_likelihood
-        return [self.log_evidence if tested is None else tested]
+        return [self.train_log_likelihood if tested is None else tested]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -11,12 +11,16 @@ from pacbound.numerics.rounding import show_down, three_digits_up
 from pacbound.numerics.search import last_true
 from pacbound.workflows.certify import Claim
 
-_HOPELESS = "At this rate no number of examples would pass."
-_OUT_OF_REACH = "At this rate not even 10^12 examples would pass."
+# These leave a gap that more examples do not close.
+_OBSTACLES = {
+    "mc_samples": "more --mc-samples",
+    "lambda_": "a --lambda that grows with the examples",
+}
 
 
 def wanted(claim: Claim, bound: float) -> bool:
-    return claim.limit is not None and not bound <= claim.limit and not claim.given.brief
+    is_shown = not claim.given.brief and "adaptive" not in claim.given
+    return is_shown and claim.limit is not None and not bound <= claim.limit
 
 
 def by_search(claim: Claim, losses: Losses, bound_of: Callable[[Losses], float]) -> dict[str, Any]:
@@ -45,8 +49,9 @@ def by_search(claim: Claim, losses: Losses, bound_of: Callable[[Losses], float])
         needed = three_digits_up(needed)
         while not passes(losses.risk, needed):
             needed = three_digits_up(needed + 1)
+        needed += claim.given.get("prior_samples", 0)
     return {
-        "advice": f"{now} {_more_examples(needed, losses.risk < limit)}",
+        "advice": f"{now} {_more_examples(claim, needed, losses.risk < limit)}",
         "allowed_errors": most if counted and most >= 0 else None,
         "samples_needed": needed,
     }
@@ -60,7 +65,7 @@ def by_examples(
     assert limit is not None
     if floor < limit and (needed := fewest_samples(lambda n: bound_at(n) <= limit, samples)):
         needed = three_digits_up(needed)
-    return {"advice": _more_examples(needed, floor < limit), "samples_needed": needed}
+    return {"advice": _more_examples(claim, needed, floor < limit), "samples_needed": needed}
 
 
 def by_scaling(
@@ -68,20 +73,17 @@ def by_scaling(
 ) -> dict[str, Any]:
     """The same for a bound that is too slow to search: its gap falls as a power of n."""
     assert claim.limit is not None
-    room, needed = claim.limit - mean, None
-    if room > 0:
-        size, power = float(samples), 2.0
-        gap = max(bound_at(samples) - mean, room)
-        for _ in range(4):
-            step = min((gap / room) ** power, 2 * MAX_SAMPLES / size)
-            if abs(step - 1) < 0.01:
-                break
-            size = max(size * step, samples)
-            previous, gap = gap, max(bound_at(math.ceil(size)) - mean, 1e-300)
-            power = min(max(math.log(step) / (math.log(previous / gap) or 1), 1.0), 2.0)
-        size *= (gap / room) ** power
-        needed = three_digits_up(max(math.ceil(size), samples + 1)) if size <= MAX_SAMPLES else None
-    return {"advice": _more_examples(needed, room > 0), "samples_needed": needed}
+    room, size, power = claim.limit - mean, samples, 2.0
+    gap = bound_at(samples) - mean if room > 0 else 0.0
+    while gap > room > 0 and size < MAX_SAMPLES:
+        # The first steps are cautious, so that the figure is not far above the least that passes.
+        growth = max(min(gap / room, 1e6) ** (1 if size == samples else power), 1.01)
+        earlier, size = size, three_digits_up(min(math.ceil(size * growth), MAX_SAMPLES))
+        previous, gap = gap, max(bound_at(size) - mean, 1e-300)
+        fall = math.log(previous / gap)
+        power = min(max(math.log(size / earlier) / fall, 1.0), 2.0) if fall > 0 else 2.0
+    needed = size if 0 < gap <= room else None
+    return {"advice": _more_examples(claim, needed, room > 0), "samples_needed": needed}
 
 
 def most_worse(
@@ -111,7 +113,13 @@ def resized(counts: Mapping[float, int], samples: int) -> dict[float, int]:
     return result
 
 
-def _more_examples(needed: int | None, possible: bool) -> str:
+def _more_examples(claim: Claim, needed: int | None, possible: bool) -> str:
     if needed:
-        return f"At this rate about {needed:,} examples would pass."
-    return _OUT_OF_REACH if possible else _HOPELESS
+        in_all = ", the prior's included," * bool(claim.given.get("prior_samples"))
+        return f"At this rate about {needed:,} examples{in_all} would pass."
+    if not possible:
+        return "At this rate no number of examples would pass."
+    fixes = [fix for name, fix in _OBSTACLES.items() if name in claim.given]
+    fixes += ["a smaller --tempering"] * (claim.given.command == "log-loss")
+    remedy = f"; it takes {' or '.join(fixes)}" if fixes else ""
+    return f"At this rate not even 10^12 examples would pass{remedy}."

@@ -146,6 +146,7 @@ def test_a_miss_in_every_format(format):
         ("a,b\n0,1\n", "", ["--method"]),
         ("a,b\n0,1\n0,\n", "--method gibbs", ["line 3", "'b'"]),
         ("a,b\n0,1\n2,0\n", "--method gibbs", ["line 3", "'a'"]),
+        ("label,a\n0,1\n", "--method best", ["'label'", "--ignore"]),
         ("a,b\n0,0.5\n", "--method vote", ["'b'", "0 or 1"]),
         ("a,b\n0,1\n", "--method bayes --max-risk 0.1", ["--max-loss"]),
         ("a,b\n0,1\n", "--method vote --max-loss 0.1", ["--max-risk"]),

@@ -78,3 +78,7 @@ def test_second_order_predicts_better_under_misspecification(scale):
 )
 def test_refusals(text, mentions, write):
     assert_refused(cli(f"regression {write('t.csv', text)} --target y"), *mentions)
+
+
+def test_pair_weights_stay_finite_for_huge_residuals():
+    assert np.isfinite(pair_weights(np.array([[-1e24, -1e24]]))).all()

@@ -3,8 +3,9 @@
 import math
 from typing import Any
 
+from pacbound.bounds import pac_bayes
 from pacbound.bounds.log_loss import log_loss_bound, moment_term
-from pacbound.numerics.rounding import EXACT, show
+from pacbound.numerics.rounding import EXACT, show_down
 from pacbound.options.flags import Given
 from pacbound.results.certificate import Certificate
 from pacbound.results.units import Units
@@ -28,7 +29,6 @@ def log_loss(given: Given) -> Certificate:
     limit = float(given["max_loss"]) if "max_loss" in given else None
     if limit is not None and limit >= float(high):
         raise given.refusal("max_loss", "anything in --range would pass; give a lower limit")
-    psi = _psi(given, tail, samples, tempering)
     claim = Claim(
         given,
         terms.budget_of(given),
@@ -41,14 +41,21 @@ def log_loss(given: Given) -> Certificate:
         ceiling=float(high),
     )
     log_delta = claim.budget.log_upper
-    bound = log_loss_bound(float(risk), kl, samples, log_delta, tempering, psi)
+
+    def bound_at(n: int) -> float:
+        return log_loss_bound(float(risk), kl, n, log_delta, tempering, _psi(given, tail, n))
+
+    bound = bound_at(samples)
     fields: dict[str, Any] = {}
+    if tail == "range" and not given.brief:
+        fields["other_methods"] = _bounded_forms(given, kl, samples, log_delta)
     if advice.wanted(claim, bound) and limit is not None:
-        most = show(limit - (bound - float(risk)))
-        floor = show(psi / (tempering * samples))
+        most = limit - (bound - float(risk))
+        now = f"an empirical loss of at most {show_down(most)}" if most >= low else "no result"
+        # A psi that the user worked out holds for this n only.
+        fields |= {} if tail == "psi" else advice.by_examples(claim, float(risk), samples, bound_at)
         fields["advice"] = (
-            f"With {samples:,} examples, an empirical loss below about {most} would pass. The "
-            f"moment term adds {floor}, which falls with the tempering and not with more examples."
+            f"With {samples:,} examples, {now} would pass. {fields.get('advice', '')}".strip()
         )
     return certify(
         claim,
@@ -57,13 +64,24 @@ def log_loss(given: Given) -> Certificate:
         empirical_risk=float(risk),
         samples=samples,
         kl=kl,
-        psi=psi,
+        psi=_psi(given, tail, samples),
         **fields,
     )
 
 
-def _psi(given: Given, tail: str, samples: int, tempering: float) -> float:
-    value = given[tail]
+def _bounded_forms(given: Given, kl: float, samples: int, log_delta: float) -> dict[str, float]:
+    """A loss in a known range can be scaled to [0, 1], where the usual bounds apply."""
+    low, high = given["range"]
+    risk = float(EXACT.divide(EXACT.subtract(given["risk"], low), EXACT.subtract(high, low)))
+    cost, units = pac_bayes.cost(kl, samples, log_delta), Units("loss", float(low), float(high))
+    return {
+        name: units.convert_bound(pac_bayes.SAME_EVENT[name](risk, cost, samples))
+        for name in ("seeger", "mcallester")
+    }
+
+
+def _psi(given: Given, tail: str, samples: int) -> float:
+    value, tempering = given[tail], float(given.get("tempering", 1))
     if tail == "psi":
         return float(value)
     if tail == "range":

@@ -9,7 +9,7 @@ OUTCOMES = ("label", "prediction", "score", "loss")
 ROLES = (*OUTCOMES, "by", "cluster", "id")
 
 # "score" and "error" are not here: one may be a probability, the other a message.
-_PLAIN_NAMES = {
+PLAIN_NAMES = {
     "label": {"ytrue", "label", "labels", "truelabel", "groundtruth", "actual", "target", "gold"},
     "prediction": {"ypred", "yhat", "prediction", "predictions", "predicted", "pred"}
     | {"predictedlabel", "predlabel"},
@@ -53,7 +53,7 @@ def _inferred(table: Table, named: dict[str, int]) -> dict[str, int]:
     taken = {named[role] for role in half_named}
     found = {
         role: [i for i in positions_named(table, names) if i not in taken]
-        for role, names in _PLAIN_NAMES.items()
+        for role, names in PLAIN_NAMES.items()
     }
     found |= {role: [named[role]] for role in half_named}
     has_pair = bool(found["label"] and found["prediction"])

@@ -14,6 +14,7 @@ from pacbound.models import ensembles
 from pacbound.models.ensembles import Floats
 from pacbound.numerics.rounding import round_up
 from pacbound.options.flags import Given
+from pacbound.readers.columns import positions_named
 from pacbound.readers.detect import open_table
 from pacbound.readers.matrix import data_columns, read_matrix
 from pacbound.results.certificate import Certificate
@@ -22,6 +23,7 @@ from pacbound.workflows import advice, terms
 from pacbound.workflows.calculators.holdout import certify_losses
 from pacbound.workflows.calculators.pac_bayes import GIBBS_SUBJECT
 from pacbound.workflows.certify import INDEPENDENT, Claim, certify
+from pacbound.workflows.files.roles import PLAIN_NAMES
 
 MAX_MODELS = 5000
 # Covers the rounding in means of many terms, for which numpy's pairwise sums need some 30 ulps.
@@ -50,6 +52,11 @@ def ensemble(given: Given) -> Certificate:
     claim = _claim(given)
     with open_table(given["file"]) as table:
         positions = data_columns(table, given.get("ignore", ()))
+        if labels := set(positions_named(table, PLAIN_NAMES["label"])).intersection(positions):
+            raise FileError(
+                f"{table.name}: the column {quoted(table.columns[min(labels)])} looks like labels, "
+                "but each column must hold one model's losses or probabilities; see --ignore"
+            )
         if len(positions) > MAX_MODELS:
             raise FileError(f"{table.name} has over {MAX_MODELS:,} columns; give a row per example")
         matrix = np.asfortranarray(read_matrix(table, positions, within=(0, 1))[0])
@@ -125,10 +132,7 @@ def _gibbs(claim: Claim, losses: Floats) -> Certificate:
     risks, samples = losses.mean(axis=0), len(losses)
     weights = ensembles.gibbs_posterior(risks, samples, _fixed_cost(claim, samples))
     risk = min(1.0, math.fsum(weights * risks))
-    cost = pac_bayes.cost(ensembles.kl_from_uniform(weights), samples, claim.budget.log_upper)
-    textbook = {"mcallester": pac_bayes.mcallester_bound(risk, cost, samples)}
-    fields: dict[str, Any] = {"empirical_risk": risk, "other_methods": textbook}
-    return _certified(claim, weights, samples, risk * (1 + _SUMMING), **fields)
+    return _certified(claim, weights, samples, risk * (1 + _SUMMING), empirical_risk=risk)
 
 
 def _vote(claim: Claim, losses: Floats) -> Certificate:
@@ -184,11 +188,12 @@ def _certified(
     """`factor` times Seeger's bound, for a loss of `copies` independent draws from the weights."""
     kl, risk = ensembles.kl_from_uniform(weights), min(max(risk, 0.0), 1.0)
 
-    def bound_at(n: int) -> float:
+    def bound_at(n: int, theorem: str = "seeger") -> float:
         cost = pac_bayes.cost(copies * kl * (1 + _SUMMING), n, claim.budget.log_upper)
-        return min(claim.ceiling, round_up(factor * pac_bayes.seeger_bound(risk, cost, n)))
+        return min(claim.ceiling, round_up(factor * pac_bayes.SAME_EVENT[theorem](risk, cost, n)))
 
     bound = bound_at(samples)
+    fields["other_methods"] = {"mcallester": bound_at(samples, "mcallester")}
     if advice.wanted(claim, bound):
         fields |= advice.by_examples(claim, factor * risk, samples, bound_at)
     return certify(
