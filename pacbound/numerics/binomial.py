@@ -55,7 +55,9 @@ def _log_odds(k: int, n: int, log_delta: float) -> float:
         log_tail, ratio = _log_tail(k, n, p, rest)
         return -log_tail, (n - k) * p / ratio
 
-    start = logit.first_guess(k / n, (n - k) / n, -log_delta / n)
+    # The tail is about a normal one, whose z^2 / 2 is this, at half an error more.
+    half_square = max(-log_delta - math.log(1 - 9 * log_delta) / 2, 0.01)
+    start = logit.first_guess((k + 0.5) / n, (n - k - 0.5) / n, half_square / n)
     return logit.solve(surprise_and_slope, -log_delta, start)
 
 

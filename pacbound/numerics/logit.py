@@ -42,7 +42,8 @@ def solve(
         if log_odds == _FARTHEST and step < 0:
             return log_odds - step
         log_odds = min(log_odds - step, _FARTHEST)
-        if attempt and step < margin(log_odds) / 8:
+        # The next step would be about this one times the share by which the value missed.
+        if attempt and step * min(abs(value / target - 1), 1) < margin(log_odds) / 8:
             return log_odds
     raise ArithmeticError("the search for a bound did not converge")
 

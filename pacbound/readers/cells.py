@@ -63,6 +63,11 @@ class Cells:
             return as_decimal, Decimal(text.replace(mark, ""))
         return (as_decimal,)
 
+    def plain(self, cell: str) -> Decimal | None:
+        """The number in a cell that leaves no doubt, which is the usual and the fast case."""
+        is_plain = self._na is None and _NUMBER.fullmatch(cell)
+        return Decimal(cell) if is_plain and (self._separator != ";" or cell[0] == "0") else None
+
     def as_typed(self, cell: str) -> str:
         """A cell as it would be typed after a flag, with a point for a decimal comma."""
         text = cell.strip()

@@ -1,14 +1,13 @@
 """The record of a bound."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 
-from pacbound.results.record import Record, Verdict
+from pacbound.results.record import Record, Verdict, record_class
 from pacbound.results.units import Unit, Units
 
 
-@dataclass(frozen=True, kw_only=True)
+@record_class
 class Certificate(Record):
     """A bound with what it bounds, what it costs and what it assumes.
 

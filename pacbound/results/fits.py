@@ -1,13 +1,12 @@
 """The records of model commands that give no certificate."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 
-from pacbound.results.record import Record
+from pacbound.results.record import Record, record_class
 
 
-@dataclass(frozen=True, kw_only=True)
+@record_class
 class Divergence(Record):
     """The divergence of a Gaussian posterior from its prior, in nats, rounded up."""
 
@@ -25,7 +24,7 @@ class Divergence(Record):
         return [self.divergence]
 
 
-@dataclass(frozen=True, kw_only=True)
+@record_class
 class RegressionFit(Record):
     """A Gaussian posterior over the coefficients of a linear model. The intercept comes last."""
 
@@ -50,7 +49,7 @@ class RegressionFit(Record):
         return [self.train_log_likelihood if tested is None else tested]
 
 
-@dataclass(frozen=True, kw_only=True)
+@record_class
 class Predictions(Record):
     """A trained model's class for each row, beside the true one where the data has it."""
 

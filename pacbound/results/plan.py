@@ -1,13 +1,12 @@
 """The record of `samples-needed`."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 
-from pacbound.results.record import Record
+from pacbound.results.record import Record, record_class
 
 
-@dataclass(frozen=True, kw_only=True)
+@record_class
 class Plan(Record):
     """How many examples a guarantee takes."""
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
-from typing import TYPE_CHECKING, Any, Literal, NoReturn, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, NoReturn, TypeVar, dataclass_transform
 
 if TYPE_CHECKING:
     from pacbound.results.chart import Chart
@@ -26,14 +26,20 @@ class FrozenDict(dict[Key, Value]):
         return type(self), (dict(self),)
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass_transform(frozen_default=True, kw_only_default=True, field_specifiers=(field,))
+def record_class(cls: type[Value]) -> type[Value]:
+    """A frozen dataclass. Generating `==` and `repr` for each would slow every start."""
+    return dataclass(frozen=True, kw_only=True, eq=False, repr=False)(cls)
+
+
+@record_class
 class Record:
     """The answer of one command."""
 
     schema_version: int = 1
     command: str
     #: What `--plot` draws, where only the work itself could compute it. It is not in the JSON.
-    chart: "Chart | None" = field(default=None, repr=False, compare=False)
+    chart: "Chart | None" = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
         for name, value in vars(self).items():
@@ -41,6 +47,16 @@ class Record:
                 vars(self)[name] = FrozenDict(value)
             elif type(value) is list:
                 vars(self)[name] = tuple(value)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Record) and self.to_dict() == other.to_dict()
+
+    def __repr__(self) -> str:
+        shown = (entry.name for entry in fields(self) if entry.repr)
+        pairs = (
+            f"{name}={value!r}" for name in shown if (value := getattr(self, name)) is not None
+        )
+        return f"{type(self).__name__}({', '.join(pairs)})"
 
     def __bool__(self) -> bool:
         """True where the command would exit 0, so that `assert record` cannot pass by mistake."""

@@ -1,15 +1,14 @@
 """The records of several calculations at once."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 from pacbound.results.certificate import Certificate
 from pacbound.results.plan import Plan
-from pacbound.results.record import Record, Verdict
+from pacbound.results.record import Record, Verdict, record_class
 
 
-@dataclass(frozen=True, kw_only=True)
+@record_class
 class GateReport(Record):
     """The verdict of a gate, and the certificate of each check."""
 
@@ -27,7 +26,7 @@ class GateReport(Record):
         return [self.verdict]
 
 
-@dataclass(frozen=True, kw_only=True)
+@record_class
 class BatchRow(Record):
     """One row of a batch: its cells as they were read, and its result."""
 
@@ -39,7 +38,7 @@ class BatchRow(Record):
         return bool(self.result)
 
 
-@dataclass(frozen=True, kw_only=True)
+@record_class
 class BatchReport(Record):
     """The results of one calculator on every row of a table."""
 

@@ -10,7 +10,7 @@ from pacbound.readers.columns import listing
 
 ZERO, ONE = Decimal(0), Decimal(1)
 #: Far finer than a float, and coarse enough that sums of losses are exact.
-FINE = Context(prec=40, Emin=-300)
+FINE = Context(prec=28, Emin=-300)
 
 _VALUES_REMEMBERED = 20_000
 
@@ -37,9 +37,11 @@ class ScoreGrader:
         self._span = EXACT.subtract(self._high, self._low)
 
     def loss(self, cell: str) -> Decimal | None:
-        if self._cells.is_missing(cell):
-            return None
-        value = self._value(cell)
+        value = self._cells.plain(cell)
+        if value is None or not self._low <= value <= self._high:
+            if self._cells.is_missing(cell):
+                return None
+            value = self._value(cell)
         if self._role == "score":
             return FINE.divide(EXACT.subtract(self._high, value), self._span)
         return FINE.divide(EXACT.subtract(value, self._low), self._span)

@@ -14,6 +14,8 @@ from pacbound.workflows.files.results import Outcome
 MAX_DISTINCT = 10_000
 GRID = 2**14  # A power of two, so that rounding to it is exact.
 
+_add, _multiply = EXACT.add, EXACT.multiply
+
 
 class Histogram:
     """Counts of values. Past MAX_DISTINCT it keeps them on a grid, rounded to one side."""
@@ -24,9 +26,9 @@ class Histogram:
         self._rounding = rounding
         self._sum = ZERO
 
-    def add(self, value: Decimal, count: int) -> None:
-        self._sum = EXACT.fma(value, count, self._sum)
-        key = float(value)
+    def add(self, key: float, count: int, total: Decimal) -> None:
+        """`count` times one value, which add up to exactly `total`."""
+        self._sum = _add(self._sum, total)
         self.counts[self._rounding(key * GRID) / GRID if self.on_grid else key] += count
         if not self.on_grid and len(self.counts) > MAX_DISTINCT:
             exact, self.counts, self.on_grid = self.counts, defaultdict(int), True
@@ -57,13 +59,20 @@ class Tally:
         self._clusters: dict[object, tuple[Decimal, Decimal, int]] = {}
 
     def add(self, outcome: Outcome, count: int) -> None:
+        worst = outcome.worst if count == 1 else _multiply(outcome.worst, count)
+        is_known = outcome.best is outcome.worst  # Spares a million conversions in a large file.
+        best = worst if is_known else _multiply(outcome.best, count)
         if outcome.cluster is None:
-            self.worst.add(outcome.worst, count)
-            self.best.add(outcome.best, count)
+            key = float(outcome.worst)
+            self.worst.add(key, count, worst)
+            self.best.add(key if is_known else float(outcome.best), count, best)
             return
-        worst, best, size = self._clusters.get(outcome.cluster, (ZERO, ZERO, 0))
-        worst, best = EXACT.fma(outcome.worst, count, worst), EXACT.fma(outcome.best, count, best)
-        self._clusters[outcome.cluster] = worst, best, size + count
+        so_far = self._clusters.get(outcome.cluster, (ZERO, ZERO, 0))
+        self._clusters[outcome.cluster] = (
+            _add(so_far[0], worst),
+            _add(so_far[1], best),
+            so_far[2] + count,
+        )
 
     def close(self) -> None:
         """Make each cluster one example."""

@@ -149,12 +149,13 @@ def _compressed(given: Given, data: TrainingData) -> _Trained:
 
 
 def _assumptions(method: str, record: Certificate) -> list[str]:
-    unpaid = "The features, the list of classes and the rows to use were chosen beforehand"
-    if method == "gaussian":
-        unpaid += ". Widths, seed and the prior's scale are paid for, so you may tune them."
-    else:
-        unpaid += ". The code is paid for, so you may tune how it is found."
-    return [record.assumptions[0], unpaid]
+    paid = {
+        "gaussian": "Widths, seed and the prior's scale are paid for. The Monte Carlo share of "
+        "delta covers this run, not the best of several.",
+        "compression": "The code is paid for, so you may tune how it is found.",
+    }
+    chosen = "The features, the list of classes and the rows to use were chosen beforehand."
+    return [record.assumptions[0], chosen, paid[method]]
 
 
 def _chart(history: Sequence[Epoch], record: Certificate) -> Chart:

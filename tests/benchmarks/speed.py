@@ -1,0 +1,110 @@
+"""Whole processes, timed in turns so that a busy moment slows both sides alike."""
+
+import statistics
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+HEADER = ("Task", "pacbound", "Peak memory", "The other way", "Its time", "Ratio")
+
+# A child's peak memory starts from its parent's, so a small process does the starting.
+LAUNCHER = """
+import os, subprocess, sys, time
+start = time.perf_counter()
+child = subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+_, status, usage = os.wait4(child.pid, 0)
+assert os.waitstatus_to_exitcode(status) in (0, 3), sys.argv
+print(time.perf_counter() - start, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
+"""
+BINOMTEST = "from scipy.stats import binomtest\n"
+UPPER = "binomtest({}, {}, alternative='less').proportion_ci().high"
+READ = "import pandas as pd\nt = pd.read_csv('{}')\n"
+
+
+def measure(command):
+    ran = subprocess.run(
+        [sys.executable, "-c", LAUNCHER, *command], capture_output=True, check=True
+    )
+    return tuple(map(float, ran.stdout.split()))
+
+
+def row(task, line, other="", script=None, runs=5):
+    ours = [str(Path(sys.executable).with_name("pacbound")), *line.split()]
+    commands = [ours, [sys.executable, "-c", script]] if script else [ours]
+    turns = [list(map(measure, commands)) for _ in range(runs)]
+    times = [statistics.median(turn[side][0] for turn in turns) for side in range(len(commands))]
+    theirs = [other, f"{times[1]:.2f} s", f"{times[1] / times[0]:.1f}x"] if script else [""] * 3
+    return task, f"{times[0]:.3g} s", f"{max(turn[0][1] for turn in turns):.0f} MB", *theirs
+
+
+def start_up():
+    script = f"{BINOMTEST}print({UPPER.format(37, 2000)})"
+    yield HEADER
+    yield row("`validate --json`", "validate -k 37 -n 2000 --json", "`binomtest`", script, 21)
+    yield row("`validate`, table", "validate -k 37 -n 2000", "`binomtest`", script, 21)
+
+
+def files():
+    rng = np.random.default_rng(0)
+    yield HEADER
+    for rows, name in ((10**6, "a million"), (10**7, "ten million")):
+        labels = rng.integers(10, size=rows)
+        predictions = np.where(rng.random(rows) < 0.02, rng.integers(10, size=rows), labels)
+        pd.DataFrame({"y_true": labels, "y_pred": predictions}).to_csv("r.csv", index_label="id")
+        upper = UPPER.format("int((t.y_true != t.y_pred).sum())", "len(t)")
+        script = f"{READ.format('r.csv')}{BINOMTEST}print({upper})"
+        yield row(f"CSV, {name} rows", "validate r.csv --json", "pandas and `binomtest`", script)
+        if rows == 10**6:
+            yield row("`compare`, a million rows by id", "compare r.csv r.csv --id id", runs=3)
+            pd.read_csv("r.csv").to_json("r.jsonl", orient="records", lines=True)
+            yield row("JSON Lines, a million rows", "validate r.jsonl", runs=3)
+    pd.DataFrame({"s": rng.random(10**6)}).to_csv("s.csv", index=False)
+    yield row("A million distinct scores", "validate s.csv --score s", runs=3)
+
+
+def batch():
+    rng = np.random.default_rng(0)
+    vectorised = (
+        "from statsmodels.stats.proportion import proportion_confint\n"
+        "t['low'], t['high'] = proportion_confint(t.errors, t.samples, 0.1, 'beta')\n"
+    )
+    loop = (
+        f"{BINOMTEST}t['high'] = [{UPPER.format('k', 'n')} for k, n in zip(t.errors, t.samples)]\n"
+    )
+    yield HEADER
+    for rows, other, body in (
+        (1000, "pandas and statsmodels", vectorised),
+        (20_000, "a `binomtest` loop", loop),
+        (100_000, "", None),
+    ):
+        samples = rng.integers(500, 50_000, size=rows)
+        errors = rng.binomial(samples, rng.uniform(0.002, 0.1, rows))
+        pd.DataFrame({"errors": errors, "samples": samples}).to_csv("t.csv", index_label="model")
+        script = body and f"{READ.format('t.csv')}{body}print(t.to_csv())"
+        line = "batch validate t.csv --format csv"
+        yield row(f"{rows:,} rows", line, other, script, runs=9 if rows == 1000 else 3)
+
+
+def heavy():
+    rng = np.random.default_rng(0)
+    yield HEADER
+    for task, line in {
+        "`validate`, 10^12 examples, with advice": "validate -k 4e11 -n 1e12 --max-risk 0.4",
+        "`compare`, the same": "compare --worse 1e11 --better 1e11 -n 1e12 --margin 0",
+        "`samples-needed`, 3% at 2.905%": "samples-needed --max-risk 3% --true-risk 2.905%",
+        "`samples-needed`, 50% at 49.72%": "samples-needed --max-risk 50% --true-risk 49.72%",
+    }.items():
+        yield row(task, line)
+    losses = rng.random((100_000, 200)) < rng.uniform(0.1, 0.2, 200)
+    np.save("m.npy", losses.astype(np.float32))
+    pd.DataFrame(losses.astype(int)).add_prefix("m").to_csv("m.csv", index=False)
+    for name in ("m.npy", "m.csv"):
+        yield row(
+            f"`ensemble`, 100,000 x 200, {name[1:]}", f"ensemble {name} --method vote", runs=3
+        )
+    np.savez("w.npz", w=rng.standard_normal(10**8, np.float32))
+    line = "kl --posterior-mean w.npz --posterior-std 0.5 --prior-mean 0 --prior-std 1"
+    yield row("`kl`, 100 million weights", line, runs=3)
