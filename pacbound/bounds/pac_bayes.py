@@ -44,7 +44,7 @@ def seeger_bound(risk: float, cost: float, samples: float) -> float:
 
 
 def quadratic_bound(risk: float, cost: float, samples: float) -> float:
-    """A relaxation of Seeger's bound (Rivasplata et al. 2019)."""
+    """A relaxation of Seeger's bound."""
     half = cost / (2 * samples)
     return _capped((math.sqrt(risk + half) + math.sqrt(half)) ** 2)
 

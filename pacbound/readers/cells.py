@@ -63,10 +63,13 @@ class Cells:
             return as_decimal, Decimal(text.replace(mark, ""))
         return (as_decimal,)
 
-    def plain(self, cell: str) -> Decimal | None:
-        """The number in a cell that leaves no doubt, which is the usual and the fast case."""
-        is_plain = self._na is None and _NUMBER.fullmatch(cell)
-        return Decimal(cell) if is_plain and (self._separator != ";" or cell[0] == "0") else None
+    def plain(self, cells: Sequence[str]) -> list[Decimal] | None:
+        """The numbers in cells of which none leaves any doubt: the usual and the fast case."""
+        if self._na is not None or not all(map(_NUMBER.fullmatch, cells)):
+            return None
+        if self._separator == ";" and any(map(_MAYBE_THOUSANDS.fullmatch, cells)):
+            return None
+        return list(map(Decimal, cells))
 
     def as_typed(self, cell: str) -> str:
         """A cell as it would be typed after a flag, with a point for a decimal comma."""

@@ -305,3 +305,13 @@ def test_epochs_are_averaged_and_a_crash_counts_as_wrong(write):
     assert (result["samples"], result["empirical_risk"]) == (2, 0.375)
     assert_refused(cli(f"validate {log([(1, 1, 'C'), (1, 1, 'C')])}"), "repeated")
     assert_refused(cli(f"validate {log([(1, 1, 'maybe')])}"), "maybe")
+
+
+@pytest.mark.parametrize("role", ["score", "loss"])
+def test_scores_graded_in_bulk_come_to_the_same(role, monkeypatch):
+    cells = [*np.random.default_rng(0).uniform(1, 5, 3000).round(2), None, *[2.5] * 600]
+    singly = pacbound.validate(**{role: cells}, range=(1, 5))
+    monkeypatch.setattr("pacbound.workflows.files.results._ROWS_REMEMBERED", 10)
+    assert pacbound.validate(**{role: cells}, range=(1, 5)) == singly
+    with pytest.raises(pacbound.PacboundError, match="row 3602"):
+        pacbound.validate(**{role: [*cells, 5.01]}, range=(1, 5))

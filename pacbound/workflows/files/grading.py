@@ -1,6 +1,8 @@
 """Turns the cells of one row into a loss in [0, 1], or None where the result is missing."""
 
+from collections.abc import Sequence
 from decimal import Context, Decimal
+from itertools import repeat
 
 from pacbound.errors import FileError, quoted
 from pacbound.numerics.rounding import EXACT
@@ -37,14 +39,19 @@ class ScoreGrader:
         self._span = EXACT.subtract(self._high, self._low)
 
     def loss(self, cell: str) -> Decimal | None:
-        value = self._cells.plain(cell)
-        if value is None or not self._low <= value <= self._high:
-            if self._cells.is_missing(cell):
-                return None
-            value = self._value(cell)
-        if self._role == "score":
-            return FINE.divide(EXACT.subtract(self._high, value), self._span)
-        return FINE.divide(EXACT.subtract(value, self._low), self._span)
+        return None if self._cells.is_missing(cell) else self._losses([self._value(cell)])[0]
+
+    def plain_losses(self, cells: Sequence[str]) -> list[Decimal] | None:
+        """The losses of many cells at once, or None if any needs a closer look."""
+        values = self._cells.plain(cells)
+        in_range = values and self._low <= min(values) and max(values) <= self._high
+        return self._losses(values) if values and in_range else None
+
+    def _losses(self, values: list[Decimal]) -> list[Decimal]:
+        ends = (
+            (repeat(self._high), values) if self._role == "score" else (values, repeat(self._low))
+        )
+        return list(map(FINE.divide, map(EXACT.subtract, *ends), repeat(self._span)))
 
     def _value(self, cell: str) -> Decimal:
         readings = self._cells.readings(cell)

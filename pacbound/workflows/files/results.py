@@ -31,6 +31,8 @@ class Outcome(NamedTuple):
 
 #: A row's outcome, None if it is filtered out, and a mark for the account of rows.
 Graded = tuple[Outcome | None, str]
+#: An outcome with how often it occurs; or the known losses of rows in no slice or cluster.
+Counted = tuple[Outcome, int] | list[Decimal]
 
 
 class Results:
@@ -55,16 +57,23 @@ class Results:
         self._seen: dict[int, set[str]] = defaultdict(set)
         self._spellings: dict[tuple[int, str], set[str]] = defaultdict(set)
 
-    def counted(self) -> Iterator[tuple[Outcome, int]]:
+    def counted(self) -> Iterator[Counted]:
         """Each outcome with how often it occurs. Equal rows are counted in C, and graded once."""
         counts: Counter[Row] = Counter()
         graded: dict[Row, Graded] = {}
+        in_bulk = False
         for batch in self.table.batches(self.positions):
+            if in_bulk and (losses := self._scores.plain_losses([row[0] for row in batch.rows])):
+                self._marks["kept"] += len(losses)
+                yield losses
+                continue
             counts.update(batch.rows)
             for row in reversed(list(islice(reversed(counts), len(counts) - len(graded)))):
                 graded[row] = self._graded(row, batch, None)
             if len(counts) > _ROWS_REMEMBERED:
                 yield from self._emptied(counts, graded)
+                # Rows seldom repeat here. A lone column of scores is then graded a batch at a time.
+                in_bulk = len(self.roles) == 1 and not self._filters
         yield from self._emptied(counts, graded)
         self._finish()
 

@@ -4,12 +4,13 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from decimal import Decimal
+from functools import reduce
 
 from pacbound.bounds.holdout import Losses
 from pacbound.errors import FileError, quoted
 from pacbound.numerics.rounding import EXACT
 from pacbound.workflows.files.grading import FINE, ZERO
-from pacbound.workflows.files.results import Outcome
+from pacbound.workflows.files.results import Counted, Outcome
 
 MAX_DISTINCT = 10_000
 GRID = 2**14  # A power of two, so that rounding to it is exact.
@@ -26,14 +27,19 @@ class Histogram:
         self._rounding = rounding
         self._sum = ZERO
 
-    def add(self, key: float, count: int, total: Decimal) -> None:
-        """`count` times one value, which add up to exactly `total`."""
+    def add(self, values: Iterable[float], count: int, total: Decimal) -> None:
+        """`count` times each of some values, all of which add up to exactly `total`."""
         self._sum = _add(self._sum, total)
-        self.counts[self._rounding(key * GRID) / GRID if self.on_grid else key] += count
+        self._count(values, count)
         if not self.on_grid and len(self.counts) > MAX_DISTINCT:
             exact, self.counts, self.on_grid = self.counts, defaultdict(int), True
-            for key, times in exact.items():
-                self.counts[self._rounding(key * GRID) / GRID] += times
+            for value, times in exact.items():
+                self._count([value], times)
+
+    def _count(self, values: Iterable[float], times: int) -> None:
+        counts, rounding, on_grid = self.counts, self._rounding, self.on_grid
+        for value in values:
+            counts[rounding(value * GRID) / GRID if on_grid else value] += times
 
     @property
     def size(self) -> int:
@@ -59,13 +65,10 @@ class Tally:
         self._clusters: dict[object, tuple[Decimal, Decimal, int]] = {}
 
     def add(self, outcome: Outcome, count: int) -> None:
-        worst = outcome.worst if count == 1 else _multiply(outcome.worst, count)
-        is_known = outcome.best is outcome.worst  # Spares a million conversions in a large file.
-        best = worst if is_known else _multiply(outcome.best, count)
+        worst, best = _multiply(outcome.worst, count), _multiply(outcome.best, count)
         if outcome.cluster is None:
-            key = float(outcome.worst)
-            self.worst.add(key, count, worst)
-            self.best.add(key if is_known else float(outcome.best), count, best)
+            self.worst.add([float(outcome.worst)], count, worst)
+            self.best.add([float(outcome.best)], count, best)
             return
         so_far = self._clusters.get(outcome.cluster, (ZERO, ZERO, 0))
         self._clusters[outcome.cluster] = (
@@ -73,6 +76,11 @@ class Tally:
             _add(so_far[1], best),
             so_far[2] + count,
         )
+
+    def add_known(self, losses: list[Decimal]) -> None:
+        values, total = list(map(float, losses)), reduce(_add, losses)
+        self.worst.add(values, 1, total)
+        self.best.add(values, 1, total)
 
     def close(self) -> None:
         """Make each cluster one example."""
@@ -82,11 +90,15 @@ class Tally:
         self._clusters.clear()
 
 
-def tally(outcomes: Iterable[tuple[Outcome, int]], name: str) -> tuple[Tally, dict[str, Tally]]:
+def tally(outcomes: Iterable[Counted], name: str) -> tuple[Tally, dict[str, Tally]]:
     """The tally of all outcomes, and that of each slice."""
     whole = Tally()
     slices: dict[str, Tally] = defaultdict(Tally)
-    for outcome, count in outcomes:
+    for counted in outcomes:
+        if isinstance(counted, list):
+            whole.add_known(counted)
+            continue
+        outcome, count = counted
         part = None if outcome.slice is None else slices[outcome.slice]
         if not outcome.dropped:
             whole.add(outcome, count)

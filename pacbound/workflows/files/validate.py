@@ -18,7 +18,7 @@ from pacbound.workflows.calculators.holdout import HELD_OUT, certify_losses
 from pacbound.workflows.certify import Claim
 from pacbound.workflows.files.examples import examples_of_log
 from pacbound.workflows.files.grading import FINE, range_of
-from pacbound.workflows.files.results import Outcome, Results
+from pacbound.workflows.files.results import Counted, Results
 from pacbound.workflows.files.roles import ROLES, named_columns
 from pacbound.workflows.files.slices import certify_file, discreetly, qualified, refuse_counts
 from pacbound.workflows.files.tally import Tally, tally
@@ -47,7 +47,7 @@ def validate_file(given: Given) -> Certificate:
         return certify_file(qualified(claim, results), certifier, tallies, [results])
 
 
-def _outcomes(results: Results) -> Iterator[tuple[Outcome, int]]:
+def _outcomes(results: Results) -> Iterator[Counted]:
     if log := results.table.log:
         return ((outcome, 1) for outcome in examples_of_log(results, log).values())
     return results.counted()

@@ -1,0 +1,100 @@
+"""The manual is complete, and its examples work."""
+
+import dataclasses
+import inspect
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import pacbound
+from pacbound.cli.topics import TOPICS
+from pacbound.options.flags import flag, flags_of
+from pacbound.workflows.commands import COMMANDS
+from tests.conftest import EXAMPLES, ROOT, cli
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+# Blocks marked bash, py or text need an install, PyTorch or a data set, and are not run.
+BLOCK = re.compile(r"^```(sh|console|python)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+
+
+def read(name):
+    return (ROOT / name).read_text(encoding="utf-8")
+
+
+@pytest.fixture
+def clone(tmp_path, monkeypatch):
+    shutil.copytree(EXAMPLES, tmp_path / "docs" / "examples")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
+    monkeypatch.setenv("PYTHONIOENCODING", "utf-8")
+    monkeypatch.delenv("COLUMNS", raising=False)
+
+
+def shell(line):
+    return subprocess.run(
+        ["bash", "-o", "pipefail", "-c", line], capture_output=True, encoding="utf-8"
+    )
+
+
+@pytest.mark.parametrize("page", [p for p in PAGES if BLOCK.search(read(p))], ids=lambda p: p.name)
+def test_examples(page, clone):
+    for language, code in BLOCK.findall(read(page)):
+        if language == "python":
+            exec(code, {})
+        elif language == "console":
+            line, _, output = code.removeprefix("$ ").partition("\n")
+            assert shell(line).stdout == output
+        else:
+            for line in re.findall(r"^pacbound .*", code.replace("\\\n", ""), re.MULTILINE):
+                ran, stated = shell(line), re.search(r"# exit (\d)$", line)
+                assert ran.returncode == (int(stated[1]) if stated else 0), (line, ran.stderr)
+                if figure := re.search(r"# 0\.(\d+)$", line):
+                    assert f"{float(ran.stdout):.{len(figure[1])}f}" == f"0.{figure[1]}"
+
+
+def test_help_examples(clone):
+    overview = cli("--help").out
+    assert TOPICS.keys() == COMMANDS.keys()
+    for name, topic in TOPICS.items():
+        own = cli(f"{name} --help").out
+        assert f"pacbound {topic.example}\n" in overview
+        assert f"pacbound {topic.example}\n" in own
+        assert max(map(len, (overview + own).splitlines())) <= 80
+        assert cli(topic.example).code == (1 if name == "batch" else 0)
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_every_command_and_flag_is_in_the_reference_and_the_library(name):
+    sections = dict(
+        re.findall(r"^## (.*?)\n(.*?)(?=^## |\Z)", read("docs/commands.md"), re.M | re.S)
+    )
+    documented = set(re.findall(r"--[a-z-]+", sections[name] + sections["Shared flags"]))
+    options = flags_of(COMMANDS[name].options)
+    assert {*map(flag, options), "--format", "--json"} <= documented
+    assert f"`{name}`" in read("README.md")
+    parameters = inspect.signature(getattr(pacbound, name.replace("-", "_"))).parameters
+    assert name == "batch" or options.keys() <= parameters.keys()
+
+
+def test_every_field_is_in_the_reference():
+    records = [getattr(pacbound, name) for name in pacbound.__all__]
+    fields = {
+        field.name.rstrip("_")
+        for record in filter(dataclasses.is_dataclass, records)
+        for field in dataclasses.fields(record)
+        if field.repr
+    }
+    assert len(fields) > 50
+    assert fields <= set(re.findall(r"`(\w+)`", read("docs/json.md")))
+
+
+def test_links_lead_somewhere_and_every_page_is_listed():
+    for page in PAGES:
+        for target in re.findall(r"\]\(([^)#:]+)[#)]", read(page)):
+            assert (page.parent / target).exists(), (page.name, target)
+    assert all(f"(docs/{page.name})" in read("README.md") for page in PAGES[1:])
