@@ -21,7 +21,7 @@ BAD_INPUT = 2
 VERDICT_CODES = {None: 0, "pass": 0, "fail": 1, "inconclusive": 3}
 
 OUTPUT_FLAGS = {
-    "format": one_of(*FORMATS, help="Default table. `value` prints the one number."),
+    "format": one_of(*FORMATS, help="How to print it. `value` is the bare answer."),
     "json": switch("Short for --format json."),
 }
 
@@ -106,12 +106,13 @@ def _command(name: str) -> click.Command:
         from pacbound.cli.batch import flags_for_rows
 
         flags = flags_for_rows() | own
+    can_gate = COMMANDS[name].gives_bound or name in ("gate", "batch")
     parameters = [parameter(key, declared, key not in own) for key, declared in flags.items()]
     return click.Command(
         name,
         help=f"{topic.summary}\n\n{topic.details}\n\n\b\n# Example\npacbound {topic.example}",
         short_help=topic.summary,
-        epilog=f"Rates may be typed 0.03 or 3%. {EXIT_CODES}",
+        epilog=f"Rates may be typed 0.03 or 3%. {EXIT_CODES}" if can_gate else None,
         params=[*parameters, _printing(["-h", "--help"])],
         callback=lambda **parsed: _answer(name, keywords(parsed, flags)),
         add_help_option=False,

@@ -106,7 +106,8 @@ QUESTIONS = {
         "predict": Topic(
             "Run a trained network, as CSV that `validate` reads.",
             "predict model docs/examples/rings.csv",
-            "MODEL is the folder that `train` wrote. Data with a test split gives that split.",
+            "MODEL is the folder that `train` wrote. The default format is csv. Data with a test "
+            "split gives that split.",
         ),
         "regression": Topic(
             "Fit a Bayesian or second-order linear regression.",

@@ -1,4 +1,4 @@
-"""The binary kl divergence and its inverses."""
+"""The inverses of the binary kl divergence, which is the sum of two deviances."""
 
 import math
 
@@ -19,11 +19,6 @@ def deviance(x: float, m: float) -> float:
         previous, total = total, total + power / odd
         if total == previous:
             return total
-
-
-def binary_kl(q: float, p: float) -> float:
-    """kl(q, p), for 0 < p < 1."""
-    return deviance(q, p) + deviance(1 - q, 1 - p)
 
 
 def kl_upper(q: float, budget: float) -> float:

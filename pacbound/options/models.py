@@ -47,7 +47,7 @@ class EnsembleOptions(Limit, Confidence, Picture, total=False):
 
 
 class RegressionOptions(Picture, total=False):
-    target: Annotated[str | None, Flag(inputs.text, "COL", "The column to predict.")]
+    target: Annotated[str | None, Flag(inputs.text, "COL", "The column to predict. Required.")]
     method: Annotated[str | None, one_of("bayes", "second-order", help="Default bayes.")]
     noise_std: Annotated[Number, Flag(_scale, "S", "The noise that the model assumes. Default 1.")]
     prior_std: Annotated[Number, Flag(_scale, "S", "The prior's scale. Default 1.")]
@@ -57,7 +57,7 @@ class RegressionOptions(Picture, total=False):
 
 
 class Training(TypedDict, total=False):
-    out: Annotated[Path, Flag(inputs.path, "DIR", "The folder to save the model in.")]
+    out: Annotated[Path, Flag(inputs.path, "DIR", "Where to save the model. Required.")]
     label: Label
     method: Annotated[str | None, one_of("gaussian", "compression", help="Default gaussian.")]
     hidden: Annotated[

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from pacbound.errors import FileError, quoted
 from pacbound.readers import signatures
-from pacbound.readers.source import FilePath, Source, open_source, refusing_damage
+from pacbound.readers.source import Source, open_source, refusing_damage
 from pacbound.readers.table import BATCH_ROWS, Batch, Table, batch_of_columns, no_digest
 from pacbound.readers.values import BadValueError, cell_text
 
@@ -17,14 +17,8 @@ if TYPE_CHECKING:
 _ONE_PER_ROW = "give one value, or one score per class, for each example"
 
 
-def load_npy(path: FilePath) -> "NDArray[Any]":
-    """The array in a .npy file. Pickled objects are never loaded."""
-    with open_source(path) as source:
-        return read_npy(source)
-
-
 def read_npy(source: Source) -> "NDArray[Any]":
-    """The array in an open .npy file."""
+    """The array in an open .npy file. Pickled objects are never loaded."""
     import numpy
 
     name = source.name

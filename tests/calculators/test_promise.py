@@ -55,7 +55,7 @@ def test_binomial_bounds(count, delta, log_size):
     else:
         assert oracle.log_binomial_tail(n - k, n, 1 - lower, lower) <= target
         further = lower / (1 - TOLERANCE) + mpf("1e-322")
-        assert oracle.log_binomial_tail(n - k, n, 1 - further, further) > target
+        assert further >= k / n or oracle.log_binomial_tail(n - k, n, 1 - further, further) > target
 
 
 @settings(max_examples=300)

@@ -8,6 +8,7 @@ import pytest
 from scipy.stats import norm
 
 import pacbound
+from pacbound.workflows.models.encoding import fixed_scaling, learnt_scaling
 from tests.conftest import ROOT, assert_refused, cli
 
 METHODS = ["gaussian", "compression"]
@@ -121,6 +122,40 @@ def test_random_labels_prove_nothing(method, write):
     )
     assert result.bound >= 0.5
     assert "no better than chance" in result.notices[-1]
+    assert "on random labels" in result.statement
+
+
+def test_the_first_rows_of_a_sorted_file_cannot_pass(write):
+    shuffled = blobs(1000, 0)
+    ordered = {**shuffled, "kind": np.sort(shuffled["kind"])}
+    options = {"label": "kind", "out": "m", "train_size": 550, "epochs": 1, "overwrite": True}
+    assert "shuffle" in pacbound.train(ordered, **options).notices[0]
+    assert "shuffle" not in pacbound.train(shuffled, **options).notices[0]
+    with pytest.raises(pacbound.PacboundError, match="shuffle"):
+        pacbound.train(ordered, **options, max_risk=0.4)
+
+
+def test_a_seed_that_is_not_paid_for_does_not_reach_the_decoder(write):
+    scalings = []
+    for seed in (0, 1):
+        pacbound.train(
+            blobs(100, 0), label="kind", out=f"m{seed}", method="compression", epochs=1, seed=seed
+        )
+        scalings.append(json.loads(Path(f"m{seed}/model.json").read_text())["input_scaling"])
+    assert scalings[0] == scalings[1]
+
+
+def test_calls_of_one_row_get_different_draws(write):
+    pacbound.train(blobs(100, 0), label="kind", out="m", random_labels=True, epochs=1)
+    rows = [{"tiny": [step * 1e-12], "huge": [1e9]} for step in range(40)]
+    assert {pacbound.predict("m", row).y_pred[0] for row in rows} == {"a", "b"}
+
+
+def test_pixels_of_every_kind_keep_their_contrast():
+    rng = np.random.default_rng(0)
+    assert fixed_scaling(rng.integers(2, size=(50, 8, 8), dtype=np.uint8)) is None
+    counts = np.column_stack([rng.integers(100, size=(50, 99)), rng.random(50)])
+    assert learnt_scaling(counts).apply(counts).std(axis=0).min() > 0.2
 
 
 def test_a_model_is_replaced_only_when_asked_and_only_whole(write, monkeypatch):
@@ -158,6 +193,7 @@ def test_a_model_is_replaced_only_when_asked_and_only_whole(write, monkeypatch):
         ("1,1,b", "--positive a,b", ["single class"]),
         ("1,1,b", "--train-size 99", ["--train-size 99"]),
         ("1,1,b", "--prior-fraction 1", ["--prior-fraction 1"]),
+        ("1,1,b", "--random-labels --max-risk 65%", ["--random-labels"]),
         ("1,1,b", "--hidden 0", ["--hidden 0"]),
         ("1,1,b", "--hidden 99999,99999", ["--hidden"]),
     ],

@@ -6,10 +6,16 @@ import pyarrow as pa
 import pytest
 
 from pacbound.errors import FileError
-from pacbound.readers.arrays import load_npy, table_of_arrays
+from pacbound.readers.arrays import read_npy, table_of_arrays
+from pacbound.readers.source import open_source
 from tests.readers.reading import read, read_all, refusal
 
 NAN = float("nan")
+
+
+def load_npy(path):
+    with open_source(path) as source:
+        return read_npy(source)
 
 
 def npy(array):

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from pacbound import progress
 from pacbound.models.networks import prior, schedule
 from pacbound.models.networks.arrays import Floats, Integers, Tensors, check_examples, layer_widths
 from pacbound.models.networks.gaussian_gradient import risk_gradient
@@ -32,7 +33,6 @@ STEPS_FROM_LEARNT_CENTRE = 2000
 class GaussianFit:
     """A posterior, its prior, and what `seeger` must be told to pay for that prior."""
 
-    hidden: tuple[int, ...]
     posterior: GaussianNetwork
     prior: GaussianNetwork
     prior_index: int
@@ -79,7 +79,6 @@ def train_gaussian(
     std = prior.prior_std(index)
     network = posterior.network(std)
     return GaussianFit(
-        hidden=widths[1:-1],
         posterior=GaussianNetwork(_float64(network.mean), _float64(network.std)),
         prior=GaussianNetwork(
             _float64(centre), {name: np.full(mean.shape, std) for name, mean in centre.items()}
@@ -101,7 +100,7 @@ def _learn_centre(
     """A prior's centre, and a first guess at its scale. Neither delta nor other rows reach them."""
     rng = Stream.PRIOR_TRAINING.generator(seed)
     epochs = schedule.epoch_count(epochs, len(x), _default_steps(len(x), start.centre))
-    _descend(start, x, y, rng, epochs, 0.0, kl_weight=PRIOR_KL_WEIGHT, task="Learning the prior")
+    _descend(start, x, y, rng, epochs, 0.0, kl_weight=PRIOR_KL_WEIGHT)
     return start.network(start.prior_std).mean, LEARNT_STD_SHARE * start.prior_std
 
 
@@ -126,7 +125,6 @@ def _descend(
     confidence_nats: float,
     *,
     kl_weight: float = 1.0,
-    task: str = "Training",
 ) -> list[Epoch]:
     """Move `posterior` down klinv(risk, (kl_weight KL + confidence_nats + ln 2√n)/n)."""
     samples = len(x)
@@ -147,5 +145,8 @@ def _descend(
         risk, kl = sum(risks) / len(risks), posterior.kl()
         nats = kl_weight * kl + fixed_nats
         history.append(Epoch(risk, kl, kl_upper(risk, nats / samples)))
-        report_bound(epoch + 1, epochs, history[-1].bound, task)
+        if kl_weight == 1:
+            report_bound(epoch + 1, epochs, history[-1].bound)
+        else:  # With part of the KL left out, the figure is no bound.
+            progress.report("Learning the prior", epoch + 1, epochs)
     return history

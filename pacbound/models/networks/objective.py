@@ -30,6 +30,6 @@ def risk_per_nat(risk: float, nats: float, samples: int) -> float:
     return 1 / (samples * math.log(bound * (1 - risk) / (risk * (1 - bound))))
 
 
-def report_bound(done: float, total: float, bound: float, task: str = "Training") -> None:
+def report_bound(done: float, total: float, bound: float) -> None:
     """Tell whoever is watching how far training is."""
-    progress.report(task, done, total, f"bound {bound:.3f}")
+    progress.report("Training", done, total, f"bound {bound:.3f}")

@@ -8,6 +8,8 @@ from pacbound.render.page import Grid, Mark, Page, input_rows
 from pacbound.results.certificate import Certificate
 
 _TEXTBOOK = {"hoeffding", "mcallester"}
+# A way of training is no theorem.
+_THEOREMS = {"gaussian": "seeger", "compression": "binomial"}
 _SHOWN_ELSEWHERE = {
     *("samples", "errors", "correct", "risk", "delta", "confidence", "kl", "bits", "lambda"),
     *("max_risk", "min_accuracy", "min_score", "max_loss", "margin", "worse", "better", "psi"),
@@ -160,7 +162,13 @@ def _methods(record: Certificate) -> Grid | None:
     for method, bound in {record.method: record.bound, **record.other_methods}.items():
         notes = ["used"] * (method == record.method) + ["textbook"] * (method in _TEXTBOOK)
         notes += ["vacuous"] * (bound >= 1 and record.unit not in ("nats", "number"))
-        rows.append((method, record.units.show_bound(bound, record.limit), ", ".join(notes)))
+        rows.append(
+            (
+                _THEOREMS.get(method, method),
+                record.units.show_bound(bound, record.limit),
+                ", ".join(notes),
+            )
+        )
     return Grid("Compared with other methods", rows, ("method", record.units.side, ""))
 
 

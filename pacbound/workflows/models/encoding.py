@@ -33,8 +33,11 @@ class Scaling(NamedTuple):
 
 
 def fixed_scaling(x: NDArray[Any]) -> Scaling | None:
-    """A scaling that follows from the type and shape alone, which is so for bytes of an image."""
-    is_image = x.dtype == np.uint8 and (x.ndim > 2 or x[0].size >= _PIXELS)
+    """The one scaling that needs no rows: that of the bytes of an image.
+
+    Telling bytes from bits is a one-bit choice, which the allowance for the recipe covers.
+    """
+    is_image = x.dtype == np.uint8 and (x.ndim > 2 or x[0].size >= _PIXELS) and x.max() > 1
     return Scaling(0.0, 255.0) if is_image else None
 
 
@@ -44,7 +47,8 @@ def learnt_scaling(x: NDArray[Any]) -> Scaling:
     mean, std, peaks = rows.mean(axis=0), rows.std(axis=0), rows.max(axis=0)
     # Standardising would blow up the pixels that are seldom lit.
     if rows.shape[1] >= _PIXELS and rows.min() == 0 and np.median(peaks) > peaks.max() / 4:
-        return Scaling(0.0, float(peaks.max()))
+        is_often_lit = (rows > 0).mean(axis=0) > 0.2
+        return Scaling(0.0, np.where(is_often_lit, peaks, peaks.max()).tolist())
     varies = std > np.maximum(1e-12 * np.abs(mean), 1e-150)
     return Scaling(mean.tolist(), np.where(varies, std, np.maximum(np.abs(mean), 1)).tolist())
 

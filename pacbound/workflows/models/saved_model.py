@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import zlib
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -46,7 +47,11 @@ class SavedModel(NamedTuple):
                 f"{self.network.features:,}; give data like the training data"
             )
         if isinstance(self.network, stochastic.GaussianNetwork):
-            return stochastic.predict(self.network, self.scaling.apply(x), seed=seed)
+            # The rows enter the seed, or calls of one row each would all get the same draw.
+            inputs = self.scaling.apply(x)
+            return stochastic.predict(
+                self.network, inputs, seed=seed << 32 | zlib.crc32(inputs.data)
+            )
         return quantised.predict(self.network, self.scaling.apply(x))
 
     def description(self, seed: int) -> bytes:

@@ -45,6 +45,8 @@ def train(given: Given) -> Certificate:
     )
     if method == "compression":
         given.forbid("prior_fraction", reason="a code has no prior to learn; drop it")
+    if "random_labels" in given:
+        given.forbid(*terms.LIMITS, reason="--random-labels proves nothing of real ones; drop one")
     terms.risk_limit(given)
     terms.total_delta(given)
     check_folder(folder, "--out")
@@ -67,6 +69,11 @@ def train(given: Given) -> Certificate:
     notices = list(data.notices)
     if not (record.bound or 1) < 1 - 1 / len(data.classes.names):
         notices.append("The bound is no better than chance: it shows nothing to have been learnt.")
+    if "random_labels" in given:
+        statement = record.statement.replace(" is at most", " on random labels is at most")
+        record = replace(
+            record, statement=statement, quantity=f"{record.quantity}, on random labels"
+        )
     words = [f"{flag(name)} {value}" for name, value in trained.options.items()]
     record = replace(
         record,
@@ -91,7 +98,10 @@ def train(given: Given) -> Certificate:
 def _check_vacant(given: Given) -> None:
     taken = any(os.path.lexists(os.path.join(given["out"], name)) for name in saved_model.ALL_FILES)
     if taken and "overwrite" not in given:
-        raise FileError(f"{given['out']} already holds a model; add --overwrite, or change --out")
+        raise FileError(
+            f"{given['out']} already holds a model; name another folder, "
+            "or add --overwrite (in a gate, overwrite = true)"
+        )
 
 
 def _settings(given: Given, data: TrainingData) -> dict[str, Any]:

@@ -1,18 +1,20 @@
 """Prepares the rows for `train`, so that nothing about the certified ones reaches the prior."""
 
 import math
+from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from pacbound.errors import FileError, InputError
+from pacbound.errors import FileError, InputError, quoted
 from pacbound.models.networks.arrays import Floats, Integers
 from pacbound.models.networks.streams import Stream
 from pacbound.options.flags import Given
 from pacbound.readers.cells import Cells
 from pacbound.readers.datasets import Dataset, Examples, read_arrays, read_training_table
 from pacbound.workflows.models.encoding import Classes, Scaling, fixed_scaling, learnt_scaling
+from pacbound.workflows.terms import LIMITS
 
 FEWEST_ROWS = 10
 
@@ -47,7 +49,7 @@ def training_data(given: Given) -> TrainingData:
             rng.integers(len(classes.names), size=len(test_labels)) if test_labels else None
         )
 
-    scaling, notices = fixed_scaling(x), list(dataset.notices)
+    scaling, notices = fixed_scaling(x), [*dataset.notices, *_order_notices(given, dataset, len(y))]
     count = math.floor(given.get("prior_fraction", 0) * len(y))
     if given.get("prior_fraction") and not 2 <= count <= len(y) - 2:
         raise given.refusal("prior_fraction", "it leaves too few rows on one side; try 0.5")
@@ -56,13 +58,13 @@ def training_data(given: Given) -> TrainingData:
         notices.append(
             f"{count:,} rows were set aside to scale the features, and are not certified."
         )
-    # At random, as files are often sorted by class.
-    is_aside = Stream.SETTING_ASIDE.generator(seed).permutation(len(y)) < count
+    # At random, as files are often sorted by class. A code does not pay for a seed, so it gets none.
+    paid_seed = 0 if given.get("method") == "compression" else seed
+    is_aside = Stream.SETTING_ASIDE.generator(paid_seed).permutation(len(y)) < count
     scaling = scaling or learnt_scaling(x[is_aside])
     aside = scaling.apply(x[is_aside]) if count else np.empty((0, x[0].size)), y[is_aside]
-    shape = (
-        (x.shape[1], x.shape[2]) if x.ndim > 2 and x[0].size == x.shape[1] * x.shape[2] else None
-    )
+    sides = [side for side in x.shape[1:] if side > 1]
+    shape = (sides[0], sides[1]) if len(sides) == 2 else None
     certified = scaling.apply(x[~is_aside]), y[~is_aside]
     return TrainingData(dataset, classes, scaling, *certified, aside, shape, test_classes, notices)
 
@@ -88,3 +90,23 @@ def _first_rows(given: Given, dataset: Dataset) -> tuple[Floats, Sequence[str]]:
     if size < FEWEST_ROWS:
         raise FileError(f"{dataset.name}: {size} rows are too few; give at least {FEWEST_ROWS}")
     return x[:size], labels[:size]
+
+
+def _order_notices(given: Given, dataset: Dataset, size: int) -> list[str]:
+    """The first rows of a sorted file are no sample of it."""
+    labels = dataset.train.labels if dataset.train else None
+    if not labels or size == len(labels):
+        return []
+    kept, everywhere = Counter(labels[:size]), Counter(labels)
+    for label, total in everywhere.items():
+        expected = total * size / len(labels)
+        # The variance of a shuffled count is at most this, so chance stays far within the margin.
+        if abs(kept[label] - expected) > 6 * math.sqrt(expected * (1 - size / len(labels))) + 3:
+            problem = (
+                f"the first {size:,} rows hold {kept[label]:,} of the {total:,} with the label "
+                f"{quoted(label)}, so they are no random sample; shuffle the file"
+            )
+            if given.keys() & set(LIMITS):
+                raise given.refusal("train_size", problem)
+            return [f"The bound may not hold: {problem}."]
+    return []
