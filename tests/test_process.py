@@ -9,12 +9,13 @@ import pytest
 from tests.conftest import EXAMPLES
 
 VALIDATE = ["validate", "-k", "37", "-n", "2000", "--max-risk", "3%"]
+SETTINGS = ("NO_COLOR", "COLUMNS", "PYTHONIOENCODING")
 on_posix = pytest.mark.skipif(os.name != "posix", reason="needs a pseudo-terminal")
 
 
 def spawn(*arguments, prelude="", env=(), **options):
     script = f"{prelude}\nfrom pacbound.cli import main\nmain()"
-    environment = {k: v for k, v in os.environ.items() if k not in ("NO_COLOR", "COLUMNS")}
+    environment = {k: v for k, v in os.environ.items() if k not in SETTINGS}
     environment |= {"TERM": "xterm", **dict(env)}
     options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options}
     return subprocess.run(
@@ -85,6 +86,13 @@ def test_an_ascii_terminal(tmp_path):
         assert (ran.returncode, ran.stdout.isascii(), ran.stderr) == (0, True, b"")
 
 
+def test_piped_csv_is_utf8_in_any_locale(tmp_path):
+    (tmp_path / "r.csv").write_text("city,correct\n東京,1\n", encoding="utf-8")
+    env = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    ran = spawn("validate", tmp_path / "r.csv", "--by", "city", "--format", "csv", env=env)
+    assert "東京" in ran.stdout.decode()
+
+
 def on_a_terminal(stream, *arguments, **options):
     main, side = os.openpty()
     spawn(*arguments, **{stream: side}, **options)
@@ -135,8 +143,8 @@ def test_shell_completion(words, expected):
     assert spawn(env=env).stdout.decode().split() == [f"plain,{expected}"]
 
 
-@pytest.mark.parametrize(("package", "arguments"), [("matplotlib", [*VALIDATE, "--plot", "a.png"])])
-def test_a_missing_extra_is_named(package, arguments, tmp_path):
-    ran = spawn(*arguments, prelude=f"import sys; sys.modules['{package}'] = None", cwd=tmp_path)
+def test_a_missing_extra_is_named(tmp_path):
+    prelude = "import sys; sys.modules['matplotlib'] = None"
+    ran = spawn(*VALIDATE, "--plot", "a.png", prelude=prelude, cwd=tmp_path)
     assert (ran.returncode, ran.stdout) == (2, b"")
-    assert f"pip install {package}" in ran.stderr.decode()
+    assert "pip install matplotlib" in ran.stderr.decode()

@@ -122,6 +122,8 @@ def _command(name: str) -> click.Command:
 def _answer(name: str, options: dict[str, Any]) -> int:
     format = _take_format(options) or ("csv" if name == "predict" else "table")
     given = check(name, options)
+    if format in ("csv", "markdown"):
+        streams.use_utf8_for_files()
     record: Any
     if (name, format) == ("batch", "csv") and "plot" not in given:
         from pacbound.cli.batch import print_csv

@@ -1,5 +1,6 @@
 """Writes to standard output and error, whatever they are attached to."""
 
+import io
 import os
 import sys
 from collections.abc import Iterable
@@ -17,6 +18,13 @@ def write(chunks: Iterable[str]) -> None:
         pass
     except OSError as error:
         raise FileError(f"cannot write the output: {error.strerror}; send it elsewhere") from None
+
+
+def use_utf8_for_files() -> None:
+    """CSV and Markdown that leave by a pipe are files, whose names must survive any locale."""
+    is_unset = "PYTHONIOENCODING" not in os.environ
+    if is_unset and isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
+        sys.stdout.reconfigure(encoding="utf-8")
 
 
 def tell(kind: str, message: str) -> None:

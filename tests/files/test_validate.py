@@ -217,6 +217,12 @@ def test_an_adaptive_refusal_quotes_no_data(write):
     assert "secret" not in ran.err
 
 
+@pytest.mark.parametrize("prediction", ["cat.", "ｃａｔ"])
+def test_a_near_miss_is_an_error_with_a_notice(prediction):
+    result = pacbound.validate(label=["cat", "dog"], prediction=[prediction, "dog"])
+    assert (result.errors, "counted as wrong" in result.notices[0]) == (1, True)
+
+
 def test_letter_case(write):
     write("r.csv", "label,prediction\ncat,Cat\ndog,Dog\n")
     assert counts("validate r.csv") == (2, 2)

@@ -1,5 +1,6 @@
 """Turns the cells of one row into a loss in [0, 1], or None where the result is missing."""
 
+import unicodedata
 from collections.abc import Sequence
 from decimal import Context, Decimal
 from itertools import repeat
@@ -28,6 +29,14 @@ class BadCell(Exception):
 def range_of(given: Given) -> tuple[Decimal, Decimal]:
     low, high = given.get("range", (ZERO, ONE))
     return low, high
+
+
+def near_miss(label: str, prediction: str) -> str | None:
+    """Why a wrong prediction may have been meant as the right one, if it may."""
+    if label.casefold() == prediction.casefold():
+        return "case"
+    ours, theirs = (unicodedata.normalize("NFKC", text).rstrip(".") for text in (label, prediction))
+    return "spelling" if ours.casefold() == theirs.casefold() else None
 
 
 class ScoreGrader:

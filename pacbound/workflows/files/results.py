@@ -11,7 +11,7 @@ from pacbound.options.flags import Given
 from pacbound.readers.cells import Cells
 from pacbound.readers.columns import listing, position_of
 from pacbound.readers.table import Batch, Row, Table
-from pacbound.workflows.files.grading import ONE, ZERO, BadCell, LabelGrader, ScoreGrader
+from pacbound.workflows.files.grading import ONE, ZERO, BadCell, LabelGrader, ScoreGrader, near_miss
 from pacbound.workflows.files.roles import OUTCOMES, choose_columns
 
 MAX_SLICES = 10_000
@@ -113,6 +113,7 @@ class Results:
         texts = {
             "missing": f"with a missing value; {fate}",
             "case": "counted as wrong for letter case alone; --ignore-case would accept that.",
+            "spelling": "counted as wrong for a full stop or the form of the letters alone.",
             "blank": "filtered out for having no value in a --where column.",
         }
         merged = sorted(sorted(texts) for texts in self._spellings.values() if len(texts) > 1)
@@ -180,8 +181,8 @@ class Results:
         if cluster is not None and self.cells.is_missing(row[at["cluster"]]):
             raise BadCell("cluster", row[at["cluster"]], "is missing; fill it in, or see --na")
         if loss is not None:
-            by_case = loss and label and prediction and label.casefold() == prediction.casefold()
-            return Outcome(loss, loss, slice_, cluster, label), "case" if by_case else "kept"
+            mark = near_miss(label, prediction) if loss and label and prediction else None
+            return Outcome(loss, loss, slice_, cluster, label), mark or "kept"
         if self.kind == "label" and label is None and self._policy != "drop":
             fix = "is a missing label; fill it in, add --missing drop, or see --na"
             raise BadCell("label", row[at["label"]], fix)

@@ -58,7 +58,7 @@ def training_data(given: Given) -> TrainingData:
         notices.append(
             f"{count:,} rows were set aside to scale the features, and are not certified."
         )
-    # At random, as files are often sorted by class. A code does not pay for a seed, so it gets none.
+    # At random, as files are often sorted by class. A code pays for no seed, so it gets none.
     paid_seed = 0 if given.get("method") == "compression" else seed
     is_aside = Stream.SETTING_ASIDE.generator(paid_seed).permutation(len(y)) < count
     scaling = scaling or learnt_scaling(x[is_aside])
