@@ -153,7 +153,7 @@ def batch(command: str, table: Source, **options: Any) -> BatchReport:
     Besides `keep`, `simultaneous` and `plot`, the keywords are those of `command`, for every row.
 
     >>> report = batch("validate", {"errors": [37, 50]}, samples=2000, max_risk=0.03)
-    >>> [row.result.verdict for row in report.rows]
+    >>> [row.verdict for row in report.rows]
     ['pass', 'inconclusive']
     """
     return _call(BatchReport, "batch", options, command=command, table=table)

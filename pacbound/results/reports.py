@@ -34,8 +34,11 @@ class BatchRow(Record):
     cells: Sequence[str]
     result: Certificate | Plan
 
-    def __bool__(self) -> bool:
-        return bool(self.result)
+    def __getattr__(self, name: str) -> Any:
+        """The result's fields stand on the row, as they do in JSON."""
+        if "result" not in vars(self):  # While it is being unpickled.
+            raise AttributeError(name)
+        return getattr(self.result, name)
 
 
 @record_class

@@ -1,5 +1,6 @@
 import csv
 import io
+import pickle
 
 import pytest
 
@@ -87,3 +88,9 @@ def test_names_in_any_script_and_any_case_style(write):
     write("t.csv", f"model,errors,maxRisk\n{name},900,3%\n")
     (row,) = rows("batch validate t.csv -n 2000")
     assert (row["model"], row["verdict"]) == (name, "fail")
+
+
+def test_rows_in_the_library_are_like_single_records():
+    report = pacbound.batch("validate", {"errors": [37, 60]}, samples=2000, max_risk=0.03)
+    assert [(row.errors, bool(row)) for row in report.rows] == [(37, True), (60, False)]
+    assert pickle.loads(pickle.dumps(report)) == report

@@ -58,7 +58,9 @@ def test_the_bound_holds_and_is_recomputed_from_the_saved_files(flags, write, mo
         parts = [f"{who}-{what}" for who in ("posterior", "prior") for what in ("mean", "std")]
         line = "kl --json " + " ".join(f"--{part} {part}.npz" for part in parts)
         assert cli(line).json["divergence"] == certificate["kl"]
-        assert f"--kl {certificate['kl']} " in recompute
+        names = ("risk", "samples", "prior_samples", "mc_samples", "priors", "prior_index")
+        paid = {name: certificate["inputs"][name] for name in names}
+        assert pacbound.seeger(kl=certificate["kl"], **paid).bound == certificate["bound"]
 
 
 def test_the_certified_rows_do_not_reach_the_prior_or_the_scaling(write):

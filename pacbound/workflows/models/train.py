@@ -74,6 +74,8 @@ def train(given: Given) -> Certificate:
         record = replace(
             record, statement=statement, quantity=f"{record.quantity}, on random labels"
         )
+    # Where the files go is left out, so that the same seed gives the same certificate.
+    own = {k: v for k, v in given.echo().items() if k not in ("out", "overwrite", "plot")}
     words = [f"{flag(name)} {value}" for name, value in trained.options.items()]
     record = replace(
         record,
@@ -83,7 +85,7 @@ def train(given: Given) -> Certificate:
         notices=notices,
         test_risk=test_risk,
         recompute=" ".join(["pacbound", record.command, *words]),
-        inputs={k: v for k, v in given.echo().items() if k not in ("out", "overwrite", "plot")},
+        inputs={k: v for k, v in record.inputs.items() if k != "model_file"} | own,
         chart=_chart(trained.history, record),
     )
     _check_vacant(given)
