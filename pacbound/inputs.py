@@ -80,9 +80,13 @@ def whole(least: int, most: int = MAX_SAMPLES) -> Parser:
     return parse
 
 
+def is_percentage(value: Any) -> bool:
+    return isinstance(value, str) and value.strip().endswith("%")
+
+
 def number_or_percent(value: Any) -> Decimal:
     """A number, where 3% stands for 0.03."""
-    if isinstance(value, str) and value.strip().endswith("%"):
+    if is_percentage(value):
         return EXACT.scaleb(real()(value.strip()[:-1]), -2)
     parsed: Decimal = real()(value)
     return parsed
@@ -91,7 +95,7 @@ def number_or_percent(value: Any) -> Decimal:
 def rate(value: Any) -> Decimal:
     """A number in [0, 1], typed 0.03 or 3%."""
     parsed = number_or_percent(value)
-    if 1 < parsed <= 100 and "%" not in str(value):
+    if 1 < parsed <= 100 and not is_percentage(value):
         raise InputError(f"a rate lies between 0 and 1; write {parsed:f}% if you mean per cent")
     if not 0 <= parsed <= 1:
         raise InputError("a rate lies between 0 and 1; give one such as 0.03 or 3%")

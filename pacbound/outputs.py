@@ -4,15 +4,13 @@ import os
 from typing import Any
 
 from pacbound.errors import InputError
-from pacbound.options.flags import Given, flag
+from pacbound.options.flags import OUTPUT_FILES, Given, flag
 from pacbound.workflows.commands import run
-
-_FILE_FLAGS = ("plot", "junit_file", "json_file", "markdown_file")
 
 
 def execute(given: Given) -> Any:
     """The call's record. Paths are checked before the work, and written whatever the verdict."""
-    paths = {name: given[name] for name in _FILE_FLAGS if name in given}
+    paths = {name: given[name] for name in OUTPUT_FILES if name in given}
     if not paths:
         return run(given)
     from pacbound.workflows import saving
@@ -21,31 +19,17 @@ def execute(given: Given) -> Any:
         saving.check_writable(path, flag(name))
     if len(set(map(os.path.realpath, paths.values()))) < len(paths):
         raise InputError("two reports have the same path; give each its own")
+    given.protect(path for name, path in given.paths().items() if name not in paths)
     if "plot" in paths:
         from pacbound.render.plot import picture_format
 
         given.forbid("adaptive", reason="it shows the verdict only; drop --plot")
         picture_format(paths["plot"])
     record = run(given)
-    _refuse_overwriting(paths, record)
     contents = {name: _content(name, given, record) for name in paths}
     for name, path in paths.items():
         (saving.append if name == "markdown_file" else saving.save)(path, contents[name])
     return record
-
-
-def _refuse_overwriting(paths: dict[str, str], record: Any) -> None:
-    parts = [record, *getattr(record, "checks", ())]
-    read = {
-        os.path.realpath(value)
-        for part in parts
-        for name, value in part.inputs.items()
-        if name in ("config", "file", "baseline", "table", "data") or name.endswith("_file")
-        if name not in paths and isinstance(value, str)
-    }
-    for name, path in paths.items():
-        if os.path.realpath(path) in read:
-            raise InputError(f"{flag(name)} {path}: this file is an input; name another")
 
 
 def _content(name: str, given: Given, record: Any) -> bytes:

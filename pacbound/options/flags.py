@@ -1,7 +1,7 @@
 """How an option is declared, and the checked values of one call."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from decimal import Decimal
 from functools import cache
 from typing import Any, NamedTuple, get_args
@@ -12,6 +12,9 @@ from pacbound.errors import InputError, quoted
 #: A number, or text such as "3%" or "2,000".
 Number = int | float | Decimal | str | None
 Path = str | os.PathLike[str] | None
+
+#: The options that name a picture or a report to write.
+OUTPUT_FILES = ("plot", "junit_file", "json_file", "markdown_file")
 
 
 class Flag(NamedTuple):
@@ -120,6 +123,24 @@ class Given(dict[str, Any]):
             return flag(name)
         words = value if isinstance(value, list | tuple) else [value]
         return " ".join([flag(name), *map(_word, words[:4])])
+
+    def is_percentage(self, name: str) -> bool:
+        return inputs.is_percentage(self._typed.get(name))
+
+    def paths(self) -> dict[str, str]:
+        """The options that name a file or folder."""
+        return {
+            name: value
+            for name, value in self.items()
+            if self._flags[name].is_path and isinstance(value, str) and value != "-"
+        }
+
+    def protect(self, read: Iterable[str]) -> None:
+        """Refuse a picture or report that would replace one of these files."""
+        taken = set(map(os.path.realpath, read))
+        for name in OUTPUT_FILES:
+            if name in self and os.path.realpath(self[name]) in taken:
+                raise self.refusal(name, "this file is an input; name another")
 
     def refusal(self, name: str, reason: str) -> InputError:
         """The error for one option's value."""

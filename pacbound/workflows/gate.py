@@ -33,6 +33,7 @@ def gate(given: Given) -> GateReport:
         checks = _checks(entries, os.path.dirname(path))
         delta = _share_delta(shared, list(checks.values()), simultaneous)
         adaptive = _is_adaptive(list(checks.values()))
+    given.protect([path, *(read for one in checks.values() for read in one.paths().values())])
     if adaptive:
         given.forbid("plot", reason="an adaptive gate shows its verdict only; drop it")
 
@@ -114,9 +115,8 @@ def _check(options: dict[str, Any], folder: str) -> Given:
     if not given.keys() & set(terms.LIMITS):
         limits = [name for name in terms.LIMITS if name in COMMANDS[command].flags]
         raise InputError(f"it has no limit; add {' or '.join(limits).replace('_', '-')}")
-    for name, declared in COMMANDS[command].flags.items():
-        if declared.is_path and isinstance(given.get(name), str) and given[name] != "-":
-            given[name] = os.path.join(folder, given[name])
+    for name, path in given.paths().items():
+        given[name] = os.path.join(folder, path)
     return given
 
 

@@ -90,3 +90,12 @@ def test_advice():
     n = result.samples_needed
     there = pacbound.compare(worse=round(n * 0.0175), better=round(n * 0.0125), samples=n)
     assert there.bound == pytest.approx(0.01, rel=0.03)
+
+
+@pytest.mark.parametrize("limit", ["80%", "80% ", "80%\n"])
+def test_a_percentage_is_no_limit_in_a_columns_own_units(limit):
+    table, options = {"s": [40] * 500}, {"score": "s", "range": (0, 100)}
+    with pytest.raises(pacbound.PacboundError, match="without %"):
+        pacbound.validate(table, min_score=limit, **options)
+    with pytest.raises(pacbound.PacboundError, match="without %"):
+        pacbound.compare(table, table, margin=limit, **options)

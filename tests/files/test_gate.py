@@ -98,3 +98,11 @@ def test_no_configuration_and_a_bad_report_path(write):
 def test_an_adaptive_gate_has_no_value(write):
     write("pacbound.toml", check(1, "adaptive = true\nruns = 2"))
     assert_refused(cli("gate --format value"), "--adaptive")
+
+
+def test_a_report_never_replaces_the_results_of_an_adaptive_check(write):
+    write("r.csv", "correct\n1\n")
+    options = "file = 'r.csv'\nmax-risk = 0.1\nruns = 2\nadaptive = true"
+    write("pacbound.toml", f"[[check]]\ncommand = 'validate'\n{options}")
+    assert_refused(cli("gate --json-file r.csv"), "is an input")
+    assert Path("r.csv").read_text() == "correct\n1\n"

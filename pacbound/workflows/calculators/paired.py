@@ -42,7 +42,7 @@ def difference_claim(given: Given) -> Claim:
         outcome = "anything" if margin > 0 else "nothing"
         fix = "give less than the width of --range" if "range" in given else "write 1% for a point"
         raise given.refusal("margin", f"{outcome} would pass this margin; {fix}")
-    if span != 1 and given.typed("margin").endswith("%"):
+    if span != 1 and given.is_percentage("margin"):
         raise given.refusal("margin", "give it in the column's own units, without %")
     noun = "loss in score" if "score" in given else "rise in loss" if "loss" in given else None
     return Claim(

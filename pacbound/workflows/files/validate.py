@@ -87,7 +87,7 @@ def _limit(given: Given, kind: str) -> float | None:
         fitting = {"label": "--max-risk", "score": "--min-score", "loss": "--max-loss"}[kind]
         raise given.refusal(name, f"the column is a {kind}; use {fitting}")
     low, high = range_of(given)
-    if given.typed(name).endswith("%") and (low != 0 or high != 1):
+    if given.is_percentage(name) and (low != 0 or high != 1):
         raise given.refusal(name, "give it in the column's own units, without %")
     room = (
         EXACT.subtract(high, given[name]) if kind == "score" else EXACT.subtract(given[name], low)
