@@ -7,6 +7,12 @@ from pacbound.bounds.holdout import Losses, gaffke_upper, upper_bound
 from pacbound.numerics.rounding import round_up
 
 
+def disagreements(worse: int, better: int, samples: int) -> dict[float, int]:
+    """The differences of two 0/1 losses, without those that do not occur."""
+    counts = {1.0: worse, -1.0: better, 0.0: samples - worse - better}
+    return {difference: count for difference, count in counts.items() if count}
+
+
 def difference_upper(method: str, differences: Mapping[float, int], log_delta: float) -> float:
     """Upper bound on the mean of per-example differences, which lie in [-1, 1]."""
     if method == "gaffke":

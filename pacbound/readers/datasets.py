@@ -11,11 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pacbound.errors import FileError, InputError
-from pacbound.readers import limits
+from pacbound.readers import limits, signatures
 from pacbound.readers.cells import Cells
 from pacbound.readers.columns import listing, position_of, positions_named, squeezed
 from pacbound.readers.detect import open_table
-from pacbound.readers.matrix import data_columns, is_within, read_matrix
+from pacbound.readers.matrix import LARGEST, data_columns, is_within, read_matrix
 from pacbound.readers.source import refusing_damage
 
 
@@ -111,7 +111,7 @@ def _examples(name: str, x: NDArray[Any], y: Any) -> Examples:
     if x.dtype.kind == "f" and not (good := np.isfinite(x)).all():
         row, column = divmod(int(good.argmin()), x[0].size)
         raise FileError(f"{name}: x[{row}, {column}] (row, column) is NaN or infinite; mend it")
-    if x.dtype.itemsize > 4 and not is_within(x, (-1e100, 1e100)).all():
+    if x.dtype.itemsize > 4 and not is_within(x, (-LARGEST, LARGEST)).all():
         raise FileError(f"{name}: x has values beyond 1e100; rescale them")
     if y is None:
         return Examples(x, None)
@@ -144,7 +144,7 @@ def _idx_split(folder: str, split: str) -> Examples | None:
 def _idx(path: str) -> NDArray[np.uint8]:
     with refusing_damage(path, "IDX file"):
         with open(path, "rb") as file:
-            is_packed = file.read(2) == b"\x1f\x8b"
+            is_packed = file.read(2) == signatures.GZIP
         with (gzip.open if is_packed else open)(path, "rb") as stream:
             magic = stream.read(4)
             if magic[:3] != b"\0\0\x08":

@@ -16,7 +16,7 @@ from pacbound.readers.table import Batch, Table
 Matrix = NDArray[np.float64]
 
 _ROW_NAMES = {"", "id", "index", "unnamed0"}
-_LARGEST = 1e100
+LARGEST = 1e100
 
 
 def data_columns(table: Table, ignored: Sequence[str], taken: Sequence[int] = ()) -> list[int]:
@@ -35,7 +35,7 @@ def data_columns(table: Table, ignored: Sequence[str], taken: Sequence[int] = ()
 def read_matrix(
     table: Table,
     positions: Sequence[int],
-    within: tuple[float, float] = (-_LARGEST, _LARGEST),
+    within: tuple[float, float] = (-LARGEST, LARGEST),
     label: int | None = None,
 ) -> tuple[Matrix, list[str]]:
     """The numbers in some columns, and the classes in the column `label` if there is one."""

@@ -5,6 +5,7 @@ import re
 from pacbound.errors import FileError
 
 GZIP = b"\x1f\x8b"
+LFS_POINTER = b"version https://git-lfs"
 NPY = b"\x93NUMPY"
 PARQUET = b"PAR1\x15"
 ZIP = (b"PK\x03\x04", b"PK\x05\x06")
@@ -24,7 +25,7 @@ _UNSUPPORTED = (
     (rb"SQLite format 3\0", "an SQLite database", _EXPORT),
     (rb"RD[AX]\d\n|X\n\0\0", "an R data file", "save the rows with write.csv"),
     (rb"%PDF-|\x89PNG|\xff\xd8\xff|GIF8[79]a", "a PDF or a picture", _EXPORT),
-    (rb"version https://git-lfs", "a Git LFS pointer", "fetch its content with `git lfs pull`"),
+    (LFS_POINTER, "a Git LFS pointer", "fetch its content with `git lfs pull`"),
 )
 
 

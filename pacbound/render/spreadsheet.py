@@ -11,6 +11,8 @@ from pacbound.results.fits import Predictions
 from pacbound.results.record import Record
 from pacbound.results.reports import BatchReport, BatchRow
 
+#: What a batch adds to each row. Columns of these names are left from an earlier run.
+BATCH_ANSWERS = ("bound", "lower_bound", "verdict")
 _LEFT_OUT = {"schema_version", "quantity", "advice", "allowed_errors", "samples_needed"}
 
 
@@ -50,7 +52,7 @@ def batch_rows(
     command: str, columns: Sequence[str], rows: Iterable[BatchRow]
 ) -> Iterator[Sequence[Any]]:
     """The table that was read, with the answers in place of any columns of their names."""
-    added = ("samples",) if command == "samples-needed" else ("bound", "lower_bound", "verdict")
+    added = ("samples",) if command == "samples-needed" else BATCH_ANSWERS
     kept = [position for position, name in enumerate(columns) if keyword(name) not in added]
     yield [*(columns[position] for position in kept), *added]
     for row in rows:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from pacbound.bounds.holdout import Losses
+from pacbound.bounds.paired import disagreements
 from pacbound.bounds.planning import fewest_samples
 from pacbound.inputs import MAX_SAMPLES
 from pacbound.numerics.rounding import show_down, three_digits_up
@@ -94,8 +95,7 @@ def most_worse(
     assert limit is not None
 
     def passes(worse: int) -> bool:
-        counts = {1.0: worse, -1.0: better, 0.0: samples - worse - better}
-        return bound_of({value: count for value, count in counts.items() if count}) <= limit
+        return bound_of(disagreements(worse, better, samples)) <= limit
 
     most = last_true(passes, samples - better)
     outcome = f"at most {most:,} worse would pass" if most >= 0 else "not even 0 worse would pass"

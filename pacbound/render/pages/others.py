@@ -6,7 +6,7 @@ from pacbound.numerics.rounding import show, show_down, show_up
 from pacbound.options.flags import keyword
 from pacbound.render.page import Grid, Page, input_rows
 from pacbound.render.pages.certificate import bound_cells, bound_rows, reason
-from pacbound.render.spreadsheet import flat_rows
+from pacbound.render.spreadsheet import BATCH_ANSWERS, flat_rows
 from pacbound.results.certificate import Certificate
 from pacbound.results.fits import Divergence, Predictions, RegressionFit
 from pacbound.results.plan import Plan
@@ -88,8 +88,7 @@ def _batch(report: BatchReport) -> Page:
         answers = ["samples"]
     used = [i for i in range(len(answers)) if any(row[i] for row in rows)]
     # What a previous run added must not stand beside the new answers.
-    stale = {"bound", "lower_bound", "verdict"}
-    kept = [i for i, name in enumerate(report.columns) if keyword(name) not in stale]
+    kept = [i for i, name in enumerate(report.columns) if keyword(name) not in BATCH_ANSWERS]
     grid = Grid(
         "Rows",
         [

@@ -6,6 +6,7 @@ import stat
 from pacbound.bounds.compression import code_cost
 from pacbound.errors import FileError
 from pacbound.options.flags import Given
+from pacbound.readers.signatures import LFS_POINTER
 from pacbound.results.certificate import Certificate
 from pacbound.workflows.calculators.holdout import certify_counts, counted_claim
 
@@ -38,6 +39,6 @@ def _bytes_in(given: Given) -> int:
     except OSError as error:
         raise FileError(f"{flag}: {error.strerror}; check the path") from None
     # A checkout without Git LFS leaves a tiny pointer, whose size would certify any model.
-    if start.startswith(b"version https://git-lfs"):
+    if start.startswith(LFS_POINTER):
         raise FileError(f"{flag}: a Git LFS pointer, not the model; run `git lfs pull`")
     return status.st_size

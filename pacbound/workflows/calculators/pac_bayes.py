@@ -46,12 +46,12 @@ class Gibbs:
         log_delta = math.log(self.budget.spent["monte_carlo"])
         return pac_bayes.monte_carlo_risk(risk, self.given["mc_samples"], log_delta)
 
-    def cost(self, samples: float) -> float:
+    def cost(self, kl: float, samples: float) -> float:
         exact = self.given.get("constant") == "exact"
-        return pac_bayes.cost(terms.kl_nats(self.given), samples, self.budget.log_upper, exact)
+        return pac_bayes.cost(kl, samples, self.budget.log_upper, exact)
 
-    def theorem(self, name: str) -> Theorem:
-        return lambda risk, n: pac_bayes.SAME_EVENT[name](risk, self.cost(n), n)
+    def theorem(self, name: str, kl: float) -> Theorem:
+        return lambda risk, n: pac_bayes.SAME_EVENT[name](risk, self.cost(kl, n), n)
 
     def certify(self, theorem: Theorem, *assumptions: str, **fields: Any) -> Certificate:
         given = self.given
@@ -80,8 +80,7 @@ class Gibbs:
     def other_methods(self, kl: float) -> dict[str, float] | None:
         if self.given.brief:
             return None
-        exact = self.given.get("constant") == "exact"
-        cost = pac_bayes.cost(kl, self.independent, self.budget.log_upper, exact)
+        cost = self.cost(kl, self.independent)
         return {
             name: bound(self.risk, cost, self.independent)
             for name, bound in pac_bayes.SAME_EVENT.items()
@@ -94,7 +93,9 @@ def kl_family(given: Given) -> Certificate:
     if given.get("constant") == "exact":
         given.forbid("chromatic_number", reason="--constant exact needs independence; drop one")
     gibbs, kl = Gibbs(given), terms.kl_nats(given)
-    return gibbs.certify(gibbs.theorem(given.command), kl=kl, other_methods=gibbs.other_methods(kl))
+    return gibbs.certify(
+        gibbs.theorem(given.command, kl), kl=kl, other_methods=gibbs.other_methods(kl)
+    )
 
 
 def catoni(given: Given) -> Certificate:
@@ -118,12 +119,12 @@ def catoni(given: Given) -> Certificate:
             lambda_=pac_bayes.catoni_grid(gibbs.risk, kl, samples, log_delta, log_ratio)[1],
             **fields,
         )
-    best = pac_bayes.catoni_best_lambda(gibbs.risk, gibbs.cost(samples), samples)
+    best = pac_bayes.catoni_best_lambda(gibbs.risk, gibbs.cost(kl, samples), samples)
     gibbs.notices.append(
         f"The best lambda is {show(best) if best else 'infinite'}. Choosing it on the data is paid "
         "for with ln(2 sqrt(n)), which makes this bound equal to Seeger's."
     )
-    return gibbs.certify(gibbs.theorem("seeger"), lambda_=best, **fields)
+    return gibbs.certify(gibbs.theorem("seeger", kl), lambda_=best, **fields)
 
 
 def renyi(given: Given) -> Certificate:

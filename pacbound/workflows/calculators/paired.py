@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from pacbound.bounds.paired import difference_lower, difference_upper
+from pacbound.bounds.paired import difference_lower, difference_upper, disagreements
 from pacbound.numerics.rounding import EXACT, round_down, round_up
 from pacbound.options.files import Columns
 from pacbound.options.flags import Given, flags_of
@@ -29,8 +29,7 @@ def compare(given: Given) -> Certificate:
         )
     claim = difference_claim(given)
     claim = claim._replace(assumptions=[INDEPENDENT, *claim.assumptions])
-    counts = {1.0: worse, -1.0: better, 0.0: samples - worse - better}
-    counts = {difference: count for difference, count in counts.items() if count}
+    counts = disagreements(worse, better, samples)
     return released(claim, certify_differences(claim, counts, counts, (worse - better) / samples))
 
 
