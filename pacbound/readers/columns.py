@@ -7,6 +7,17 @@ from pacbound.errors import FileError, quoted
 from pacbound.readers.table import Table
 
 
+def absent_names(wanted: Iterable[str], names: Iterable[str]) -> list[str]:
+    """Those of the wanted names that are not among `names` in any letter case."""
+    present = set(map(folded, names))
+    return [name for name in wanted if folded(name) not in present]
+
+
+def folded(name: str) -> str:
+    """A name without its letter case and the space around it."""
+    return name.strip().casefold()
+
+
 def squeezed(name: str) -> str:
     """A name without case or word breaks: "Y True" gives "ytrue". "size>" must not give "size"."""
     return re.sub(r"[\s_.:-]", "", name.casefold())

@@ -5,7 +5,7 @@ import tomllib
 from typing import Any
 
 from pacbound.errors import FileError
-from pacbound.readers.text import decode
+from pacbound.readers.files.text import decode
 
 DEFAULT_FILES = ("pacbound.toml", "pyproject.toml")
 MAX_BYTES = 16 * 2**20

@@ -11,15 +11,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pacbound.errors import FileError, InputError
-from pacbound.readers import limits, signatures
+from pacbound.readers.arrays.matrix import LARGEST, data_columns, is_within, read_matrix
 from pacbound.readers.cells import Cells
 from pacbound.readers.columns import listing, position_of, positions_named, squeezed
 from pacbound.readers.detect import open_table
-from pacbound.readers.matrix import LARGEST, data_columns, is_within, read_matrix
-from pacbound.readers.source import refusing_damage
+from pacbound.readers.files import limits, signatures
+from pacbound.readers.files.source import refusing_damage
 
 
-class Examples(NamedTuple):
+class Split(NamedTuple):
     #: As stored: a row, or an image, for each example.
     x: NDArray[Any]
     #: As `Cells.key` spells them. None where the data has no labels.
@@ -28,8 +28,8 @@ class Examples(NamedTuple):
 
 class Dataset(NamedTuple):
     name: str
-    train: Examples | None
-    test: Examples | None = None
+    train: Split | None
+    test: Split | None = None
     #: The names of a table's features.
     features: Sequence[str] | None = None
     notices: Sequence[str] = ()
@@ -69,7 +69,7 @@ def read_training_table(data: Any, label: str | None, ignored: Sequence[str]) ->
         names = [table.columns[i] for i in positions]
         if len(set(names)) < len(names):
             raise FileError(f"{table.name} has several columns of one name; rename them")
-        examples = Examples(*read_matrix(table, positions, label=position))
+        examples = Split(*read_matrix(table, positions, label=position))
         return Dataset(table.name, examples, None, names, table.notices)
 
 
@@ -85,13 +85,13 @@ def read_table_like(
         else:
             positions = [position_of(table, name, "the model") for name in features]
         x, labels = read_matrix(table, positions, label=position)
-        return Dataset(table.name, Examples(x, labels or None), notices=table.notices)
+        return Dataset(table.name, Split(x, labels or None), notices=table.notices)
 
 
 def _named_arrays(name: str, arrays: Mapping[str, Any]) -> Dataset:
     stored = {key.lower(): key for key in arrays}
 
-    def split(suffix: str) -> Examples | None:
+    def split(suffix: str) -> Split | None:
         if f"x{suffix}" not in stored:
             return None
         y = arrays[stored[f"y{suffix}"]] if f"y{suffix}" in stored else None
@@ -103,7 +103,7 @@ def _named_arrays(name: str, arrays: Mapping[str, Any]) -> Dataset:
     return Dataset(name, train, test)
 
 
-def _examples(name: str, x: NDArray[Any], y: Any) -> Examples:
+def _examples(name: str, x: NDArray[Any], y: Any) -> Split:
     if x.dtype.kind not in "biuf" or not x.ndim or not x.size:
         raise FileError(
             f"{name}: x has the type {x.dtype} and shape {x.shape}; give rows of numbers"
@@ -114,7 +114,7 @@ def _examples(name: str, x: NDArray[Any], y: Any) -> Examples:
     if x.dtype.itemsize > 4 and not is_within(x, (-LARGEST, LARGEST)).all():
         raise FileError(f"{name}: x has values beyond 1e100; rescale them")
     if y is None:
-        return Examples(x, None)
+        return Split(x, None)
     y = np.asarray(y)
     if y.shape not in ((len(x),), (len(x), 1)):
         raise FileError(
@@ -125,10 +125,10 @@ def _examples(name: str, x: NDArray[Any], y: Any) -> Examples:
     if None in keys.values():
         row = [keys[text] for text in texts].index(None)
         raise FileError(f"{name}: y[{row}], the label of that row, is missing or NaN; fill it in")
-    return Examples(x, [keys[text] or "" for text in texts])
+    return Split(x, [keys[text] or "" for text in texts])
 
 
-def _idx_split(folder: str, split: str) -> Examples | None:
+def _idx_split(folder: str, split: str) -> Split | None:
     with refusing_damage(folder, "folder"):
         names = sorted(os.listdir(folder))
     images, labels = (

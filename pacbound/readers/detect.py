@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from pacbound.errors import FileError
-from pacbound.readers import signatures
-from pacbound.readers.source import Source, open_source
+from pacbound.readers.files import signatures
+from pacbound.readers.files.source import Source, open_source
+from pacbound.readers.files.text import preview
 from pacbound.readers.table import Table
-from pacbound.readers.text import preview
 
 # JSON below comments or a code fence is still JSON, and is best refused as such.
 # A title such as "[draft] results" or "[2024-05-01] run" is not.
@@ -29,7 +29,7 @@ def open_table(source: object, wanted: Sequence[str] = ()) -> Iterator[Table]:
     the sheet that is meant, and JSON keys that first appear late in a file.
 
     >>> with open_table({"correct": [True, None]}) as table:
-    ...     table.columns, next(table.batches([0])).rows
+    ...     table.columns, next(table.row_blocks([0])).rows
     (['correct'], [('true',), ('',)])
     """
     if isinstance(source, str | os.PathLike):
@@ -40,7 +40,7 @@ def open_table(source: object, wanted: Sequence[str] = ()) -> Iterator[Table]:
                 raise FileError(f"{file.name} does not fit in memory: save it as CSV") from None
             yield table
     else:
-        from pacbound.readers.memory import table_in_memory
+        from pacbound.readers.tables.memory import table_in_memory
 
         yield table_in_memory(source)
 
@@ -52,30 +52,31 @@ def _read(source: Source, wanted: Sequence[str]) -> Table:
     if source.head.startswith(signatures.ZIP):
         return _read_archive(source, wanted)
     if source.head.startswith(signatures.NPY):
-        from pacbound.readers.arrays import read_npy, table_of_one_array
+        from pacbound.readers.arrays.columns import read_npy, table_of_one_array
 
         return table_of_one_array(read_npy(source), source.name, source.sha256)
     if source.head.startswith(signatures.PARQUET):
-        from pacbound.readers.parquet import read_parquet
+        from pacbound.readers.tables.parquet import read_parquet
 
         return read_parquet(source)
     start = preview(source.head)
     if _JSON.match(start):
-        from pacbound.readers.json_lines import read_json
+        from pacbound.readers.tables.json_lines import read_json
 
         return read_json(source, wanted)
     if _XML.match(start):
-        from pacbound.readers.junit import read_junit
+        from pacbound.readers.logs.junit import read_junit
 
         return read_junit(source)
-    from pacbound.readers.delimited import read_delimited
+    from pacbound.readers.tables.delimited import read_delimited
 
     return read_delimited(source, wanted)
 
 
 def _read_archive(source: Source, wanted: Sequence[str]) -> Table:
-    from pacbound.readers import inspect_log, xlsx
-    from pacbound.readers.archive import Archive
+    from pacbound.readers.files.archive import Archive
+    from pacbound.readers.logs import inspect_log
+    from pacbound.readers.tables import xlsx
 
     archive = Archive(source)
     if xlsx.WORKBOOK_MEMBER in archive.members:

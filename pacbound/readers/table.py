@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 Row = tuple[str, ...]
 
-BATCH_ROWS = 512
+BLOCK_ROWS = 512
 
 
-class Batch(NamedTuple):
+class RowBlock(NamedTuple):
     """Some consecutive rows, cut down to the columns that were asked for."""
 
     rows: list[Row]
@@ -17,10 +17,12 @@ class Batch(NamedTuple):
     place: Callable[[int], str]
 
 
-def batch_of_columns(columns: Sequence[Sequence[str]], unit: str, numbers: Sequence[int]) -> Batch:
+def block_of_columns(
+    columns: Sequence[Sequence[str]], unit: str, numbers: Sequence[int]
+) -> RowBlock:
     """The rows across these columns. They stand at these numbers of a unit such as "line"."""
     rows: list[Row] = list(zip(*columns, strict=True)) if columns else [()] * len(numbers)
-    return Batch(rows, lambda index: f"{unit} {numbers[index]}")
+    return RowBlock(rows, lambda index: f"{unit} {numbers[index]}")
 
 
 def no_digest() -> str | None:
@@ -56,7 +58,7 @@ class Table:
     #: Header names, trimmed. They may repeat or be empty.
     columns: Sequence[str]
     #: Streams every row once, as the cells of the columns at these positions.
-    batches: Callable[[Sequence[int]], Iterator[Batch]]
+    row_blocks: Callable[[Sequence[int]], Iterator[RowBlock]]
     #: The digest of the file as stored, once its rows are read. None for data in memory.
     sha256: Callable[[], str | None]
     #: What separates the cells of a delimited file; it says what a comma in a number can mean.

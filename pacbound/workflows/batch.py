@@ -133,7 +133,7 @@ class Batch:
         return inputs
 
     def _lines(self) -> Iterator[tuple[str, Row]]:
-        for batch in self._table.batches(range(len(self.columns))):
+        for batch in self._table.row_blocks(range(len(self.columns))):
             for index, cells in enumerate(batch.rows):
                 yield batch.place(index), cells
 

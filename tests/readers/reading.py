@@ -28,7 +28,7 @@ class Read:
 
 def read_all(table):
     rows, places = [], []
-    for batch in table.batches(range(len(table.columns))):
+    for batch in table.row_blocks(range(len(table.columns))):
         rows += batch.rows
         places += map(batch.place, range(len(batch.rows)))
     return Read(table, rows, places, table.sha256())

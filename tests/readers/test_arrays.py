@@ -6,8 +6,8 @@ import pyarrow as pa
 import pytest
 
 from pacbound.errors import FileError
-from pacbound.readers.arrays import read_npy, table_of_arrays
-from pacbound.readers.source import open_source
+from pacbound.readers.arrays.columns import read_npy, table_of_arrays
+from pacbound.readers.files.source import open_source
 from tests.readers.reading import read, read_all, refusal
 
 NAN = float("nan")

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pacbound.readers import limits
-from pacbound.readers.text import decode
+from pacbound.readers.files import limits
+from pacbound.readers.files.text import decode
 from tests.readers.reading import read, refusal
 
 TABLE = "id,label,guess\n1,thé,thé\n2,café,thé\n3,café,café\n"

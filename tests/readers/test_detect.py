@@ -16,8 +16,8 @@ from hypothesis import strategies as st
 
 from pacbound import progress
 from pacbound.errors import FileError
-from pacbound.readers import limits
 from pacbound.readers.detect import open_table
+from pacbound.readers.files import limits
 from tests.readers import test_logs as logs
 from tests.readers.reading import read, read_all, refusal
 from tests.readers.test_arrays import npy
@@ -104,7 +104,7 @@ before = set(sys.modules)
 from pacbound.readers.detect import open_table
 for source in ("-", {"a": [1, None]}, [{"a": 1}]):
     with open_table(source) as table:
-        list(table.batches([0]))
+        list(table.row_blocks([0]))
 print(*{"numpy", "scipy", "zipfile", "xml", "gzip"} & (set(sys.modules) - before))
 """
     done = subprocess.run([sys.executable, "-c", program], input=CSV, capture_output=True)

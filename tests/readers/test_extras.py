@@ -77,7 +77,7 @@ def test_parquet_streams_the_columns_asked_for(tmp_path):
     path = tmp_path / "rows"
     path.write_bytes(parquet(a=range(10_000), b=range(1, 10_001)))
     with open_table(path) as table:
-        _, last = table.batches([1, 0, 1])
+        _, last = table.row_blocks([1, 0, 1])
     assert (last.rows[-1], last.place(-1)) == (("10000", "9999", "10000"), "row 10000")
 
 

@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pacbound.readers import json_lines, limits
+from pacbound.readers.files import limits
+from pacbound.readers.tables import json_lines
 from tests.readers.reading import read, refusal
 
 RECORDS = [{"a": 1, "b": "x"}, {"a": 0, "b": None}, {"a": 1, "b": "z"}]

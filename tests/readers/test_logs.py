@@ -7,7 +7,7 @@ import zipfile
 import pytest
 
 from pacbound.errors import MissingExtraError
-from pacbound.readers import limits
+from pacbound.readers.files import limits
 from tests.readers.reading import read, refusal
 
 

@@ -6,7 +6,7 @@ import stat
 from pacbound.bounds.compression import code_cost
 from pacbound.errors import FileError
 from pacbound.options.flags import Given
-from pacbound.readers.signatures import LFS_POINTER
+from pacbound.readers.files.signatures import LFS_POINTER
 from pacbound.results.certificate import Certificate
 from pacbound.workflows.calculators.holdout import certify_counts, counted_claim
 

@@ -10,7 +10,7 @@ from pacbound.errors import FileError, quoted
 from pacbound.options.flags import Given
 from pacbound.readers.cells import Cells
 from pacbound.readers.columns import listing, position_of
-from pacbound.readers.table import Batch, Row, Table
+from pacbound.readers.table import Row, RowBlock, Table
 from pacbound.workflows.files.grading import ONE, ZERO, BadCell, LabelGrader, ScoreGrader, near_miss
 from pacbound.workflows.files.roles import OUTCOMES, choose_columns
 
@@ -62,33 +62,33 @@ class Results:
         counts: Counter[Row] = Counter()
         graded: dict[Row, Graded] = {}
         in_bulk = False
-        for batch in self.table.batches(self.positions):
-            if in_bulk and (losses := self._scores.plain_losses([row[0] for row in batch.rows])):
+        for block in self.table.row_blocks(self.positions):
+            if in_bulk and (losses := self._scores.plain_losses([row[0] for row in block.rows])):
                 self._marks["kept"] += len(losses)
                 yield losses
                 continue
-            counts.update(batch.rows)
+            counts.update(block.rows)
             for row in reversed(list(islice(reversed(counts), len(counts) - len(graded)))):
-                graded[row] = self._graded(row, batch, None)
+                graded[row] = self._graded(row, block, None)
             if len(counts) > _ROWS_REMEMBERED:
                 yield from self._emptied(counts, graded)
-                # Rows seldom repeat here. A lone column of scores is then graded a batch at a time.
+                # Rows seldom repeat here. A lone column of scores is then graded a block at a time.
                 in_bulk = len(self.roles) == 1 and not self._filters
         yield from self._emptied(counts, graded)
         self._finish()
 
-    def each(self, extra: list[int]) -> Iterator[tuple[Outcome | None, Row, Batch, int]]:
+    def each(self, extra: list[int]) -> Iterator[tuple[Outcome | None, Row, RowBlock, int]]:
         """Every row's outcome, its cells in some more columns, and where it stands."""
         graded: dict[Row, Graded] = {}
         width = len(self.positions)
-        for batch in self.table.batches(self.positions + extra):
-            for index, cells in enumerate(batch.rows):
+        for block in self.table.row_blocks(self.positions + extra):
+            for index, cells in enumerate(block.rows):
                 row = cells[:width]
                 if row not in graded:
-                    graded[row] = self._graded(row, batch, index)
+                    graded[row] = self._graded(row, block, index)
                 outcome, mark = graded[row]
                 self._marks[mark] += 1
-                yield outcome, cells[width:], batch, index
+                yield outcome, cells[width:], block, index
             if len(graded) > _ROWS_REMEMBERED:
                 graded.clear()
         self._finish()
@@ -148,11 +148,11 @@ class Results:
         counts.clear()
         graded.clear()
 
-    def _graded(self, row: Row, batch: Batch, index: int | None) -> Graded:
+    def _graded(self, row: Row, block: RowBlock, index: int | None) -> Graded:
         try:
             return self._grade(row)
         except BadCell as error:
-            place = batch.place(batch.rows.index(row) if index is None else index)
+            place = block.place(block.rows.index(row) if index is None else index)
             column = quoted(self.table.columns[self.roles[error.role]])
             raise FileError(f"{self.table.name}, {place}, column {column}: {error}") from None
 

@@ -72,7 +72,7 @@ def _opened(given: Given) -> Iterator[Table]:
         return
     if not arrays:
         raise InputError("columns are named but no file is; run `pacbound validate FILE ...`")
-    from pacbound.readers.arrays import table_of_arrays
+    from pacbound.readers.arrays.columns import table_of_arrays
 
     names = [values for values in arrays.values() if isinstance(values, str)]
     yield table_of_arrays(arrays, " and ".join(names) or "the data")

@@ -12,7 +12,7 @@ from pacbound.errors import FileError, quoted
 from pacbound.models.gaussians import ROUNDING_UP, Floats, divergence_terms
 from pacbound.numerics.rounding import show_exact, show_up
 from pacbound.options.flags import Given, flag
-from pacbound.readers.tensors import LONE, PIECE, Tensor, open_tensors
+from pacbound.readers.arrays.tensors import LONE, PIECE, Tensor, open_tensors
 from pacbound.results.fits import Divergence
 
 _PARTS = ("posterior_mean", "posterior_std", "prior_mean", "prior_std")

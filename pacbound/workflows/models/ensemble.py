@@ -14,9 +14,9 @@ from pacbound.models import ensembles
 from pacbound.models.ensembles import Floats
 from pacbound.numerics.rounding import round_up
 from pacbound.options.flags import Given
+from pacbound.readers.arrays.matrix import data_columns, read_matrix
 from pacbound.readers.columns import positions_named
 from pacbound.readers.detect import open_table
-from pacbound.readers.matrix import data_columns, read_matrix
 from pacbound.results.certificate import Certificate
 from pacbound.results.units import Units
 from pacbound.workflows import advice, terms

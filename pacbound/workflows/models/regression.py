@@ -10,9 +10,9 @@ from pacbound.errors import FileError, InputError
 from pacbound.models.regression import Floats, Model, Posterior
 from pacbound.numerics.rounding import show
 from pacbound.options.flags import Given
+from pacbound.readers.arrays.matrix import data_columns, read_matrix
 from pacbound.readers.columns import position_of
 from pacbound.readers.detect import open_table
-from pacbound.readers.matrix import data_columns, read_matrix
 from pacbound.results.chart import Chart, Series
 from pacbound.results.fits import RegressionFit
 

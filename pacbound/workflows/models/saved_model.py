@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from pacbound.errors import FileError
 from pacbound.models.networks import codec, quantised, stochastic
 from pacbound.models.networks.arrays import Integers, Tensors
-from pacbound.readers.source import refusing_damage
+from pacbound.readers.files.source import refusing_damage
 from pacbound.workflows.models.encoding import Classes, Scaling
 
 FORMAT_VERSION = 1

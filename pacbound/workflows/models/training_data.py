@@ -12,7 +12,7 @@ from pacbound.models.networks.arrays import Floats, Integers
 from pacbound.models.networks.streams import Stream
 from pacbound.options.flags import Given
 from pacbound.readers.cells import Cells
-from pacbound.readers.datasets import Dataset, Examples, read_arrays, read_training_table
+from pacbound.readers.datasets import Dataset, Split, read_arrays, read_training_table
 from pacbound.workflows.models.encoding import Classes, Scaling, fixed_scaling, learnt_scaling
 from pacbound.workflows.terms import LIMITS
 
@@ -81,7 +81,7 @@ def _dataset(given: Given) -> Dataset:
 
 
 def _first_rows(given: Given, dataset: Dataset) -> tuple[Floats, Sequence[str]]:
-    x, labels = dataset.train or Examples(np.empty(0), None)
+    x, labels = dataset.train or Split(np.empty(0), None)
     if labels is None:
         raise FileError(f"{dataset.name} has no training examples with labels; give x and y")
     size = given.get("train_size", len(labels))

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 
 from pacbound.errors import FileError
-from pacbound.readers import limits
+from pacbound.readers.files import limits
 
 _WIDE_MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32-le"),  # Before UTF-16, whose mark it begins with.

@@ -5,9 +5,9 @@ from typing import Any
 
 from pacbound import progress
 from pacbound.errors import FileError, MissingExtraError
-from pacbound.readers.source import Source, refusing_damage
-from pacbound.readers.table import BATCH_ROWS, Batch, Table, batch_of_columns
-from pacbound.readers.values import cell_text
+from pacbound.readers.files.source import Source, refusing_damage
+from pacbound.readers.objects.values import cell_text
+from pacbound.readers.table import BLOCK_ROWS, RowBlock, Table, block_of_columns
 
 _KIND = "Parquet file"
 
@@ -24,22 +24,22 @@ def read_parquet(source: Source) -> Table:
     if len(set(paths)) < len(paths):
         raise FileError(f"{source.name} has two columns of one name: rename one of them")
 
-    def batches(positions: Sequence[int]) -> Iterator[Batch]:
+    def row_blocks(positions: Sequence[int]) -> Iterator[RowBlock]:
         chosen = [paths[position] for position in positions]
         names = list(dict.fromkeys(path[0] for path in chosen))
         done = 0
         with refusing_damage(source.name, _KIND):
             total = file.metadata.num_rows
-            for batch in file.iter_batches(16 * BATCH_ROWS, columns=names, use_threads=False):
-                numbers = range(done + 1, done + batch.num_rows + 1)
-                done += batch.num_rows
+            for block in file.iter_batches(16 * BLOCK_ROWS, columns=names, use_threads=False):
+                numbers = range(done + 1, done + block.num_rows + 1)
+                done += block.num_rows
                 progress.report(f"Unpacking {source.name}", done, total)
-                yield batch_of_columns([_cells(batch, path) for path in chosen], "row", numbers)
+                yield block_of_columns([_cells(block, path) for path in chosen], "row", numbers)
             if done != total:
                 raise EOFError(f"it holds {done} of {total} rows")
 
     columns = [".".join(path).strip() for path in paths]
-    return Table(source.name, "parquet", columns, batches, source.sha256)
+    return Table(source.name, "parquet", columns, row_blocks, source.sha256)
 
 
 def _paths(fields: Iterable[Any]) -> Iterator[tuple[str, ...]]:
@@ -52,10 +52,10 @@ def _paths(fields: Iterable[Any]) -> Iterator[tuple[str, ...]]:
             yield (field.name,)
 
 
-def _cells(batch: Any, path: tuple[str, ...]) -> list[str]:
+def _cells(block: Any, path: tuple[str, ...]) -> list[str]:
     import pyarrow
 
-    column = batch.column(path[0])
+    column = block.column(path[0])
     for name in path[1:]:
         column = column.flatten()[column.type.get_field_index(name)]
     if pyarrow.types.is_dictionary(column.type):

@@ -5,19 +5,19 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from pacbound.errors import FileError, MissingExtraError, quoted
-from pacbound.readers import limits
-from pacbound.readers.archive import Archive
-from pacbound.readers.body import Body
-from pacbound.readers.header import (
+from pacbound.readers.columns import absent_names
+from pacbound.readers.files import limits
+from pacbound.readers.files.archive import Archive
+from pacbound.readers.files.source import refusing_damage
+from pacbound.readers.objects.values import cell_text
+from pacbound.readers.table import BLOCK_ROWS, RowBlock, Table
+from pacbound.readers.tables.body import Body
+from pacbound.readers.tables.header import (
     SAMPLE_ROWS,
-    absent_names,
     find_header,
     header_notices,
     is_value,
 )
-from pacbound.readers.source import refusing_damage
-from pacbound.readers.table import BATCH_ROWS, Batch, Table
-from pacbound.readers.values import cell_text
 
 WORKBOOK_MEMBER = "xl/workbook.xml"
 
@@ -44,15 +44,15 @@ def read_xlsx(archive: Archive, wanted: Sequence[str]) -> Table:
     header = sheet.sample[sheet.header]
     body = Body(source.name, "row", header, sheet.sample[sheet.header + 1 :], source.notices)
 
-    def batches(positions: Sequence[int]) -> Iterator[Batch]:
-        for start in range(sheet.header + 1, len(sheet.rows), BATCH_ROWS):
-            rows = _texts(sheet.rows[start : start + BATCH_ROWS])
+    def row_blocks(positions: Sequence[int]) -> Iterator[RowBlock]:
+        for start in range(sheet.header + 1, len(sheet.rows), BLOCK_ROWS):
+            rows = _texts(sheet.rows[start : start + BLOCK_ROWS])
             first = sheet.first_row + start
             yield from body.take_rows(rows, range(first, first + len(rows)), positions)
         body.finish()
 
     columns = [cell.strip() for cell in header]
-    table = Table(source.name, "xlsx", columns, batches, source.sha256, notices=source.notices)
+    table = Table(source.name, "xlsx", columns, row_blocks, source.sha256, notices=source.notices)
     table.empty_rows = lambda: body.skipped
     return table
 

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from pacbound.errors import FileError
-from pacbound.readers.arrays import table_of_columns, table_of_one_array
-from pacbound.readers.records import Origin, table_of_records
+from pacbound.readers.arrays.columns import table_of_columns, table_of_one_array
+from pacbound.readers.objects.rows import Origin, table_of_records
 from pacbound.readers.table import Table
 
 _NAME = "the data"

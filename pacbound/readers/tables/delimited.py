@@ -6,13 +6,13 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate, chain, islice
 
 from pacbound.errors import FileError
-from pacbound.readers import limits
-from pacbound.readers.body import Body
-from pacbound.readers.header import SAMPLE_ROWS, Cells, first_text, header_notices
-from pacbound.readers.layout import Layout, csv_reader, find_layout
-from pacbound.readers.source import Source
-from pacbound.readers.table import BATCH_ROWS, Batch, Table
-from pacbound.readers.text import text_blocks
+from pacbound.readers.files import limits
+from pacbound.readers.files.source import Source
+from pacbound.readers.files.text import text_blocks
+from pacbound.readers.table import BLOCK_ROWS, RowBlock, Table
+from pacbound.readers.tables.body import Body
+from pacbound.readers.tables.header import SAMPLE_ROWS, RowCells, first_text, header_notices
+from pacbound.readers.tables.layout import Layout, csv_reader, find_layout
 
 # Cells may hold line breaks, so this many lines are seldom more than are needed.
 _SAMPLE_LINES = 10 * SAMPLE_ROWS
@@ -40,14 +40,14 @@ def read_delimited(source: Source, wanted: Sequence[str]) -> Table:
     header = _header_cells(layout, layout.header)
     body = Body(name, "line", header, layout.rows[layout.header + 1 :], notices)
 
-    def batches(positions: Sequence[int]) -> Iterator[Batch]:
-        yield from rows.batches(chain([rest], blocks), header, body, positions)
+    def row_blocks(positions: Sequence[int]) -> Iterator[RowBlock]:
+        yield from rows.row_blocks(chain([rest], blocks), header, body, positions)
         body.finish()
 
     columns = [cell.strip() for cell in header]
     columns[0] = columns[0].removeprefix("# ")  # numpy.savetxt writes its header as a comment.
     kind = "tsv" if layout.separator == "\t" else "csv"
-    table = Table(name, kind, columns, batches, source.sha256, layout.separator, notices=notices)
+    table = Table(name, kind, columns, row_blocks, source.sha256, layout.separator, notices=notices)
     table.empty_rows = lambda: body.skipped
     return table
 
@@ -94,9 +94,9 @@ class _Rows:
             raise _quoting_error(self._at(self._line), error) from None
         self._line += len(lines)
 
-    def batches(
-        self, blocks: Iterator[str], header: Cells, body: Body, positions: Sequence[int]
-    ) -> Iterator[Batch]:
+    def row_blocks(
+        self, blocks: Iterator[str], header: RowCells, body: Body, positions: Sequence[int]
+    ) -> Iterator[RowBlock]:
         """Split by hand, at twice the speed of the csv module, until the first quote."""
         blocks = self._ended(filter(None, blocks), header)
         for block in blocks:
@@ -108,7 +108,7 @@ class _Rows:
             else:
                 yield from self._parsed(iter([block]), body, positions)
 
-    def _ended(self, blocks: Iterator[str], header: Cells) -> Iterator[str]:
+    def _ended(self, blocks: Iterator[str], header: RowCells) -> Iterator[str]:
         """The blocks, with a line break added to a last line that lacks one."""
         line = self._line
         for block in blocks:
@@ -125,14 +125,14 @@ class _Rows:
 
     def _parsed(
         self, blocks: Iterator[str], body: Body, positions: Sequence[int]
-    ) -> Iterator[Batch]:
+    ) -> Iterator[RowBlock]:
         lines = chain.from_iterable(map(io.StringIO, blocks))
         reader = csv_reader(lines, self._separator, strict=True)
         first = self._line
         while True:
             rows: list[list[str]] = []
             try:
-                rows.extend(islice(reader, BATCH_ROWS))  # Keeps the rows before a bad one.
+                rows.extend(islice(reader, BLOCK_ROWS))  # Keeps the rows before a bad one.
             except csv.Error as error:
                 raise _quoting_error(self._at(self._starts(rows)[-1]), error) from None
             if not rows:

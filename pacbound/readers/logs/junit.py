@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from xml.parsers import expat
 
 from pacbound.errors import FileError, quoted
-from pacbound.readers.records import Origin, streamed_table
-from pacbound.readers.source import Source
+from pacbound.readers.files.source import Source
+from pacbound.readers.files.text import text_blocks
+from pacbound.readers.objects.rows import Origin, streamed_table
+from pacbound.readers.objects.values import count_of
 from pacbound.readers.table import Log, Table
-from pacbound.readers.text import text_blocks
-from pacbound.readers.values import count_of
 
 _LOG = Log("JUnit", ("passed",), "passed", example=("classname", "name"))
 

@@ -4,17 +4,18 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from pacbound.errors import FileError, quoted
-from pacbound.readers import inspect_log, limits, lm_eval, promptfoo
-from pacbound.readers.header import absent_names
-from pacbound.readers.records import (
+from pacbound.readers.columns import absent_names
+from pacbound.readers.files import limits
+from pacbound.readers.logs import inspect_log, lm_eval, promptfoo
+from pacbound.readers.objects.rows import (
     Origin,
     flat_records,
     keys_of,
     streamed_table,
     table_of_records,
 )
+from pacbound.readers.objects.values import cell_text, list_at, object_at, too_deep
 from pacbound.readers.table import Table
-from pacbound.readers.values import cell_text, list_at, object_at, too_deep
 
 
 def table_of_document(origin: Origin, document: object, wanted: Sequence[str]) -> Table:

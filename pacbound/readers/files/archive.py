@@ -6,8 +6,8 @@ import zipfile
 
 from pacbound import progress
 from pacbound.errors import FileError, MissingExtraError, quoted
-from pacbound.readers import limits
-from pacbound.readers.source import Source, check_unpacked, refusing_damage
+from pacbound.readers.files import limits
+from pacbound.readers.files.source import Source, check_unpacked, refusing_damage
 
 _ZSTANDARD = 93
 

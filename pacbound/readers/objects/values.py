@@ -6,13 +6,13 @@ from collections.abc import Mapping
 from typing import Any
 
 from pacbound.errors import FileError, quoted
-from pacbound.readers import limits
+from pacbound.readers.files import limits
 
 # Told by name, so that neither numpy nor pandas need be imported.
 _MISSING_TYPES = frozenset({"NoneType", "NAType", "NaTType", "MaskedConstant"})
 
 
-class Number(str):
+class JsonNumber(str):
     """A JSON number as it was written, since a float would round it."""
 
     __slots__ = ()
@@ -64,7 +64,7 @@ def json_text(value: object, depth: int = 0) -> str:
         return "{" + ", ".join(sorted(pairs)) + "}"
     if isinstance(value, list | tuple):
         return "[" + ", ".join([json_text(item, depth + 1) for item in value]) + "]"
-    if isinstance(value, str) and not isinstance(value, Number):
+    if isinstance(value, str) and not isinstance(value, JsonNumber):
         return json.dumps(cell_text(value), ensure_ascii=False)
     return cell_text(value) or "null"
 
@@ -117,7 +117,10 @@ def count_of(value: object) -> int:
 
 
 _DECODER = json.JSONDecoder(
-    parse_int=Number, parse_float=Number, parse_constant=Number, object_pairs_hook=unique_keys
+    parse_int=JsonNumber,
+    parse_float=JsonNumber,
+    parse_constant=JsonNumber,
+    object_pairs_hook=unique_keys,
 )
 
 

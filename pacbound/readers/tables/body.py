@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 
 from pacbound.errors import FileError, quoted
-from pacbound.readers.header import Cells, first_text, folded, is_value, value_columns
-from pacbound.readers.table import BATCH_ROWS, Batch, batch_of_columns
+from pacbound.readers.columns import folded
+from pacbound.readers.table import BLOCK_ROWS, RowBlock, block_of_columns
+from pacbound.readers.tables.header import RowCells, first_text, is_value, value_columns
 
 # Each choice begins with a plain letter, which keeps the search through a column fast.
 _TOTAL = "total[se]?|grand total|sub[- ]?total|totaal|gesamt(?:ergebnis)?|summe"
@@ -15,10 +16,10 @@ _IS_SUMMARY = re.compile(rf"(?:{_SUMMARY})(?: ?\(.*\))? ?:?")
 
 
 class Body:
-    """Takes the rows of one table in order, and gives batches of the wanted columns."""
+    """Takes the rows of one table in order, and gives blocks of the wanted columns."""
 
     def __init__(
-        self, name: str, unit: str, header: Cells, sample: Sequence[Cells], notices: list[str]
+        self, name: str, unit: str, header: RowCells, sample: Sequence[RowCells], notices: list[str]
     ) -> None:
         self._name = name
         self._unit = unit  # "line" or "row"
@@ -32,21 +33,21 @@ class Body:
         self.skipped = 0
         self._first_skipped = 0
         self._summary_words: dict[str, int] = {}  # Where each first began a row.
-        self._last: tuple[Cells, int] | None = None
+        self._last: tuple[RowCells, int] | None = None
 
     def take_columns(
-        self, columns: Sequence[Cells], numbers: Sequence[int], positions: Sequence[int]
-    ) -> Iterator[Batch]:
+        self, columns: Sequence[RowCells], numbers: Sequence[int], positions: Sequence[int]
+    ) -> Iterator[RowBlock]:
         """Take rows of the right width, given by column. The usual ones cost no Python code."""
         if self._gap or self._last is None or not self._are_plain(columns[0]):
             yield from self._take_singly(list(zip(*columns, strict=True)), numbers, positions)
         else:
             self._last = [column[-1] for column in columns], numbers[-1]
-            yield batch_of_columns([columns[p] for p in positions], self._unit, numbers)
+            yield block_of_columns([columns[p] for p in positions], self._unit, numbers)
 
     def take_rows(
-        self, rows: Sequence[Cells], numbers: Sequence[int], positions: Sequence[int]
-    ) -> Iterator[Batch]:
+        self, rows: Sequence[RowCells], numbers: Sequence[int], positions: Sequence[int]
+    ) -> Iterator[RowBlock]:
         """Take any rows. A blank line is a row of no cells."""
         if set(map(len, rows)) == {len(self._header)}:
             return self.take_columns(list(zip(*rows, strict=True)), numbers, positions)
@@ -73,16 +74,16 @@ class Body:
             if _IS_TOTAL.match(word)
         )
 
-    def _are_plain(self, first_cells: Cells) -> bool:
+    def _are_plain(self, first_cells: RowCells) -> bool:
         """Every row that is no example gives itself away in its first cell."""
         if all(first_cells) and "".join(first_cells).encode().isdigit():
             return not self._header[0].isdigit()
         return not self._needs_a_look.search("\n".join(["", *first_cells, ""]).casefold())
 
     def _take_singly(
-        self, rows: Sequence[Cells], numbers: Sequence[int], positions: Sequence[int]
-    ) -> Iterator[Batch]:
-        kept: list[Cells] = []
+        self, rows: Sequence[RowCells], numbers: Sequence[int], positions: Sequence[int]
+    ) -> Iterator[RowBlock]:
+        kept: list[RowCells] = []
         kept_numbers: list[int] = []
         for row, number in zip(rows, numbers, strict=True):
             text = first_text(row)
@@ -96,8 +97,8 @@ class Body:
                 for missing in self._gap:
                     kept.append([""] * len(row))
                     kept_numbers.append(missing)
-                    if len(kept) >= BATCH_ROWS:
-                        yield self._batch(kept, kept_numbers, positions)
+                    if len(kept) >= BLOCK_ROWS:
+                        yield self._row_block(kept, kept_numbers, positions)
                         kept, kept_numbers = [], []
                 self._gap = range(0)
             self._skip_gap()
@@ -105,10 +106,12 @@ class Body:
             kept.append(row)
             kept_numbers.append(number)
         if kept:
-            yield self._batch(kept, kept_numbers, positions)
+            yield self._row_block(kept, kept_numbers, positions)
 
-    def _batch(self, rows: list[Cells], numbers: list[int], positions: Sequence[int]) -> Batch:
-        return batch_of_columns([[row[p] for row in rows] for p in positions], self._unit, numbers)
+    def _row_block(
+        self, rows: list[RowCells], numbers: list[int], positions: Sequence[int]
+    ) -> RowBlock:
+        return block_of_columns([[row[p] for row in rows] for p in positions], self._unit, numbers)
 
     def _skip_gap(self) -> None:
         if self._gap:
@@ -117,7 +120,7 @@ class Body:
             self._gap = range(0)
         self._gap_has_cells = False
 
-    def _check(self, row: Cells, word: str, number: int) -> None:
+    def _check(self, row: RowCells, word: str, number: int) -> None:
         if len(row) != len(self._header):
             too_few = len(row) < len(self._header)
             fix = "complete or delete it" if too_few else "quote any cell that holds the separator"
@@ -138,12 +141,12 @@ class Body:
         if self._last is None:
             self._check_edge(row, number)
 
-    def _repeats_header(self, row: Cells) -> bool:
+    def _repeats_header(self, row: RowCells) -> bool:
         # Outcomes may well equal the names 0, 1 that pandas gives.
         could_be_outcomes = len(row) <= 2 and all(map(is_value, row))
         return not could_be_outcomes and [folded(cell) for cell in row] == self._header
 
-    def _check_edge(self, row: Cells, number: int) -> None:
+    def _check_edge(self, row: RowCells, number: int) -> None:
         """Units stand in the first row, and footers in the last."""
         texts = [row[p] for p in sorted(self._value_columns) if row[p].strip()]
         texts = [cell for cell in texts if not is_value(cell)]
@@ -159,7 +162,7 @@ class Body:
                 "was counted as an example. If it is one, all is well; units or a note must go."
             )
 
-    def _summary_error(self, row: Cells, number: int) -> FileError:
+    def _summary_error(self, row: RowCells, number: int) -> FileError:
         return FileError(
             f"{self._at(number)} begins with {quoted(first_text(row))}, like a row of totals: "
             "delete it, or if it is an example, put a column of ids first"

@@ -11,7 +11,7 @@ from typing import BinaryIO, TypeAlias
 
 from pacbound import progress
 from pacbound.errors import FileError, PacboundError, quoted
-from pacbound.readers import limits
+from pacbound.readers.files import limits
 
 FilePath: TypeAlias = str | os.PathLike[str]
 

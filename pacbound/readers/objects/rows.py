@@ -5,13 +5,13 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from pacbound.errors import FileError, quoted
-from pacbound.readers.header import folded
-from pacbound.readers.source import Source
-from pacbound.readers.table import BATCH_ROWS, Batch, Log, Table, batch_of_columns, no_digest
-from pacbound.readers.values import BadValueError, cell_text, flattened
+from pacbound.readers.columns import folded
+from pacbound.readers.files.source import Source
+from pacbound.readers.objects.values import BadValueError, cell_text, flattened
+from pacbound.readers.table import BLOCK_ROWS, Log, RowBlock, Table, block_of_columns, no_digest
 
-Record = Mapping[Any, Any]
-Numbered = tuple[int, Record]
+Fields = Mapping[Any, Any]
+Numbered = tuple[int, Fields]
 
 
 class Origin(NamedTuple):
@@ -27,7 +27,7 @@ class Origin(NamedTuple):
 def flat_records(
     origin: Origin,
     values: Iterable[tuple[int, object]],
-    reshape: Callable[[Record], Record] | None = None,
+    reshape: Callable[[Fields], Fields] | None = None,
 ) -> Iterator[Numbered]:
     """Each value as a flat record. `reshape` first picks a log's columns from it."""
     for number, value in values:
@@ -62,18 +62,18 @@ def streamed_table(
         raise FileError(f"{origin.name} holds no records: give a file with one for each example")
     columns = [*(cell_text(key).strip() for key in keys), *awaited]
 
-    def batches(positions: Sequence[int]) -> Iterator[Batch]:
+    def row_blocks(positions: Sequence[int]) -> Iterator[RowBlock]:
         spellings = [*keys, *awaited]
         unseen = {position for position in positions if position >= len(keys)}
         remaining = iter(records)
-        while chunk := list(islice(remaining, BATCH_ROWS)):
+        while chunk := list(islice(remaining, BLOCK_ROWS)):
             if unseen:
                 shown = {folded(key): key for key in keys_of(chunk)}
                 for position in [p for p in unseen if folded(columns[p]) in shown]:
                     spellings[position] = shown[folded(columns[position])]
                     unseen.remove(position)
             cells = [_column(origin, chunk, spellings[position]) for position in positions]
-            yield batch_of_columns(cells, origin.unit, [number for number, _ in chunk])
+            yield block_of_columns(cells, origin.unit, [number for number, _ in chunk])
         if unseen:
             raise FileError(
                 f"{origin.name} has no key {quoted(columns[min(unseen)])}: "
@@ -83,7 +83,7 @@ def streamed_table(
     source = origin.source
     sha256 = source.sha256 if source else no_digest
     notices = source.notices if source else []
-    return Table(origin.name, origin.format, columns, batches, sha256, log=log, notices=notices)
+    return Table(origin.name, origin.format, columns, row_blocks, sha256, log=log, notices=notices)
 
 
 def _column(origin: Origin, records: Sequence[Numbered], key: object) -> list[str]:

@@ -4,14 +4,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
 from pacbound.errors import FileError
-from pacbound.readers import limits, lm_eval, promptfoo
-from pacbound.readers.header import absent_names
-from pacbound.readers.json_document import table_of_document
-from pacbound.readers.records import Origin, flat_records, streamed_table
-from pacbound.readers.source import Source
+from pacbound.readers.columns import absent_names
+from pacbound.readers.files import limits
+from pacbound.readers.files.source import Source
+from pacbound.readers.files.text import text_blocks
+from pacbound.readers.logs import lm_eval, promptfoo
+from pacbound.readers.objects.rows import Origin, flat_records, streamed_table
+from pacbound.readers.objects.values import parse_json
 from pacbound.readers.table import Table
-from pacbound.readers.text import text_blocks
-from pacbound.readers.values import parse_json
+from pacbound.readers.tables.json_document import table_of_document
 
 # The columns are the keys in this much of a file; more is read while a wanted key is absent.
 _SAMPLE_CHARACTERS = limits.MIB // 4

@@ -16,8 +16,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pacbound.errors import FileError, quoted
-from pacbound.readers import limits, signatures
-from pacbound.readers.source import refusing_damage
+from pacbound.readers.files import limits, signatures
+from pacbound.readers.files.source import refusing_damage
 
 PIECE = 2**16
 #: The name of a tensor that has none.

@@ -4,20 +4,27 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from pacbound.errors import FileError, quoted
-from pacbound.readers.records import Numbered, Origin, Record, flat_records, keys_of, streamed_table
-from pacbound.readers.table import Log, Table
-from pacbound.readers.text import decode
-from pacbound.readers.values import (
+from pacbound.readers.files.text import decode
+from pacbound.readers.objects.rows import (
+    Fields,
+    Numbered,
+    Origin,
+    flat_records,
+    keys_of,
+    streamed_table,
+)
+from pacbound.readers.objects.values import (
     BadValueError,
-    Number,
+    JsonNumber,
     count_of,
     list_at,
     object_at,
     parse_json,
 )
+from pacbound.readers.table import Log, Table
 
 if TYPE_CHECKING:
-    from pacbound.readers.archive import Archive
+    from pacbound.readers.files.archive import Archive
 
 #: The first is written when a run ends, the second when it starts.
 HEADER_MEMBERS = ("header.json", "_journal/start.json")
@@ -76,7 +83,7 @@ def table_of_samples(origin: Origin, header: object, samples: Iterable[object]) 
     return table
 
 
-def _row_of(sample: Record) -> Record:
+def _row_of(sample: Fields) -> Fields:
     row = {"id": sample.get("id"), "epoch": sample.get("epoch", "1")}
     if not all(isinstance(value, str) for value in row.values()):
         raise BadValueError("has no id or epoch: write the log again")
@@ -95,12 +102,12 @@ def _row_of(sample: Record) -> Record:
 
 
 def _graded(value: object) -> object:
-    if isinstance(value, Number) and value == "NaN":  # Inspect's mark for unscored.
+    if isinstance(value, JsonNumber) and value == "NaN":  # Inspect's mark for unscored.
         return None
     return _GRADES.get(value, value) if isinstance(value, str) else value
 
 
-def _check_complete(name: str, header: Record, records: Sequence[Numbered]) -> None:
+def _check_complete(name: str, header: Fields, records: Sequence[Numbered]) -> None:
     """Refuse a run that lacks samples, so that it cannot pass on those that survived.
 
     Rows with empty scores would not do: they have no metadata, so a filter would drop them.
@@ -125,7 +132,7 @@ def _check_complete(name: str, header: Record, records: Sequence[Numbered]) -> N
         raise FileError(f"{name} is from a run that did not finish: {_FINISH}")
 
 
-def _notices(name: str, header: Record) -> list[str]:
+def _notices(name: str, header: Fields) -> list[str]:
     config = object_at(header, "eval", "config")
     notices = [
         f"{name}: the run used only part of its dataset ({option} was set). "

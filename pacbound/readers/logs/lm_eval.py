@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 
 from pacbound.errors import FileError
-from pacbound.readers.records import Origin, Record
+from pacbound.readers.objects.rows import Fields, Origin
 from pacbound.readers.table import Log
 
 _NOT_METRICS = frozenset(
@@ -17,7 +17,7 @@ def is_sample(keys: Collection[str]) -> bool:
     return "doc_id" in keys and ("filtered_resps" in keys or "resps" in keys)
 
 
-def metrics_of(record: Record) -> list[str]:
+def metrics_of(record: Fields) -> list[str]:
     """The metrics that a sample names. Older logs name none."""
     named = record.get("metrics")
     return [name for name in named if isinstance(name, str)] if isinstance(named, list) else []
@@ -40,7 +40,7 @@ def log_of(origin: Origin, columns: Sequence[str], metrics: Sequence[str]) -> Lo
     )
 
 
-def refuse_summary(name: str, document: Record) -> None:
+def refuse_summary(name: str, document: Fields) -> None:
     """Refuse the results_*.json that lies beside the samples."""
     if {"results", "configs", "versions"} <= document.keys():
         raise FileError(

@@ -4,9 +4,8 @@ import hashlib
 from typing import Any
 
 from pacbound.errors import FileError
-from pacbound.readers.records import Record
-from pacbound.readers.table import Log
-from pacbound.readers.values import (
+from pacbound.readers.objects.rows import Fields
+from pacbound.readers.objects.values import (
     BadValueError,
     cell_text,
     count_of,
@@ -14,6 +13,7 @@ from pacbound.readers.values import (
     list_at,
     object_at,
 )
+from pacbound.readers.table import Log
 
 LOG = Log(
     tool="promptfoo",
@@ -62,7 +62,7 @@ def results_of(name: str, report: object, notices: list[str]) -> list[Any]:
     return results
 
 
-def row_of(result: Record) -> Record:
+def row_of(result: Fields) -> Fields:
     """The columns of one result."""
     if not is_result(result):
         raise BadValueError("is not a promptfoo result like those before it: delete it")
@@ -86,11 +86,11 @@ def row_of(result: Record) -> Record:
     return {**row, "vars": variables, "metadata": object_at(case, "metadata")}
 
 
-def _identity(variables: Record, case: Record) -> str:
+def _identity(variables: Fields, case: Fields) -> str:
     """The same for all repeats of a test, unlike testIdx; never to be read as a number."""
     case = {**case, **{key: _lasting(object_at(case, key)) for key in ("vars", "metadata")}}
     return "t" + hashlib.sha256(json_text([variables, case]).encode()).hexdigest()[:15]
 
 
-def _lasting(variables: Record) -> Record:
+def _lasting(variables: Fields) -> Fields:
     return {key: value for key, value in variables.items() if key not in _RUN_VARIABLES}

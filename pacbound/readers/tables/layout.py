@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
-from pacbound.readers.header import SAMPLE_ROWS, find_header, first_text, is_comment
+from pacbound.readers.tables.header import SAMPLE_ROWS, find_header, first_text, is_comment
 
 if TYPE_CHECKING:
     from _csv import Reader

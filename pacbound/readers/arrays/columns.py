@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from pacbound.errors import FileError, quoted
-from pacbound.readers import signatures
-from pacbound.readers.source import Source, open_source, refusing_damage
-from pacbound.readers.table import BATCH_ROWS, Batch, Table, batch_of_columns, no_digest
-from pacbound.readers.values import BadValueError, cell_text
+from pacbound.readers.files import signatures
+from pacbound.readers.files.source import Source, open_source, refusing_damage
+from pacbound.readers.objects.values import BadValueError, cell_text
+from pacbound.readers.table import BLOCK_ROWS, RowBlock, Table, block_of_columns, no_digest
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -54,7 +54,7 @@ def table_of_arrays(arrays: Mapping[str, Any], name: str) -> Table:
     The digest is that of each file in turn, with a space between them.
 
     >>> table = table_of_arrays({"label": [1, 0], "scores": [[0.2, 0.8], [0.4, 0.6]]}, "data")
-    >>> next(table.batches([0, 1])).rows
+    >>> next(table.row_blocks([0, 1])).rows
     [('1', '1'), ('0', '1')]
     """
     columns, digests = [], []
@@ -106,12 +106,12 @@ def table_of_columns(
     notices: list[str] = []
     reduced: dict[int, int] = {}
 
-    def batches(positions: Sequence[int]) -> Iterator[Batch]:
+    def row_blocks(positions: Sequence[int]) -> Iterator[RowBlock]:
         readers = [_ColumnReader(columns[p], places[p]) for p in positions]
-        for start in range(0, length, BATCH_ROWS):
-            stop = min(start + BATCH_ROWS, length)
+        for start in range(0, length, BLOCK_ROWS):
+            stop = min(start + BLOCK_ROWS, length)
             cells = [reader.cells(start, stop) for reader in readers]
-            yield batch_of_columns(cells, "row", range(start + 1, stop + 1))
+            yield block_of_columns(cells, "row", range(start + 1, stop + 1))
         reduced.update((p, r.ties) for p, r in zip(positions, readers, strict=True) if r.reduces)
         notices.extend(
             f"{reader.place}: in {reader.ties:,} row(s) several classes share the highest "
@@ -121,7 +121,7 @@ def table_of_columns(
         )
 
     kind = "npy" if sha256() else "memory"
-    return Table(name, kind, titles, batches, sha256, notices=notices, reduced=reduced)
+    return Table(name, kind, titles, row_blocks, sha256, notices=notices, reduced=reduced)
 
 
 def _as_column(values: Any, place: str) -> Any:
@@ -150,7 +150,7 @@ class _ColumnReader:
         self.ties = 0
         self._values = values
         self._is_array = hasattr(values, "ndim")
-        rows = [] if self._is_array else filter(_is_row, values[:BATCH_ROWS])
+        rows = [] if self._is_array else filter(_is_row, values[:BLOCK_ROWS])
         self._classes = next(map(len, rows), None)
         width = values.shape[-1] if self._is_array and values.ndim > 1 else self._classes
         self.reduces = (width or 1) > 1

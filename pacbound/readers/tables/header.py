@@ -2,11 +2,12 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from pacbound.errors import FileError, quoted
+from pacbound.readers.columns import absent_names, folded
 
-Cells = Sequence[str]
+RowCells = Sequence[str]
 
 #: How many rows are looked at to learn the shape of a table.
 SAMPLE_ROWS = 200
@@ -22,35 +23,24 @@ def is_value(cell: str) -> bool:
     return _VALUE.fullmatch(cell.strip()) is not None
 
 
-def first_text(row: Cells) -> str:
+def first_text(row: RowCells) -> str:
     """The first cell that is not empty, trimmed; "" for an empty row."""
     return next(filter(None, map(str.strip, row)), "")
 
 
-def is_comment(row: Cells) -> bool:
+def is_comment(row: RowCells) -> bool:
     """Whether a row begins like a comment."""
     return first_text(row).startswith(("#", "//")) and not is_value(first_text(row))
 
 
-def absent_names(wanted: Iterable[str], names: Iterable[str]) -> list[str]:
-    """Those of the wanted names that are not among `names` in any letter case."""
-    present = set(map(folded, names))
-    return [name for name in wanted if folded(name) not in present]
-
-
-def folded(name: str) -> str:
-    """A name without its letter case and the space around it."""
-    return name.strip().casefold()
-
-
-def usual_width(rows: Sequence[Cells]) -> int:
+def usual_width(rows: Sequence[RowCells]) -> int:
     """The commonest number of cells in the lower half of the rows, clear of any title."""
     widths = [len(row) for row in rows if first_text(row) and not is_comment(row)]
     counts = Counter(widths[len(widths) // 2 :])
     return max(counts, key=lambda width: (counts[width], width), default=1)
 
 
-def value_columns(rows: Sequence[Cells], width: int) -> set[int]:
+def value_columns(rows: Sequence[RowCells], width: int) -> set[int]:
     """The positions at which nearly all cells that are not empty are values."""
     found = set()
     for position, column in enumerate(zip(*(r for r in rows if len(r) == width), strict=True)):
@@ -60,7 +50,7 @@ def value_columns(rows: Sequence[Cells], width: int) -> set[int]:
     return found
 
 
-def find_header(rows: Sequence[Cells], wanted: Sequence[str]) -> int | None:
+def find_header(rows: Sequence[RowCells], wanted: Sequence[str]) -> int | None:
     """The index of the first row that is no title or comment. None if all rows are empty."""
     width = usual_width(rows)
     top: list[int] = []  # The rows down to the first that is surely data,
@@ -87,7 +77,7 @@ def find_header(rows: Sequence[Cells], wanted: Sequence[str]) -> int | None:
 
 
 def header_notices(
-    rows: Sequence[Cells], index: int, wanted: Sequence[str], name: str, place: str
+    rows: Sequence[RowCells], index: int, wanted: Sequence[str], name: str, place: str
 ) -> list[str]:
     """What the user should know of rows[index] as the header. Refuses one that is data."""
     header, below = rows[index], rows[index + 1 :]
@@ -108,7 +98,7 @@ def header_notices(
     return [*notices, f"{name}: {place} ({shown}) was taken as the header, not as an example."]
 
 
-def _is_names(row: Cells, below: Sequence[Cells]) -> bool:
+def _is_names(row: RowCells, below: Sequence[RowCells]) -> bool:
     """Whether no cell is a value, or comes again further down its column."""
     if any(map(is_value, row)):
         return False
@@ -120,14 +110,16 @@ def _is_names(row: Cells, below: Sequence[Cells]) -> bool:
     )
 
 
-def _is_data(row: Cells, below: Sequence[Cells]) -> bool:
+def _is_data(row: RowCells, below: Sequence[RowCells]) -> bool:
     """Tells an example from a note such as "Seed:, 42", given that it is no header."""
     if is_comment(row) or first_text(row).endswith(":"):
         return False
     return is_value(first_text(row)) or _filled(row) >= max(map(_filled, below), default=0)
 
 
-def _is_title(row: Cells, later: Sequence[Cells], wanted: Sequence[str], set_apart: bool) -> bool:
+def _is_title(
+    row: RowCells, later: Sequence[RowCells], wanted: Sequence[str], set_apart: bool
+) -> bool:
     """Whether a row should give way to one of the later candidates for the header."""
     if any(_holds(other, wanted) for other in later) != _holds(row, wanted):
         return not _holds(row, wanted)
@@ -145,7 +137,9 @@ def _is_title(row: Cells, later: Sequence[Cells], wanted: Sequence[str], set_apa
     return is_prose and set_apart
 
 
-def _names_despite_values(header: Cells, below: Sequence[Cells], wanted: Sequence[str]) -> bool:
+def _names_despite_values(
+    header: RowCells, below: Sequence[RowCells], wanted: Sequence[str]
+) -> bool:
     names = [cell.strip() for cell in header]
     numbered = names if names[0] else names[1:]
     if numbered == [str(number) for number in range(len(numbered))]:
@@ -157,9 +151,9 @@ def _names_despite_values(header: Cells, below: Sequence[Cells], wanted: Sequenc
     return not texts.isdisjoint(value_columns(below, len(header)))
 
 
-def _holds(row: Cells, wanted: Sequence[str]) -> bool:
+def _holds(row: RowCells, wanted: Sequence[str]) -> bool:
     return bool(wanted) and not absent_names(wanted, row)
 
 
-def _filled(row: Cells) -> int:
+def _filled(row: RowCells) -> int:
     return sum(1 for cell in row if cell.strip())

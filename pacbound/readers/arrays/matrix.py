@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pacbound.errors import FileError, quoted
-from pacbound.readers import limits
 from pacbound.readers.cells import Cells
 from pacbound.readers.columns import listing, position_of, squeezed
-from pacbound.readers.table import Batch, Table
+from pacbound.readers.files import limits
+from pacbound.readers.table import RowBlock, Table
 
 Matrix = NDArray[np.float64]
 
@@ -45,11 +45,11 @@ def read_matrix(
             return matrix, []
     reader = _Numbers(table, positions, within)
     parts, labels, size = [], [], 0
-    for batch in table.batches([*positions, *([] if label is None else [label])]):
+    for block in table.row_blocks([*positions, *([] if label is None else [label])]):
         if label is not None:
-            labels += reader.classes(batch, label)
-            batch = batch._replace(rows=[row[:-1] for row in batch.rows])
-        parts.append(reader.numbers(batch))
+            labels += reader.classes(block, label)
+            block = block._replace(rows=[row[:-1] for row in block.rows])
+        parts.append(reader.numbers(block))
         size += parts[-1].nbytes
         if size > 4 * limits.MAX_WHOLE_BYTES:
             raise FileError(f"{table.name} holds over 4 GiB of numbers; give fewer")
@@ -65,7 +65,7 @@ def is_within(values: NDArray[Any], within: tuple[float, float]) -> NDArray[np.b
 
 
 class _Numbers:
-    """Converts batches: in C while every cell is plain, else a distinct cell at a time."""
+    """Converts blocks: in C while every cell is plain, else a distinct cell at a time."""
 
     def __init__(self, table: Table, positions: Sequence[int], within: tuple[float, float]) -> None:
         self._table, self._positions, self._within = table, positions, within
@@ -73,15 +73,15 @@ class _Numbers:
         self._sure_marks: set[str] = set()
         self._doubts: dict[str, FileError] = {}
 
-    def numbers(self, batch: Batch) -> Matrix:
-        shape = len(batch.rows), len(self._positions)
-        cells = list(chain.from_iterable(batch.rows))
+    def numbers(self, block: RowBlock) -> Matrix:
+        shape = len(block.rows), len(self._positions)
+        cells = list(chain.from_iterable(block.rows))
         try:
             if self._table.separator == ";":
                 raise ValueError("a point may group thousands here")
             values = np.fromiter(map(float, cells), np.float64, len(cells))
         except ValueError:
-            known = {cell: self._number(cell, batch, cells) for cell in dict.fromkeys(cells)}
+            known = {cell: self._number(cell, block, cells) for cell in dict.fromkeys(cells)}
             values = np.fromiter(map(known.__getitem__, cells), np.float64, len(cells))
         if not (good := is_within(values, self._within)).all():
             index = int(good.argmin())
@@ -93,17 +93,17 @@ class _Numbers:
                 problem = (
                     "is not a finite number; mend the row, or leave the column out with --ignore"
                 )
-            raise self._error(batch, cells, index, problem)
+            raise self._error(block, cells, index, problem)
         return values.reshape(shape)
 
-    def classes(self, batch: Batch, position: int) -> list[str]:
-        for index, row in enumerate(batch.rows):
+    def classes(self, block: RowBlock, position: int) -> list[str]:
+        for index, row in enumerate(block.rows):
             if self._cells.is_missing(row[-1]):
                 raise FileError(
-                    f"{self._table.name}, {batch.place(index)}, column "
+                    f"{self._table.name}, {block.place(index)}, column "
                     f"{quoted(self._table.columns[position])}: the label is missing; fill it in"
                 )
-        return [self._cells.key(row[-1]) for row in batch.rows]
+        return [self._cells.key(row[-1]) for row in block.rows]
 
     def check_marks(self) -> None:
         """1,234 is a decimal where the file's other numbers, or its semicolons, say so."""
@@ -112,18 +112,18 @@ class _Numbers:
             if others or not (mark in self._sure_marks or self._table.separator == ";"):
                 raise error
 
-    def _number(self, cell: str, batch: Batch, cells: list[str]) -> float:
+    def _number(self, cell: str, block: RowBlock, cells: list[str]) -> float:
         readings = self._cells.readings(cell)
         mark = "," if "," in cell else "." if "." in cell else None
         if mark and len(readings) == 1:
             self._sure_marks.add(mark)
         elif mark and readings and mark not in self._doubts and readings[1] <= self._within[1]:
             problem = f"may mean {readings[0]} or {readings[1]}; save it without grouping"
-            self._doubts[mark] = self._error(batch, cells, cells.index(cell), problem)
+            self._doubts[mark] = self._error(block, cells, cells.index(cell), problem)
         return float(readings[0]) if readings else np.nan
 
-    def _error(self, batch: Batch, cells: list[str], index: int, problem: str) -> FileError:
+    def _error(self, block: RowBlock, cells: list[str], index: int, problem: str) -> FileError:
         row, column = divmod(index, len(self._positions))
         name = quoted(self._table.columns[self._positions[column]])
-        where = f"{self._table.name}, {batch.place(row)}, column {name}"
+        where = f"{self._table.name}, {block.place(row)}, column {name}"
         return FileError(f"{where}: {quoted(cells[index].strip())} {problem}")

@@ -1,0 +1,1 @@
+"""Arrays as columns, tables as matrices, and named tensors."""

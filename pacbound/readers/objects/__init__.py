@@ -1,0 +1,1 @@
+"""From JSON and Python objects to the text of cells."""
