@@ -5,77 +5,54 @@
 'pass'
 """
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from pacbound.errors import FileError, InputError, MissingExtraError, PacboundError
 from pacbound.version import __version__
 
 if TYPE_CHECKING:
-    from pacbound.api import (
-        batch,
-        catoni,
-        compare,
-        compression,
-        ensemble,
-        finite,
-        gate,
-        kl,
-        log_loss,
-        mcallester,
-        predict,
-        regression,
-        renyi,
-        samples_needed,
-        seeger,
-        train,
-        validate,
-    )
+    from pacbound.commands.batch import batch
+    from pacbound.commands.catoni import catoni
+    from pacbound.commands.compare import compare
+    from pacbound.commands.compression import compression
+    from pacbound.commands.ensemble import ensemble
+    from pacbound.commands.finite import finite
+    from pacbound.commands.gate import gate
+    from pacbound.commands.kl import kl
+    from pacbound.commands.log_loss import log_loss
+    from pacbound.commands.mcallester import mcallester
+    from pacbound.commands.predict import predict
+    from pacbound.commands.regression import regression
+    from pacbound.commands.renyi import renyi
+    from pacbound.commands.samples_needed import samples_needed
+    from pacbound.commands.seeger import seeger
+    from pacbound.commands.train import train
+    from pacbound.commands.validate import validate
     from pacbound.results.certificate import Certificate
     from pacbound.results.fits import Divergence, Predictions, RegressionFit
     from pacbound.results.plan import Plan
     from pacbound.results.reports import BatchReport, GateReport
 else:
+    _RECORD_MODULES = ["results.certificate", "results.plan", "results.reports", "results.fits"]
 
-    def __getattr__(name: str) -> Any:
-        """Loads the functions on first use, which the command line never makes."""
+    def __getattr__(name: str) -> object:
+        """Loads a function or a record on first use, so that the command line starts quickly."""
+        from importlib import import_module
+
         if name not in __all__:
             raise AttributeError(f"module 'pacbound' has no attribute {name!r}")
-        from pacbound import api
-
-        return getattr(api, name)
+        homes = [f"commands.{name}"] if name.islower() else _RECORD_MODULES
+        modules = (vars(import_module(f"pacbound.{home}")) for home in homes)
+        return globals().setdefault(name, next(one[name] for one in modules if name in one))
 
     def __dir__() -> list[str]:
         return sorted({*globals(), *__all__})
 
 
-__all__ = [
-    "BatchReport",
-    "Certificate",
-    "Divergence",
-    "FileError",
-    "GateReport",
-    "InputError",
-    "MissingExtraError",
-    "PacboundError",
-    "Plan",
-    "Predictions",
-    "RegressionFit",
-    "__version__",
-    "batch",
-    "catoni",
-    "compare",
-    "compression",
-    "ensemble",
-    "finite",
-    "gate",
-    "kl",
-    "log_loss",
-    "mcallester",
-    "predict",
-    "regression",
-    "renyi",
-    "samples_needed",
-    "seeger",
-    "train",
-    "validate",
-]
+# `pacbound --help` lists the commands in this order.
+__all__ = [  # noqa: RUF022
+    "validate", "compare", "ensemble", "gate", "batch", "samples_needed", "finite", "compression",
+    "seeger", "mcallester", "catoni", "renyi", "log_loss", "kl", "train", "predict", "regression",
+    "BatchReport", "Certificate", "Divergence", "GateReport", "Plan", "Predictions",
+    "RegressionFit", "FileError", "InputError", "MissingExtraError", "PacboundError", "__version__",
+]  # fmt: skip

@@ -12,9 +12,7 @@ from pathlib import Path
 import pytest
 
 import pacbound
-from pacbound.cli.topics import TOPICS
-from pacbound.options.flags import flag, flags_of
-from pacbound.workflows.commands import COMMANDS
+from pacbound.commands.shared import registry
 from tests.conftest import EXAMPLES, ROOT, cli
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -59,26 +57,26 @@ def test_examples(page, clone):
 
 def test_help_examples(clone):
     overview = cli("--help").out
-    assert TOPICS.keys() == COMMANDS.keys()
-    for name, topic in TOPICS.items():
+    for name in sorted(registry.names(), reverse=True):  # train comes before predict.
+        example = registry.find(name).example
         own = cli(f"{name} --help").out
-        assert f"pacbound {topic.example}\n" in overview
-        assert f"pacbound {topic.example}\n" in own
+        assert f"pacbound {example}\n" in overview
+        assert f"pacbound {example}\n" in own
         assert max(map(len, (overview + own).splitlines())) <= 80
-        assert cli(topic.example).code == (1 if name == "batch" else 0)
+        assert cli(example).code == (1 if name == "batch" else 0)
 
 
-@pytest.mark.parametrize("name", COMMANDS)
+@pytest.mark.parametrize("name", registry.names())
 def test_every_command_and_flag_is_in_the_reference_and_the_library(name):
     sections = dict(
         re.findall(r"^## (.*?)\n(.*?)(?=^## |\Z)", read("docs/commands.md"), re.M | re.S)
     )
     documented = set(re.findall(r"--[a-z-]+", sections[name] + sections["Shared flags"]))
-    options = flags_of(COMMANDS[name].options)
-    assert {*map(flag, options), "--format", "--json"} <= documented
+    options = {key: flag for key, flag in registry.find(name).flags.items() if not flag.positional}
+    assert {*map(str, options.values()), "--format", "--json"} <= documented
     assert f"`{name}`" in read("README.md")
     parameters = inspect.signature(getattr(pacbound, name.replace("-", "_"))).parameters
-    assert name == "batch" or options.keys() <= parameters.keys()
+    assert options.keys() <= parameters.keys()
 
 
 def test_every_field_is_in_the_reference():

@@ -6,15 +6,22 @@ from typing import NamedTuple
 
 from pacbound import progress
 from pacbound.bounds.holdout import Losses, upper_bound
-from pacbound.inputs import MAX_SAMPLES
 from pacbound.numerics.binomial import binomial_cdf, binomial_upper_within
 from pacbound.numerics.kl import kl_upper
 from pacbound.numerics.search import first_true, last_true
+
+MAX_SAMPLES = 10**12
 
 
 def fewest_samples(passes: Callable[[int], bool], least: int = 1) -> int | None:
     """The first n that passes, or None if that is past the limit on samples."""
     return first_true(passes, least, MAX_SAMPLES)
+
+
+def sizes_around(samples: int) -> list[int]:
+    """From a quarter of n to 32 times n, evenly on a log scale."""
+    sizes = (round(samples * 2 ** (step / 4)) for step in range(-8, 21))
+    return sorted({min(max(size, 1), MAX_SAMPLES) for size in sizes})
 
 
 class Test(NamedTuple):

@@ -1,29 +1,37 @@
 """The `pacbound` group, and the one shape that all its commands have."""
 
+import inspect
 import sys
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
-from typing import Any
+from typing import Literal
 
 import click
 
+import pacbound
 from pacbound.cli import streams
 from pacbound.cli.parameters import keywords, parameter
-from pacbound.cli.topics import EXIT_CODES, QUESTIONS, TOPICS
+from pacbound.commands.shared import Check, Command, Question, registry
 from pacbound.errors import InputError, PacboundError
-from pacbound.options.flags import one_of, suggestion, switch
-from pacbound.outputs import execute
-from pacbound.render.formats import FORMATS, render
+from pacbound.options.call import Options
+from pacbound.options.option import Choice, Switch, one_of, switch
+from pacbound.options.spelling import keyword, suggestion
+from pacbound.render.formats import render
+from pacbound.results.record import Record
 from pacbound.version import __version__
-from pacbound.workflows.commands import COMMANDS, check
+
+Format = Literal["table", "json", "markdown", "csv", "value"]
 
 BAD_INPUT = 2
 VERDICT_CODES = {None: 0, "pass": 0, "fail": 1, "inconclusive": 3}
+EXIT_CODES = (
+    "Exit codes: 0 computed or pass, 1 fail, 3 inconclusive, 2 bad input, 70 a fault in pacbound."
+)
 
-OUTPUT_FLAGS = {
-    "format": one_of(*FORMATS, help="How to print it. `value` is the bare answer."),
-    "json": switch("Short for --format json."),
-}
+
+class Printing(Options):
+    format: Choice[Format] = one_of("How to print it. `value` is the bare answer.")
+    json: Switch = switch("Short for --format json.")
 
 
 def run(arguments: Sequence[str]) -> int:
@@ -48,20 +56,27 @@ class _Group(click.Group):
     """Builds only the command that is asked for."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(TOPICS)
+        return sorted(registry.names(), key=lambda name: pacbound.__all__.index(keyword(name)))
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name in TOPICS:
-            return _command(cmd_name)
+        if cmd_name in registry.names():
+            return _command(registry.find(cmd_name))
         if ctx.resilient_parsing or cmd_name.startswith("-"):
             return None
-        raise InputError(f"there is no command {cmd_name!r}; {suggestion(cmd_name, list(TOPICS))}")
+        fix = suggestion(cmd_name, self.list_commands(ctx))
+        raise InputError(f"there is no command {cmd_name!r}; {fix}")
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        for question, topics in QUESTIONS.items():
-            formatter.write(f"\n{question}\n")
-            for name, topic in topics.items():
-                formatter.write(f"  # {name}: {topic.summary}\n  pacbound {topic.example}\n")
+        commands = list(map(registry.find, self.list_commands(ctx)))
+        for question in Question:
+            formatter.write(f"\n{question.value}\n")
+            for one in (command for command in commands if command.question == question):
+                formatter.write(f"  # {one.command_name}: {_help(one).splitlines()[0]}\n")
+                formatter.write(f"  pacbound {one.example}\n")
+
+
+def _help(command: type[Command[Record]]) -> str:
+    return (inspect.getdoc(command) or "").partition("\n\n>>>")[0]
 
 
 def _group() -> click.Group:
@@ -99,55 +114,46 @@ def _printing(spellings: list[str], help: str = "Show this help.") -> click.Opti
     )
 
 
-def _command(name: str) -> click.Command:
-    topic = TOPICS[name]
-    own = flags = COMMANDS[name].flags | OUTPUT_FLAGS
-    if name == "batch":
-        from pacbound.cli.batch import flags_for_rows
-
-        flags = flags_for_rows() | own
-    can_gate = COMMANDS[name].gives_bound or name in ("gate", "batch")
-    parameters = [parameter(key, declared, key not in own) for key, declared in flags.items()]
+def _command(command: type[Command[Record]]) -> click.Command:
+    name = command.command_name
+    own = flags = {**command.flags, **Printing.flags}
+    if name == "batch":  # It also takes the flags of the calculator that it runs.
+        calculators = map(registry.find, registry.calculators())
+        passed_on = (flag for one in calculators for flag in one.flags.values())
+        flags = {flag.name: flag for flag in passed_on if not flag.positional} | own
+    can_gate = issubclass(command, Check) or command.question == Question.MANY_CHECKS
+    parameters = [parameter(flag, hidden=key not in own) for key, flag in flags.items()]
     return click.Command(
         name,
-        help=f"{topic.summary}\n\n{topic.details}\n\n\b\n# Example\npacbound {topic.example}",
-        short_help=topic.summary,
+        help=f"{_help(command)}\n\n\b\n# Example\npacbound {command.example}",
         epilog=f"Rates may be typed 0.03 or 3%. {EXIT_CODES}" if can_gate else None,
         params=[*parameters, _printing(["-h", "--help"])],
-        callback=lambda **parsed: _answer(name, keywords(parsed, flags)),
+        callback=lambda **parsed: _answer(command, keywords(parsed, flags)),
         add_help_option=False,
     )
 
 
-def _answer(name: str, options: dict[str, Any]) -> int:
-    format = _take_format(options) or ("csv" if name == "predict" else "table")
-    given = check(name, options)
+def _answer(command: type[Command[Record]], options: dict[str, object]) -> int:
+    name = command.command_name
+    printing = Printing.parsed({key: options.pop(key, None) for key in Printing.flags})
+    printing.at_most_one(Printing.json, Printing.format)
+    usual = "csv" if name == "predict" else "table"
+    format = "json" if printing.json else printing.format or usual
     if format in ("csv", "markdown"):
         streams.use_utf8_for_files()
-    record: Any
-    if (name, format) == ("batch", "csv") and "plot" not in given:
+    record: Record
+    if (name, format) == ("batch", "csv") and "plot" not in options:
         from pacbound.cli.batch import print_csv
 
-        record = print_csv(given, _progress)
+        record = print_csv(options, _progress)
     else:
         with _progress():
-            record = execute(given)
-        if format == "value" and ("adaptive" in given or getattr(record, "adaptive", False)):
-            raise InputError("--format value prints a number, and --adaptive shows none; drop one")
-        streams.write([render(record, format, **streams.terminal())])
+            record = command.parsed(options).execute()
+        streams.write([render(record, format, streams.screen())])
     if format in ("csv", "value"):
-        for notice in record.notices:
+        for notice in getattr(record, "notices", ()):
             streams.tell("notice", notice)
     return VERDICT_CODES[getattr(record, "verdict", None)]
-
-
-def _take_format(options: dict[str, Any]) -> str | None:
-    format, as_json = options.pop("format", None), options.pop("json", False)
-    if format is not None and format not in FORMATS:
-        raise InputError(f"--format {format}: choose from {', '.join(FORMATS)}")
-    if as_json and format is not None:
-        raise InputError(f"--json and --format {format} cannot be given together; keep one")
-    return "json" if as_json else format
 
 
 def _progress() -> AbstractContextManager[None]:

@@ -1,37 +1,28 @@
-"""`batch` takes the flags of the command that it runs, and streams its CSV."""
+"""`batch` streams its CSV."""
 
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 from functools import partial
 
 from pacbound.cli import streams
-from pacbound.options.flags import Flag, Given
+from pacbound.commands.batch import Batch
 from pacbound.render.spreadsheet import batch_rows, write_rows
 from pacbound.results.reports import BatchReport
-from pacbound.workflows.batch import CALCULATORS, open_batch
-from pacbound.workflows.commands import COMMANDS
-from pacbound.workflows.saving import writing
+from pacbound.saving import writing
 
 
-def flags_for_rows() -> dict[str, Flag]:
-    return {
-        name: declared
-        for command in CALCULATORS
-        for name, declared in COMMANDS[command].flags.items()
-        if not declared.positional
-    }
-
-
-def print_csv(given: Given, watching: Callable[[], AbstractContextManager[None]]) -> BatchReport:
+def print_csv(
+    options: Mapping[str, object], watching: Callable[[], AbstractContextManager[None]]
+) -> BatchReport:
     """Rows wait on disk until the last is done, so that a bad one leaves no partial report."""
     with (
         writing("a temporary file"),
         tempfile.TemporaryFile("w+", encoding="utf-8", newline="") as spool,
     ):
-        with watching(), open_batch(given) as batch:
-            write_rows(spool, batch_rows(batch.command, batch.columns, batch.rows()))
-            report = batch.report(rows=())
+        with watching(), Batch.parsed(options).opened() as rows:
+            write_rows(spool, batch_rows(rows.command, rows.columns, rows))
+            report = rows.report(rows=())
         spool.seek(0)
         streams.write(iter(partial(spool.read, 2**16), ""))
     return report

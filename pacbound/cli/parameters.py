@@ -1,12 +1,15 @@
 """Turns declared options into click's. click only splits the words: the library checks them."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from pacbound.errors import InputError
-from pacbound.options.flags import Flag, flag
+from pacbound.options.option import Flag
+
+if TYPE_CHECKING:
+    from click.shell_completion import CompletionItem
 
 
 class _Words(click.types.StringParamType):
@@ -15,17 +18,18 @@ class _Words(click.types.StringParamType):
     def __init__(self, declared: Flag) -> None:
         self.declared = declared
 
-    def shell_complete(self, ctx: click.Context, param: click.Parameter, incomplete: str) -> Any:
+    def shell_complete(
+        self, ctx: click.Context, param: click.Parameter, incomplete: str
+    ) -> "list[CompletionItem]":
         if self.declared.is_path:
             return click.Path().shell_complete(ctx, param, incomplete)
-        words = [word for word in self.declared.metavar.split("|") if word.islower()]
-        return click.Choice(words).shell_complete(ctx, param, incomplete)
+        return click.Choice(self.declared.choices).shell_complete(ctx, param, incomplete)
 
 
-def parameter(name: str, declared: Flag, hidden: bool = False) -> click.Parameter:
+def parameter(declared: Flag, hidden: bool = False) -> click.Parameter:
     if declared.positional:
-        return click.Argument([name], required=False, type=_Words(declared))
-    spellings = [*filter(None, [declared.short]), flag(name), name]
+        return click.Argument([declared.name], required=False, type=_Words(declared))
+    spellings = [*filter(None, [declared.short]), str(declared), declared.name]
     if not declared.metavar:
         return click.Option(spellings, is_flag=True, help=declared.help, hidden=hidden)
     # Every flag may repeat as far as click knows, as it would otherwise keep the last in silence.
@@ -40,7 +44,7 @@ def parameter(name: str, declared: Flag, hidden: bool = False) -> click.Paramete
     )
 
 
-def keywords(parsed: Mapping[str, Any], flags: Mapping[str, Flag]) -> dict[str, Any]:
+def keywords(parsed: Mapping[str, Any], flags: Mapping[str, Flag]) -> dict[str, object]:
     """The library's keywords for what was typed."""
     options = {}
     for name, value in parsed.items():
@@ -49,9 +53,7 @@ def keywords(parsed: Mapping[str, Any], flags: Mapping[str, Flag]) -> dict[str, 
             continue
         if declared.metavar and not declared.positional and not declared.repeatable:
             if len(value) > 1:
-                raise InputError(
-                    f"{flag(name)} is given twice, {value[0]} and {value[1]}; keep one"
-                )
+                raise InputError(f"{declared} is given twice, {value[0]} and {value[1]}; keep one")
             value = value[0]
         options[name] = value
     return options

@@ -4,9 +4,10 @@ import io
 import os
 import sys
 from collections.abc import Iterable
-from typing import Any, TextIO
+from typing import TextIO
 
 from pacbound.errors import FileError
+from pacbound.render.formats import Screen
 from pacbound.render.text import printable
 
 
@@ -39,18 +40,18 @@ def is_terminal(stream: TextIO | None) -> bool:
     return stream is not None and stream.isatty() and os.environ.get("TERM") != "dumb"
 
 
-def terminal() -> dict[str, Any]:
+def screen() -> Screen:
     """What standard output can show."""
     width, columns = 80, os.environ.get("COLUMNS", "")
     if columns.isdecimal():
         width = int(columns)
     elif is_terminal(sys.stdout):
         width = os.get_terminal_size(sys.stdout.fileno()).columns or width
-    return {
-        "width": min(max(width, 30), 100),
-        "unicode": "utf" in (getattr(sys.stdout, "encoding", None) or "").lower(),
-        "colour": is_terminal(sys.stdout) and not os.environ.get("NO_COLOR"),
-    }
+    return Screen(
+        width=min(max(width, 30), 100),
+        unicode="utf" in (getattr(sys.stdout, "encoding", None) or "").lower(),
+        colour=is_terminal(sys.stdout) and not os.environ.get("NO_COLOR"),
+    )
 
 
 def _send(stream: TextIO | None, chunks: Iterable[str]) -> None:

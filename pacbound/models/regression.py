@@ -11,7 +11,7 @@ from pacbound.models.adam import Adam
 
 Floats = NDArray[np.float64]
 
-STEPS, RATE, PAIRS, BLOCK_ROWS = 5000, 0.01, 8, 500
+STEPS, RATE, PAIRS, BATCH_ROWS = 5000, 0.01, 8, 500
 
 
 class Posterior(NamedTuple):
@@ -80,7 +80,7 @@ class Model(NamedTuple):
         adam = Adam([shift, lower, log_diagonal])
         pull = basis.T / self.prior_std**2
         for step in range(STEPS):
-            batch = rng.integers(rows, size=BLOCK_ROWS) if rows > BLOCK_ROWS else slice(None)
+            batch = rng.integers(rows, size=BATCH_ROWS) if rows > BATCH_ROWS else slice(None)
             root = lower + np.diag(np.exp(log_diagonal))
             noise = rng.standard_normal((size, 2 * PAIRS))
             errors = residuals[batch, None] - x[batch] @ (shift[:, None] + root @ noise)

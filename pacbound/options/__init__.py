@@ -1,1 +1,1 @@
-"""Each command's options, declared once for the library, the CLI, gate files and batch tables."""
+"""How a command declares its options, and how their values are parsed."""

@@ -1,25 +1,37 @@
 """The output formats, by name. Each loads only what it needs."""
 
-from typing import Any
+from typing import NamedTuple
 
+from pacbound.errors import InputError
 from pacbound.render.text import printable
 from pacbound.results.record import Record
 
-FORMATS = ("table", "json", "markdown", "csv", "value")
+
+class Screen(NamedTuple):
+    """What a table may use."""
+
+    width: int = 80
+    unicode: bool = True
+    colour: bool = False
 
 
-def render(record: Record, format: str, **terminal: Any) -> str:
-    """A record as text; `terminal` holds the width, unicode and colour of a table."""
+def render(record: Record, format: str, screen: Screen | None = None) -> str:
     if format == "json":
         import json
 
         return json.dumps(record.to_dict(), indent=2, allow_nan=False) + "\n"
     if format == "value":
+        if None in record.answers():
+            raise InputError("--format value prints a number, and --adaptive shows none; drop one")
         return "".join(printable(str(answer)) + "\n" for answer in record.answers())
     if format == "csv":
         from pacbound.render.spreadsheet import csv_of, flat_rows
 
         return csv_of(flat_rows(record))
+    if format == "junit":
+        from pacbound.render.junit import junit
+
+        return junit(record)
     from pacbound.render.pages import page_of
 
     if format == "markdown":
@@ -28,4 +40,4 @@ def render(record: Record, format: str, **terminal: Any) -> str:
         return markdown(page_of(record))
     from pacbound.render.terminal import terminal_text
 
-    return terminal_text(page_of(record), **terminal)
+    return terminal_text(page_of(record), *(screen or Screen()))

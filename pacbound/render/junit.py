@@ -5,10 +5,12 @@ from xml.etree import ElementTree
 from pacbound.render.pages.certificate import reason
 from pacbound.render.text import printable
 from pacbound.results.certificate import Certificate
+from pacbound.results.record import Record
 from pacbound.results.reports import GateReport
 
 
-def junit(report: GateReport) -> str:
+def junit(report: Record) -> str:
+    assert isinstance(report, GateReport)
     cases = [(check.name or "", check.verdict, _lines(check)) for check in report.checks]
     if report.adaptive:
         cases = [("gate", report.verdict, [report.statement, *report.assumptions])]

@@ -1,7 +1,7 @@
 """What a reader is shown, before it is laid out for a terminal or as Markdown."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from pacbound.numerics.rounding import show_exact
 from pacbound.results.record import Verdict
@@ -33,7 +33,7 @@ class Page(NamedTuple):
     bar: Sequence[Mark] = ()
 
 
-def input_rows(inputs: Mapping[str, Any], shown: set[str]) -> list[tuple[str, str]]:
+def input_rows(inputs: Mapping[str, object], shown: set[str]) -> list[tuple[str, str]]:
     """The options that the page does not show in some other way."""
     return [
         (name.replace("_", " "), _typed(value))
@@ -42,7 +42,7 @@ def input_rows(inputs: Mapping[str, Any], shown: set[str]) -> list[tuple[str, st
     ]
 
 
-def _typed(value: Any) -> str:
+def _typed(value: object) -> str:
     if isinstance(value, tuple):
         return ", ".join(map(_typed, value))
     if isinstance(value, bool):

@@ -18,6 +18,7 @@ from pacbound.results.reports import BatchReport, GateReport
 from pacbound.results.units import Units
 
 if TYPE_CHECKING:
+    from matplotlib.artist import Artist
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 _BLUE, _VERMILION, _GREEN, _PURPLE = "#0072B2", "#D55E00", "#009E73", "#CC79A7"
 _LINES = [(_BLUE, "-"), (_VERMILION, "--"), (_GREEN, "-."), (_PURPLE, ":")]
 _VERDICT_COLOURS = {None: _BLUE, "pass": _BLUE, "inconclusive": "#BBBBBB", "fail": _VERMILION}
+# The keys of this table are typed in only some versions of matplotlib.
 _STYLE: Any = {
     "text.parse_math": False,  # A name with dollars in it is not a formula.
     "svg.fonttype": "none",
@@ -132,7 +134,7 @@ def _draw_intervals(figure: "Figure", records: Sequence[Certificate]) -> str:
     figure.set_figheight(1.1 + 0.3 * len(shown) + 0.7 * len(panels))
     heights = [len(rows) + 0.5 for rows in panels.values()]
     grid = figure.subplots(len(panels), squeeze=False, height_ratios=heights)
-    legend: dict[str, Any] = {}
+    legend: dict[str, Artist] = {}
     for axes, (units, rows) in zip(grid[:, 0], panels.items(), strict=True):
         _draw_panel(axes, units, rows)
         handles, labels = axes.get_legend_handles_labels()

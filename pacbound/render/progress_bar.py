@@ -3,10 +3,13 @@
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from typing import Any
+from typing import TYPE_CHECKING
 
 from pacbound import progress
 from pacbound.render.text import printable
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
 
 _QUIET_SECONDS = 0.5
 
@@ -15,7 +18,7 @@ _QUIET_SECONDS = 0.5
 def progress_bar() -> Iterator[None]:
     """Draws nothing, and loads nothing, for work that ends quickly."""
     started = time.monotonic()
-    bar: Any = None
+    bar: Progress | None = None
     current = None
     with ExitStack() as stack:
 
@@ -35,7 +38,7 @@ def progress_bar() -> Iterator[None]:
             yield
 
 
-def _bar() -> Any:
+def _bar() -> "Progress":
     from rich import progress as columns
     from rich.console import Console
 

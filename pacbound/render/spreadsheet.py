@@ -3,9 +3,9 @@
 import csv
 import io
 from collections.abc import Iterable, Iterator, Sequence
-from typing import IO, Any
+from typing import IO
 
-from pacbound.options.flags import keyword
+from pacbound.options.spelling import keyword
 from pacbound.render.text import csv_text
 from pacbound.results.fits import Predictions
 from pacbound.results.record import Record
@@ -16,24 +16,22 @@ BATCH_ANSWERS = ("bound", "lower_bound", "verdict")
 _LEFT_OUT = {"schema_version", "quantity", "advice", "allowed_errors", "samples_needed"}
 
 
-def write_rows(stream: IO[str], rows: Iterable[Sequence[Any]]) -> None:
+def write_rows(stream: IO[str], rows: Iterable[Sequence[object]]) -> None:
     csv.writer(stream, lineterminator="\n").writerows(map(_cell, row) for row in rows)
 
 
-def csv_of(rows: Iterable[Sequence[Any]]) -> str:
+def csv_of(rows: Iterable[Sequence[object]]) -> str:
     stream = io.StringIO()
     write_rows(stream, rows)
     return stream.getvalue()
 
 
-def flat_rows(record: Record) -> list[Sequence[Any]]:
+def flat_rows(record: Record) -> list[Sequence[object]]:
     """A header, then a row for the record and each slice, or one for each check of a gate."""
     if isinstance(record, BatchReport):
         return list(batch_rows(record.calculator, record.columns, record.rows))
     if isinstance(record, Predictions):
-        columns = {"y_true": record.y_true, "y_pred": record.y_pred}
-        present = {name: cells for name, cells in columns.items() if cells is not None}
-        return [list(present), *zip(*present.values(), strict=True)]
+        return list(prediction_rows(record))
     whole = record.to_dict()
     parts = whole.get("checks") or [whole, *whole.get("slices", ())]
     # Advice is left out, so that a script sees the same columns whatever the verdict.
@@ -48,9 +46,15 @@ def flat_rows(record: Record) -> list[Sequence[Any]]:
     return [header, *([part.get(name) for name in header] for part in parts)]
 
 
+def prediction_rows(record: Predictions) -> list[Sequence[str]]:
+    columns = {"y_true": record.y_true, "y_pred": record.y_pred}
+    present = {name: cells for name, cells in columns.items() if cells is not None}
+    return [list(present), *zip(*present.values(), strict=True)]
+
+
 def batch_rows(
     command: str, columns: Sequence[str], rows: Iterable[BatchRow]
-) -> Iterator[Sequence[Any]]:
+) -> Iterator[Sequence[object]]:
     """The table that was read, with the answers in place of any columns of their names."""
     added = ("samples",) if command == "samples-needed" else BATCH_ANSWERS
     kept = [position for position, name in enumerate(columns) if keyword(name) not in added]
@@ -59,7 +63,7 @@ def batch_rows(
         yield [row.cells[position] for position in kept] + [getattr(row.result, n) for n in added]
 
 
-def _cell(value: Any) -> Any:
+def _cell(value: object) -> object:
     if isinstance(value, bool):
         return str(value).lower()
     return csv_text(value) if isinstance(value, str) else value

@@ -1,10 +1,22 @@
 """The record of a bound."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, TypedDict
 
 from pacbound.results.record import Record, Verdict, record_class
 from pacbound.results.units import Unit, Units
+
+
+class FileRead(TypedDict):
+    """One file that a bound rests on, and what became of its rows."""
+
+    name: str
+    format: str
+    sha256: str | None
+    columns: dict[str, str]
+    rows_read: int
+    rows_missing: int
+    rows_filtered: int
 
 
 @record_class
@@ -54,7 +66,7 @@ class Certificate(Record):
     worse: int | None = None
     better: int | None = None
     slices: "Sequence[Certificate] | None" = None
-    sources: Sequence[Mapping[str, Any]] | None = None
+    sources: Sequence[FileRead] | None = None
 
     # Ensembles and trained networks.
     models: Sequence[str] | None = None
@@ -67,7 +79,7 @@ class Certificate(Record):
     test_risk: float | None = None
     recompute: str | None = None
 
-    def answers(self) -> list[Any]:
+    def answers(self) -> Sequence[object]:
         return [self.bound]
 
     @property

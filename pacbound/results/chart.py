@@ -1,4 +1,4 @@
-"""The numbers behind a picture. Workflows compute them, and `render` draws them."""
+"""The numbers behind a picture. Commands compute them, and `render` draws them."""
 
 from collections.abc import Sequence
 from typing import NamedTuple

@@ -20,7 +20,7 @@ class Divergence(Record):
     notices: Sequence[str]
     inputs: Mapping[str, Any]
 
-    def answers(self) -> list[Any]:
+    def answers(self) -> Sequence[object]:
         return [self.divergence]
 
 
@@ -44,7 +44,7 @@ class RegressionFit(Record):
     notices: Sequence[str]
     inputs: Mapping[str, Any]
 
-    def answers(self) -> list[Any]:
+    def answers(self) -> Sequence[object]:
         tested = self.test_log_likelihood
         return [self.train_log_likelihood if tested is None else tested]
 
@@ -62,5 +62,5 @@ class Predictions(Record):
     notices: Sequence[str]
     inputs: Mapping[str, Any]
 
-    def answers(self) -> list[Any]:
+    def answers(self) -> Sequence[object]:
         return list(self.y_pred)

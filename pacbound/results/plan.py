@@ -23,5 +23,5 @@ class Plan(Record):
     inputs: Mapping[str, Any]
     other_methods: Mapping[str, int]
 
-    def answers(self) -> list[Any]:
+    def answers(self) -> Sequence[object]:
         return [self.samples]

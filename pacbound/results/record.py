@@ -1,6 +1,6 @@
 """What all records share."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import TYPE_CHECKING, Any, Literal, NoReturn, TypeVar, dataclass_transform
 
@@ -62,7 +62,7 @@ class Record:
         """True where the command would exit 0, so that `assert record` cannot pass by mistake."""
         return getattr(self, "verdict", None) in (None, "pass")
 
-    def answers(self) -> list[Any]:
+    def answers(self) -> Sequence[object]:
         """What `--format value` prints, a line each."""
         raise NotImplementedError
 

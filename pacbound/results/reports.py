@@ -22,8 +22,8 @@ class GateReport(Record):
     notices: Sequence[str]
     inputs: Mapping[str, Any]
 
-    def answers(self) -> list[Any]:
-        return [self.verdict]
+    def answers(self) -> Sequence[object]:
+        return [None if self.adaptive else self.verdict]
 
 
 @record_class
@@ -56,7 +56,7 @@ class BatchReport(Record):
     notices: Sequence[str]
     inputs: Mapping[str, Any]
 
-    def answers(self) -> list[Any]:
+    def answers(self) -> Sequence[object]:
         return [answer for row in self.rows for answer in row.result.answers()]
 
     def row_name(self, row: BatchRow) -> str:

@@ -24,6 +24,10 @@ class Units(NamedTuple):
         """The words for a bound: a small loss is a large score."""
         return "at least" if self.unit == "score" else "at most"
 
+    @property
+    def other_side(self) -> str:
+        return "at most" if self.unit == "score" else "at least"
+
     def convert(self, figure: float) -> float:
         """A figure in the column's own units."""
         if self.unit == "score":
@@ -59,3 +63,6 @@ class Units(NamedTuple):
             return limit
         largest = f"{max(abs(self.low), abs(self.high)):e}"
         return round(self.convert(limit), 13 - int(largest.partition("e")[2]))
+
+
+RATE = Units("rate")

@@ -1,15 +1,16 @@
 """The arrays that both training methods take, and the checks on them."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pacbound.errors import InputError
 
-Floats = NDArray[np.floating[Any]]
-Integers = NDArray[np.integer[Any]]
+Floats = NDArray[np.floating]
+Integers = NDArray[np.integer]
+#: Rows or images as they were stored.
+Features = NDArray[np.number]
 Tensors = dict[str, Floats]
 
 # Training squares its inputs in float32, which must not overflow.

@@ -8,12 +8,12 @@ import numpy as np
 from pacbound.errors import InputError
 from pacbound.models.networks.arrays import Integers
 
-BLOCK_ROWS = 500
+BATCH_ROWS = 500
 
 
 def batch_count(samples: int) -> int:
     """The number of steps in an epoch."""
-    return math.ceil(samples / BLOCK_ROWS)
+    return math.ceil(samples / BATCH_ROWS)
 
 
 def batches(

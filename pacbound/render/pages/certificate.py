@@ -1,11 +1,10 @@
 """The page of a bound."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 from pacbound.numerics.rounding import show, show_up
 from pacbound.render.page import Grid, Mark, Page, input_rows
-from pacbound.results.certificate import Certificate
+from pacbound.results.certificate import Certificate, FileRead
 
 _TEXTBOOK = {"hoeffding", "mcallester"}
 # A way of training is no theorem.
@@ -130,7 +129,7 @@ def _inputs(record: Certificate) -> list[tuple[str, str]]:
     return [*rows, ("delta", show(record.delta, digits=6))]
 
 
-def _source(source: Mapping[str, Any]) -> Grid:
+def _source(source: FileRead) -> Grid:
     rows = [
         ("name", f"{source['name']} ({source['format']})"),
         ("columns", ", ".join(f"{role} = {name}" for role, name in source["columns"].items())),

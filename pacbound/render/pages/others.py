@@ -3,10 +3,10 @@
 from functools import singledispatch
 
 from pacbound.numerics.rounding import show, show_down, show_up
-from pacbound.options.flags import keyword
+from pacbound.options.spelling import keyword
 from pacbound.render.page import Grid, Page, input_rows
 from pacbound.render.pages.certificate import bound_cells, bound_rows, reason
-from pacbound.render.spreadsheet import BATCH_ANSWERS, flat_rows
+from pacbound.render.spreadsheet import BATCH_ANSWERS, prediction_rows
 from pacbound.results.certificate import Certificate
 from pacbound.results.fits import Divergence, Predictions, RegressionFit
 from pacbound.results.plan import Plan
@@ -135,6 +135,6 @@ def _regression(fit: RegressionFit) -> Page:
 
 @page_of.register
 def _predictions(record: Predictions) -> Page:
-    header, *rows = flat_rows(record)
+    header, *rows = prediction_rows(record)
     grid = Grid("Predictions", rows, header)
     return Page(record.statement, [grid], record.notices, record.assumptions)

@@ -1,0 +1,1 @@
+"""From a bound to a verdict and a certificate."""

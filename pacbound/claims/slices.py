@@ -1,0 +1,45 @@
+"""Certifies a metric in every slice. The claim passes only if the worst slice does."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from pacbound import progress
+from pacbound.claims.certify import certify, certify_metric
+from pacbound.claims.claim import Claim
+from pacbound.errors import quoted
+from pacbound.metrics.metric import Evidence, Interval, Metric, Observed, Summary
+from pacbound.readers.cells import natural_order
+from pacbound.results.certificate import Certificate
+
+
+def certify_slices(
+    claim: Claim,
+    metric: Metric[Evidence],
+    summary: Summary[Evidence],
+    names: Mapping[str, str],
+    simultaneous: bool,
+) -> Certificate:
+    """`names` gives each slice's name as the file spells it."""
+    budget = claim.budget.split(len(summary.slices), "other_slices", simultaneous)
+    one = claim._replace(budget=budget, quantity=f"{claim.quantity}, in one slice", brief=True)
+    intervals, records = {}, []
+    for key in sorted(summary.slices, key=natural_order):
+        intervals[key] = metric.bound(summary.slices[key], budget)
+        record = certify(one, intervals[key], metric.observed(summary.slices[key]))
+        records.append(replace(record, name=names[key]))
+        progress.report("Bounding slices", len(records), len(summary.slices))
+    key = max(intervals, key=lambda key: intervals[key].upper)
+    worst = certify_metric(one._replace(brief=claim.brief), metric, summary.slices[key])
+    # Any slice may be the one that is proved to fail, not only that with the largest upper bound.
+    lower = max(interval.lower or 0.0 for interval in intervals.values())
+    methods = {interval.method for interval in intervals.values()}
+    method = methods.pop() if len(methods) == 1 else "gaffke"
+    whole = metric.observed(summary.whole)
+    is_counted = all(record.errors is not None for record in records)
+    observed = Observed(whole.risk, whole.samples, whole.errors if is_counted else None)
+    subject = f"{claim.subject} in the worst slice"
+    quantity = f"{claim.quantity}, in the worst slice"
+    claim = claim._replace(budget=budget, subject=subject, quantity=quantity)
+    record = certify(claim, Interval(method, intervals[key].upper, lower), observed)
+    advice = worst.advice and f"The worst slice is {quoted(names[key])}. {worst.advice}"
+    return replace(record, slices=records, other_methods=worst.other_methods, advice=advice)

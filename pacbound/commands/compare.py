@@ -1,0 +1,122 @@
+from typing import Literal, Self
+
+from pacbound.bounds.paired import disagreements
+from pacbound.claims.certify import certify_metric
+from pacbound.claims.claim import INDEPENDENT
+from pacbound.commands.shared import Budget, Certificate, Claim, Question, function
+from pacbound.commands.shared.check import TwoSidedCheck
+from pacbound.commands.shared.result_files import Columns, FileOptions, file_flags
+from pacbound.errors import InputError
+from pacbound.metrics.difference import Difference, Differences
+from pacbound.numerics.rounding import EXACT
+from pacbound.options.call import Options
+from pacbound.options.groups import SAMPLES, Picture
+from pacbound.options.option import Choice, Count, Data, Name, Real, argument, flag, limit, one_of
+from pacbound.options.parsers import number_or_percent, path_or_data, text, whole
+from pacbound.results.chart import Chart
+from pacbound.results.units import Units
+
+
+class Disagreements(Options):
+    samples: Count = SAMPLES
+    worse: Count = flag(whole(0), "B", "Only the new model gets these wrong.")
+    better: Count = flag(whole(0), "C", "Only the new model gets these right.")
+
+
+class Pairing(FileOptions):
+    id: Name = flag(text, "COL", "Pair rows by this column.")
+
+
+class Compare(Disagreements, TwoSidedCheck, Columns, Picture, Pairing):
+    """Bound how much worse a new model is than a baseline.
+
+    Give three counts, or two files of results on the same examples: FILE is the new model's and
+    BASELINE the baseline's.
+
+    >>> round(compare(worse=30, better=25, samples=2000).bound, 7)
+    0.0091693
+    """
+
+    is_calculator = True
+    question = Question.TEST_SET
+    example = "compare --worse 30 --better 25 -n 2000 --margin 1%"
+    file: Data = argument(path_or_data, "The new model's results.", default=None, kw_only=False)
+    baseline: Data = argument(path_or_data, "The baseline's results.", default=None, kw_only=False)
+    margin: Real = limit(number_or_percent, "M", "Pass only if it is proved at most M worse.")
+    method: Choice[Literal["gaffke", "kl", "hoeffding"]] = one_of("Default gaffke.")
+
+    def claim(self, budget: Budget) -> Claim:
+        if self.has(Compare.file, Compare.baseline):
+            self.forbid(*Disagreements.flags.values(), reason="the file gives the counts; drop it")
+            return self.qualified(self._difference_claim(budget), log=None)
+        self.forbid(*file_flags(self.flags), reason="it needs two files; name them")
+        claim = self._difference_claim(budget)
+        return claim._replace(assumptions=[INDEPENDENT, *claim.assumptions])
+
+    def prove(self, claim: Claim) -> Certificate:
+        metric = Difference(self.method, span=claim.ceiling)
+        if self.has(Compare.file, Compare.baseline):
+            return self._prove_files(claim, metric)
+        worse, better, samples = map(self.required, (Compare.worse, Compare.better, SAMPLES))
+        if worse + better > samples:
+            reason = f"with --better, more than the {samples:,} examples; check all"
+            raise self.refusal(Compare.worse, reason)
+        counts = disagreements(worse, better, samples)
+        evidence = Differences(counts, counts, (worse - better) / samples)
+        return certify_metric(claim, metric, evidence)
+
+    def chart(self, record: Certificate) -> Chart | None:
+        return None if record.sources else super().chart(record)
+
+    def resized(self, record: Certificate, samples: int) -> Self:
+        twin, ratio = self.changed(SAMPLES, samples), samples / self.required(SAMPLES)
+        for count in (Compare.worse, Compare.better):
+            twin = twin.changed(count, round(self.required(count) * ratio))
+        return twin
+
+    def _difference_claim(self, budget: Budget) -> Claim:
+        span = float(EXACT.subtract(*reversed(self.ends())))
+        margin = None if self.margin is None else float(self.margin)
+        if margin is not None and abs(margin) >= span:
+            outcome = "anything" if margin > 0 else "nothing"
+            fix = "give less than the width of --range" if self.range else "write 1% for a point"
+            raise self.refusal(Compare.margin, f"{outcome} would pass this margin; {fix}")
+        if span != 1 and self.is_percentage(Compare.margin):
+            raise self.refusal(Compare.margin, "give it in the column's own units, without %")
+        noun = "rise in error" if self.loss is None else "rise in loss"
+        return self.new_claim(
+            budget,
+            margin,
+            f"the new model's true {noun if self.score is None else 'loss in score'}",
+            "difference in true risk, the new model's less the baseline's",
+            self.reuse_assumptions()
+            or ["Neither model was trained, tuned or chosen on these examples."],
+            Units("number" if self.range else "rate"),
+            ceiling=span,
+        )
+
+    def _prove_files(self, claim: Claim, metric: Difference) -> Certificate:
+        from pacbound.examples.pairing import differences, pairing_notices
+        from pacbound.examples.roles import named_columns
+        from pacbound.examples.stream import Examples
+        from pacbound.readers.detect import open_table
+
+        if self.file is None or self.baseline is None:
+            raise InputError("compare needs two files; run `pacbound compare NEW BASELINE`")
+        if all(isinstance(side, str) and side == "-" for side in (self.file, self.baseline)):
+            raise InputError("standard input can be read once only; name a file for one of the two")
+        for role, column in self.columns().items():
+            if not isinstance(column, str):
+                raise InputError(f"{role} names a column of both tables; give the name")
+        reading = self.reading()
+        if self.id is not None:
+            reading = reading._replace(columns={**reading.columns, "id": self.id})
+        wanted = named_columns(reading)
+        with open_table(self.file, wanted) as ours, open_table(self.baseline, wanted) as theirs:
+            files = Examples(ours, reading), Examples(theirs, reading)
+            summary = metric.summarise(differences(*files), ours.name)
+            worded = self.qualified(self._difference_claim(claim.budget), ours.log)
+            return self.certify_files(worded, metric, summary, files, pairing_notices(*files))
+
+
+compare = function(Compare)

@@ -1,0 +1,58 @@
+from pacbound.commands.shared import Command, Question, function
+from pacbound.errors import InputError
+from pacbound.options.groups import CLASS_COLUMN, SEED, Seed
+from pacbound.options.option import Data, File, Name, argument
+from pacbound.options.parsers import path, path_or_data
+from pacbound.results.fits import Predictions
+
+
+class Predict(Command[Predictions]):
+    """Run a trained network, as CSV that `validate` reads.
+
+    MODEL is the folder that `train` wrote. The default format is csv. Data with a test split gives
+    that split.
+    """
+
+    question = Question.MODELS
+    example = "predict model docs/examples/rings.csv"
+    model: File = argument(path, "The folder that `train` wrote.", default=None, kw_only=False)
+    data: Data = argument(path_or_data, "The rows to classify.", default=None, kw_only=False)
+    label: Name = CLASS_COLUMN
+    seed: Seed = SEED
+
+    def run(self) -> Predictions:
+        from pacbound.models.networks.saved_model import load_model
+        from pacbound.readers.datasets import read_arrays, read_table_like
+
+        if self.model is None or self.data is None:
+            raise InputError("predict needs a model and data; run `pacbound predict MODEL DATA`")
+        model = load_model(self.model)
+        if dataset := read_arrays(self.data):
+            self.forbid(Predict.label, reason="it names a column of a table; drop it")
+        else:
+            label = self.label or model.label
+            dataset = read_table_like(self.data, model.features, label, self.label is not None)
+        split = dataset.test or dataset.train
+        assert split is not None
+        numbers = model.predict(dataset.name, split.x, self.seed)
+        notices = list(dataset.notices)
+        if model.scaling.scale == 255 and split.x.max() <= 1:
+            notices.append(
+                "The model was trained on pixels from 0 to 255, but none here is above 1."
+            )
+        rows = "test examples" if dataset.test else "examples"
+        drawn = "Each row gets a freshly drawn network, as the certificate needs."
+        return Predictions(
+            command="predict",
+            method=model.method,
+            samples=len(numbers),
+            y_true=None if split.labels is None else model.classes.named(split.labels),
+            y_pred=[model.classes.names[number] for number in numbers.tolist()],
+            statement=f"Predictions for {len(numbers):,} {rows}.",
+            assumptions=[drawn] if model.method == "gaussian" else [],
+            notices=notices,
+            inputs=self.inputs(),
+        )
+
+
+predict = function(Predict)

@@ -1,0 +1,129 @@
+import math
+from collections.abc import Sequence
+from decimal import Decimal
+from typing import TYPE_CHECKING, Literal
+
+from pacbound.commands.shared import Command, Question, function
+from pacbound.errors import FileError, InputError
+from pacbound.numerics.rounding import show
+from pacbound.options import option
+from pacbound.options.groups import IGNORE, SEED, Picture, Seed
+from pacbound.options.option import Choice, Data, Name, Real, argument, flag, one_of
+from pacbound.options.parsers import path_or_data, real, text
+from pacbound.results.chart import Chart, Series
+from pacbound.results.fits import RegressionFit
+
+if TYPE_CHECKING:
+    from pacbound.models.regression import Floats, Model, Posterior
+
+MAX_FEATURES = 1000
+_scale = real(Decimal("1e-15"), Decimal("1e15"))
+
+
+class Regression(Picture, Command[RegressionFit]):
+    """Fit a Bayesian or second-order linear regression.
+
+    Shows what a misspecified model does to the Bayes posterior. It gives no certificate.
+    """
+
+    question = Question.MODELS
+    example = "regression docs/examples/line.csv --target y"
+    file: Data = argument(path_or_data, "A table of numbers.", default=None, kw_only=False)
+    target: Name = flag(text, "COL", "The column to predict. Required.")
+    method: Choice[Literal["bayes", "second-order"]] = one_of("Default bayes.")
+    noise_std: Real = flag(_scale, "S", "The noise that the model assumes. Default 1.")
+    prior_std: Real = flag(_scale, "S", "The prior's scale. Default 1.")
+    test: Data = flag(path_or_data, "FILE", "Held-out rows to score the fit on.")
+    ignore: option.Names = IGNORE
+    seed: Seed = SEED
+
+    def run(self) -> RegressionFit:
+        from pacbound.models.regression import Model
+
+        if self.file is None:
+            raise InputError(
+                "regression needs a table; run `pacbound regression FILE --target COL`"
+            )
+        method, notices = self.method or "bayes", list[str]()
+        features, x, y = self._table(self.file, None, notices)
+        test = None if self.test is None else self._table(self.test, features, notices)[1:]
+        model = Model(x, y, float(self.noise_std or 1), float(self.prior_std or 1))
+        fits = {"bayes": model.bayes()}
+        if method == "second-order":
+            fits[method] = model.second_order(self.seed)
+        fit = fits[method]
+        tested = {name: model.log_likelihood(one, *test) for name, one in fits.items() if test}
+        trained = model.log_likelihood(fit, x, y)
+        residual_std = math.sqrt(((y - x @ fit.mean) ** 2).mean())
+        if residual_std > 1.5 * model.noise_std:
+            other_fix = ", or try --method second-order" if method == "bayes" else ""
+            notices.append(
+                f"The residuals' spread is {show(residual_std)}, but the model assumes "
+                f"{show(model.noise_std)}: it is misspecified, which makes the Bayes posterior too "
+                f"sure. Raise --noise-std{other_fix}."
+            )
+        rows, score = ("test", tested[method]) if test else ("training", trained)
+        shown = show(score, digits=7)
+        return RegressionFit(
+            command="regression",
+            method=method,
+            coefficients=[*features, "(intercept)"],
+            mean=fit.mean.tolist(),
+            covariance=list(map(tuple, (fit.root @ fit.root.T).tolist())),
+            samples=len(y),
+            log_evidence=model.log_evidence(),
+            elbo=model.elbo(fit),
+            residual_std=residual_std,
+            train_log_likelihood=trained,
+            test_log_likelihood=tested.get(method),
+            bayes_test_log_likelihood=tested.get("bayes"),
+            statement=f"The {method} fit has a mean {rows} log-likelihood of {shown}.",
+            assumptions=[
+                "This is a fit, not a certificate: nothing is proved about new data.",
+                "The model is linear with Gaussian noise, under a Gaussian prior centred on 0.",
+            ],
+            notices=notices,
+            inputs=self.inputs(),
+            chart=self._bands(model, fits, features) if self.plot else None,
+        )
+
+    def _table(
+        self, source: object, features: Sequence[str] | None, notices: list[str]
+    ) -> "tuple[Sequence[str], Floats, Floats]":
+        """The features' names, their values with a last column of ones, and the targets."""
+        from pacbound.readers.arrays.matrix import data_columns, read_matrix
+        from pacbound.readers.columns import position_of
+        from pacbound.readers.detect import open_table
+
+        with open_table(source, [name := self.required(Regression.target)]) as table:
+            target = position_of(table, name, "--target")
+            if features is None:
+                positions = data_columns(table, self.ignore, [target])
+            else:
+                positions = [position_of(table, feature, "the fit") for feature in features]
+            if len(positions) > MAX_FEATURES:
+                raise FileError(f"{table.name} has over {MAX_FEATURES:,} features; give fewer")
+            x, _ = read_matrix(table, [*positions, target], (-1e30, 1e30))
+        notices += table.notices
+        y, x[:, -1] = x[:, -1].copy(), 1
+        return [table.columns[position] for position in positions], x, y
+
+    def _bands(
+        self, model: "Model", fits: "dict[str, Posterior]", features: Sequence[str]
+    ) -> Chart:
+        """Against the one feature, or with several against the Bayes fit's prediction."""
+        import numpy as np
+
+        along = model.x[:, 0] if len(features) == 1 else model.x @ fits["bayes"].mean
+        shown = np.argsort(along)[np.unique(np.linspace(0, len(along) - 1, 1000).astype(int))]
+        x, series = along[shown].tolist(), []
+        for name, fit in fits.items():
+            mean, variance = model.predictive(fit, model.x[shown])
+            band = (1.96 * np.sqrt(variance)).tolist()
+            series.append(Series(f"{name}, 95% predictive band", x, mean.tolist(), spread=band))
+        series.append(Series("training rows", x, model.y[shown].tolist(), points=True))
+        x_label = features[0] if len(features) == 1 else "prediction of the Bayes fit"
+        return Chart(x_label, self.required(Regression.target), series, percent=False)
+
+
+regression = function(Regression)

@@ -1,0 +1,221 @@
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Literal
+
+from pacbound.bounds import holdout, pac_bayes, planning
+from pacbound.bounds.holdout import Losses
+from pacbound.claims.certify import with_confidence
+from pacbound.claims.claim import INDEPENDENT
+from pacbound.commands.shared import Budget, Command, Question, function
+from pacbound.commands.shared.check import fixed_beforehand
+from pacbound.numerics.rounding import round_up, show_down, show_exact
+from pacbound.options import groups
+from pacbound.options.groups import CLASS_SIZES, ClassSize, Complexity, Confidence, Picture
+from pacbound.options.option import Choice, Count, Real, flag, limit, one_of
+from pacbound.options.parsers import rate
+from pacbound.results.chart import Chart, Series
+from pacbound.results.plan import Plan
+
+Method = Literal["binomial", "kl", "hoeffding", "seeger", "mcallester"]
+
+# The exact search for --true-risk takes time in proportion to limit / (limit - true risk).
+_CLOSEST = 1 / 5000
+_FIXED_SIZE = "The number of examples is fixed first: adding more until the gate passes voids it."
+_TOO_MANY = "it takes more than 10^12 examples; ask for less"
+
+
+class Goal(groups.RiskLimit):
+    gap: Real = limit(rate, "RATE", "When is the textbook gap at most this?")
+    errors: Count = groups.ERRORS
+    risk: Real = flag(rate, "RATE", "The empirical risk that you expect.")
+    true_risk: Real = flag(rate, "RATE", "The true error that you expect.")
+    power: Real = flag(rate, "RATE", "Chance of passing at --true-risk. Default 80%.")
+
+
+class SamplesNeeded(Goal, Confidence, ClassSize, Complexity, Picture, Command[Plan]):
+    """Find the size of test set that a guarantee takes.
+
+    Ask with --gap, or with --max-risk and one of --errors (default 0), --risk and --true-risk. The
+    last makes passing likely, not merely possible.
+
+    >>> plan = samples_needed(max_risk="3%", true_risk="2%")
+    >>> plan.first_samples, plan.samples
+    (1542, 1692)
+    """
+
+    is_calculator = True
+    question = Question.PLANNING
+    example = "samples-needed --max-risk 3% --true-risk 2%"
+    runs: Count = groups.RUNS
+    method: Choice[Method] = one_of(groups.TIGHTEST)
+
+    def run(self) -> Plan:
+        plan = self.run_briefly()
+        if plan.limit is None or plan.power is not None:
+            return plan
+        others = (method for method in self._methods() if method != plan.method)
+        sizes = {method: self._fewest(method, plan.limit) for method in others}
+        return replace(plan, other_methods={method: n for method, n in sizes.items() if n})
+
+    def run_briefly(self) -> Plan:
+        self.at_most_one(*CLASS_SIZES, *Complexity.flags.values())
+        target = self.exactly_one(Goal.gap, Goal.max_risk, Goal.min_accuracy)
+        expected = self.at_most_one(Goal.gap, Goal.errors, Goal.risk, Goal.true_risk)
+        if self.true_risk is None:
+            self.forbid(Goal.power, reason="it goes with --true-risk; add that")
+        if (limit := self.risk_limit()) is None:
+            return self._for_gap(float(self.required(Goal.gap)))
+        if limit == 0:
+            raise self.refusal(target, "no number of examples proves a risk of 0; allow some")
+        if expected and float(self.risk or self.true_risk or 0) >= limit:
+            raise self.refusal(expected, "no number of examples helps; it must be below the limit")
+        if self.true_risk is not None:
+            return self._for_power(limit, float(self.true_risk))
+        method = self._chosen(self._methods())
+        if (samples := self._fewest(method, limit)) is None:
+            raise self.refusal(target, _TOO_MANY)
+        result = {0: "no errors", 1: "at most 1 error"}.get(self.errors or 0)
+        if self.risk is not None:
+            result = f"an empirical risk of {show_exact(float(self.risk), True)}"
+        result = result or f"at most {self.errors:,} errors"
+        proved = f"a true risk of at most {show_exact(limit, True)}"
+        plan = self._plan(method, samples, f"{samples:,} examples with {result} prove {proved}.")
+        return replace(plan, allowed_errors=self._losses(samples).errors)
+
+    def chart(self, record: Plan) -> Chart:
+        if self.true_risk is not None and record.limit is not None:
+            return self._power_chart(record, self._test(record.limit), float(self.true_risk))
+        sizes = [n for n in planning.sizes_around(record.samples) if n >= (self.errors or 0)]
+        if record.limit is None:
+            target, y_label = float(self.required(Goal.gap)), "gap term"
+            series = [Series(record.method, sizes, list(map(self._gap, sizes)))]
+        else:
+            target, y_label = record.limit, "upper bound"
+            methods = record.method, *record.other_methods
+            series = [Series(one, sizes, [self._bound(one, n) for n in sizes]) for one in methods]
+        series.append(Series("examples needed", [record.samples], [target], points=True))
+        return Chart("examples", y_label, series, [("target", target)], log_x=True)
+
+    def _for_gap(self, gap: float) -> Plan:
+        method = self._chosen(["mcallester" if self._has_kl() else "hoeffding"])
+        samples = planning.fewest_samples(lambda n: round_up(self._gap(n)) <= gap)
+        if samples is None:
+            raise self.refusal(Goal.gap, _TOO_MANY if gap else "no sample closes it; allow some")
+        reached = f"the textbook gap to at most {show_exact(gap, True)}"
+        return self._plan(method, samples, f"{samples:,} examples bring {reached}.")
+
+    def _for_power(self, limit: float, true_risk: float) -> Plan:
+        reason = "--true-risk plans a count of errors; use --risk instead"
+        self.forbid(*Complexity.flags.values(), reason=reason)
+        power, test = self._power(), self._test(limit)
+        if not 1e-9 <= power <= 1 - 1e-9:
+            raise self.refusal(Goal.power, "give a chance between 0 and 1, such as 80%")
+        if (enough := test.surely_enough(true_risk, power)) is None:
+            raise self.refusal(Goal.true_risk, _TOO_MANY)
+        if limit - true_risk < _CLOSEST * min(limit, 1 - limit):
+            reason = f"too near the limit to search exactly; {enough:,} examples are surely enough"
+            raise self.refusal(Goal.true_risk, reason)
+        first, samples = planning.samples_for_power(test, true_risk, power, enough)
+        notices = []
+        if first < samples:
+            notices.append(
+                f"The chance of passing saw-tooths: {first:,} examples already reach it, but "
+                f"{samples - 1:,} give only {show_down(test.power(samples - 1, true_risk), True)}."
+            )
+        statement = (
+            f"{samples:,} or more examples prove an error of at most {show_exact(limit, True)} "
+            f"with a chance of at least {show_exact(power, True)}, if the true error is "
+            f"{show_exact(true_risk, True)}."
+        )
+        return replace(
+            self._plan(test.method, samples, statement),
+            first_samples=first,
+            allowed_errors=test.allowed_errors(samples),
+            power=test.power(samples, true_risk),
+            notices=notices,
+        )
+
+    def _power_chart(self, plan: Plan, test: planning.Test, risk: float) -> Chart:
+        first = plan.first_samples or plan.samples
+        middle = (first + plan.samples) // 2
+        # Every n is drawn, as skipping any would hide the teeth.
+        reach = min(max(middle // 2, 20), 3000)
+        start = max(1, min(middle, plan.samples + 1500) - reach)
+        sizes = range(start, plan.samples + reach)[-8000:]
+        marked = [n for n in (first, plan.samples) if n in sizes]
+        series = [
+            Series("chance of passing", sizes, [test.power(n, risk) for n in sizes]),
+            Series("first reached, and kept", marked, [test.power(n, risk) for n in marked], True),
+        ]
+        return Chart("examples", "chance of passing", series, [("power", self._power())])
+
+    def _plan(self, method: str, samples: int, statement: str) -> Plan:
+        fixed = "The prior" if self._has_kl() else "The model"
+        return Plan(
+            command=self.command_name,
+            method=method,
+            samples=samples,
+            first_samples=None,
+            allowed_errors=None,
+            power=None,
+            delta=self._budget().delta,
+            limit=self.risk_limit(),
+            statement=f"{with_confidence(self._budget().delta)}, {statement}",
+            assumptions=[
+                INDEPENDENT,
+                f"{'The class' if self.has(*CLASS_SIZES) else fixed} is fixed without seeing them.",
+                _FIXED_SIZE,
+                *fixed_beforehand(self.runs),
+            ],
+            notices=(),
+            inputs=self.inputs(),
+            other_methods={},
+        )
+
+    def _budget(self) -> Budget:
+        budget = Budget.of(float(self.total_delta())).split(self.runs or 1, "other_runs")
+        return budget.shared(self.log_class_size(), "other_hypotheses")
+
+    def _has_kl(self) -> bool:
+        return self.has(*Complexity.flags.values())
+
+    def _power(self) -> float:
+        return 0.8 if self.power is None else float(self.power)
+
+    def _methods(self) -> Sequence[str]:
+        return ("seeger", "mcallester") if self._has_kl() else self._losses(1).methods
+
+    def _chosen(self, valid: Sequence[str]) -> str:
+        if self.method and self.method not in valid:
+            reason = f"not for this question; use {' or '.join(valid)}"
+            raise self.refusal(SamplesNeeded.method, reason)
+        return self.method or valid[0]
+
+    def _test(self, limit: float) -> planning.Test:
+        method = self._chosen(("binomial", "kl", "hoeffding"))
+        return planning.Test(method, limit, self._budget().log_upper)
+
+    def _losses(self, samples: int) -> Losses:
+        if self.risk is not None:
+            return Losses(samples, float(self.risk))
+        return Losses.of_errors(self.errors or 0, samples)
+
+    def _cost(self, samples: int) -> float:
+        return pac_bayes.cost(self.kl_nats(), samples, self._budget().log_upper)
+
+    def _gap(self, samples: int) -> float:
+        if self._has_kl():
+            return pac_bayes.mcallester_gap(self._cost(samples), samples)
+        return holdout.hoeffding_gap(samples, self._budget().log_upper)
+
+    def _bound(self, method: str, samples: int) -> float:
+        losses = self._losses(samples)
+        if self._has_kl():
+            return pac_bayes.SAME_EVENT[method](losses.risk, self._cost(samples), samples)
+        return holdout.upper_bound(method, losses, self._budget().log_upper)
+
+    def _fewest(self, method: str, limit: float) -> int | None:
+        return planning.fewest_samples(lambda n: self._bound(method, n) <= limit, self.errors or 1)
+
+
+samples_needed = function(SamplesNeeded)

@@ -1,0 +1,34 @@
+from typing import Literal
+
+from pacbound.bounds import pac_bayes
+from pacbound.commands.shared import Budget, Question, function
+from pacbound.commands.shared.gibbs import KlGibbs
+from pacbound.options.groups import ONLY_METHOD
+from pacbound.options.option import Choice, one_of
+
+
+class Seeger(KlGibbs):
+    """Bound a Gibbs classifier: the tightest PAC-Bayes form.
+
+    The Gibbs classifier draws a fresh model from the posterior for each prediction. It is not the
+    mean network.
+
+    >>> round(seeger(risk=0.028, kl=5144, samples=55000, delta=0.025, prior_index=370).bound, 3)
+    0.161
+    """
+
+    question = Question.TRAINING_SET
+    example = "seeger --risk 0.028 --kl 5144 -n 55000"
+    constant: Choice[Literal["maurer", "exact"]] = one_of(
+        "The constant in the bound: Maurer's 2 sqrt(n), the default, or the smaller exact one."
+    )
+    method: Choice[Literal["seeger"]] = one_of(ONLY_METHOD)
+
+    def cost(self, kl: float, samples: float, budget: Budget) -> float:
+        if exact := self.constant == "exact":
+            reason = "--constant exact needs independence; drop one"
+            self.forbid(Seeger.chromatic_number, reason=reason)
+        return pac_bayes.cost(kl, samples, budget.log_upper, exact)
+
+
+seeger = function(Seeger)

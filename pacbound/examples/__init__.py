@@ -1,0 +1,1 @@
+"""From a table to typed examples: roles, grading, filters, identities and pairing."""

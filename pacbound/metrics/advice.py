@@ -1,0 +1,103 @@
+"""Searches for what would pass, after a bound has missed its limit.
+
+`remedy` names what else must change where more examples do not close the gap.
+"""
+
+import math
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
+
+from pacbound.bounds.holdout import Losses
+from pacbound.bounds.planning import MAX_SAMPLES, fewest_samples
+from pacbound.numerics.rounding import show_down, three_digits_up
+from pacbound.numerics.search import last_true
+
+
+class Advice(NamedTuple):
+    text: str
+    samples_needed: int | None = None
+    allowed_errors: int | None = None
+
+
+def by_search(
+    losses: Losses,
+    bound_of: Callable[[Losses], float],
+    limit: float,
+    remedy: str = "",
+    prior_samples: int = 0,
+) -> Advice:
+    """For a bound that depends on the mean and n alone."""
+    samples, counted = losses.samples, losses.errors is not None
+
+    def passes(risk: float, n: int) -> bool:
+        return bound_of(Losses.at_rate(risk, n) if counted else Losses(n, risk)) <= limit
+
+    steps = samples if counted else 10**9
+    most = last_true(lambda step: passes(step / steps, samples), steps)
+    if most < 0:
+        now = f"With {samples:,} examples not even a perfect result would pass."
+    elif counted:
+        errors = "1 error" if most == 1 else f"{most:,} errors"
+        now = f"With {samples:,} examples, at most {errors} would pass."
+    else:
+        risk = show_down(most / steps, percent=True)
+        now = f"With {samples:,} examples, an empirical risk of at most {risk} would pass."
+
+    needed = None
+    if losses.risk < limit:
+        needed = fewest_samples(lambda n: passes(losses.risk, n), samples)
+    if needed:
+        # Rounding the errors up makes a saw-tooth, so the round figure is checked too.
+        needed = three_digits_up(needed)
+        while not passes(losses.risk, needed):
+            needed = three_digits_up(needed + 1)
+        needed += prior_samples
+    examples = "examples, the prior's included," if prior_samples else "examples"
+    more = _more_examples(needed, losses.risk < limit, remedy, examples)
+    return Advice(f"{now} {more}", needed, most if counted and most >= 0 else None)
+
+
+def by_examples(
+    floor: float, samples: int, bound_at: Callable[[int], float], limit: float, remedy: str = ""
+) -> Advice:
+    """For a bound in which only n can be varied; it falls towards `floor`."""
+    needed = None
+    if floor < limit and (needed := fewest_samples(lambda n: bound_at(n) <= limit, samples)):
+        needed = three_digits_up(needed)
+    return Advice(_more_examples(needed, floor < limit, remedy), needed)
+
+
+def by_scaling(mean: float, samples: int, bound_at: Callable[[int], float], limit: float) -> Advice:
+    """For a bound that is too slow to search: its gap falls as a power of n."""
+    room, size, power = limit - mean, samples, 2.0
+    gap = bound_at(samples) - mean if room > 0 else 0.0
+    while gap > room > 0 and size < MAX_SAMPLES:
+        # The first steps are cautious, so that the figure is not far above the least that passes.
+        growth = max(min(gap / room, 1e6) ** (1 if size == samples else power), 1.01)
+        earlier, size = size, three_digits_up(min(math.ceil(size * growth), MAX_SAMPLES))
+        previous, gap = gap, max(bound_at(size) - mean, 1e-300)
+        fall = math.log(previous / gap)
+        power = min(max(math.log(size / earlier) / fall, 1.0), 2.0) if fall > 0 else 2.0
+    needed = size if 0 < gap <= room else None
+    return Advice(_more_examples(needed, room > 0), needed)
+
+
+def resized(counts: Mapping[float, int], samples: int) -> dict[float, int]:
+    """About the same shares of each value, in a sample of another size."""
+    total, result, seen, placed = sum(counts.values()), {}, 0, 0
+    for value, count in sorted(counts.items()):
+        seen += count
+        if due := (2 * seen * samples + total) // (2 * total) - placed:
+            result[value] = due
+            placed += due
+    return result
+
+
+def _more_examples(
+    needed: int | None, possible: bool, remedy: str = "", examples: str = "examples"
+) -> str:
+    if needed:
+        return f"At this rate about {needed:,} {examples} would pass."
+    if not possible:
+        return "At this rate no number of examples would pass."
+    return f"At this rate not even 10^12 examples would pass{remedy and f'; it takes {remedy}'}."

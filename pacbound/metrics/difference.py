@@ -1,0 +1,74 @@
+"""The mean difference in loss between two models on the same examples."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from pacbound.bounds.budget import Budget
+from pacbound.bounds.paired import difference_lower, difference_upper, disagreements
+from pacbound.metrics import advice
+from pacbound.metrics.mean import log_deltas
+from pacbound.metrics.metric import Interval, Metric, Observed, Tally
+from pacbound.numerics.rounding import round_down, round_up
+from pacbound.numerics.search import last_true
+
+_METHODS = ("gaffke", "kl", "hoeffding")
+
+
+class Differences(NamedTuple):
+    """How often each difference in [-1, 1] occurs, with missing results at either extreme."""
+
+    worst: Mapping[float, int]
+    best: Mapping[float, int]
+    mean: float
+
+
+class Difference(Metric[Differences]):
+    """Its bounds are in the units of a column whose range is `span` wide."""
+
+    def __init__(self, method: str | None, span: float) -> None:
+        self._method, self._span = method or _METHODS[0], span
+
+    def tally(self) -> Tally[Differences]:
+        from pacbound.metrics.histogram import LossTally
+
+        return LossTally(lambda worst, best: Differences(worst.counts, best.counts, worst.mean))
+
+    def observed(self, evidence: Differences) -> Observed:
+        return Observed(
+            evidence.mean * self._span,
+            sum(evidence.worst.values()),
+            worse=sum(count for difference, count in evidence.worst.items() if difference > 0),
+            better=sum(count for difference, count in evidence.worst.items() if difference < 0),
+        )
+
+    def bound(self, evidence: Differences, budget: Budget) -> Interval:
+        method, span = self._method, self._span
+        lower = difference_lower(method, evidence.best, log_deltas(method, budget)[1])
+        upper = self._upper(method, evidence.worst, budget)
+        return Interval(method, upper, max(-span, round_down(lower * span)))
+
+    def other_bounds(self, evidence: Differences, budget: Budget) -> dict[str, float]:
+        others = (method for method in _METHODS if method != self._method)
+        return {method: self._upper(method, evidence.worst, budget) for method in others}
+
+    def advice(self, evidence: Differences, budget: Budget, limit: float) -> advice.Advice:
+        def bound_of(differences: Mapping[float, int]) -> float:
+            return self._upper(self._method, differences, budget)
+
+        counts, (risk, samples, *_) = evidence.worst, self.observed(evidence)
+        more = advice.by_scaling(
+            risk, samples, lambda n: bound_of(advice.resized(counts, n)), limit
+        )
+        if not counts.keys() <= {-1, 0, 1}:
+            return more
+        better = counts.get(-1, 0)
+        most = last_true(
+            lambda worse: bound_of(disagreements(worse, better, samples)) <= limit, samples - better
+        )
+        allowed = f"at most {most:,}" if most >= 0 else "not even 0"
+        now = f"With {samples:,} examples and {better:,} better, {allowed} worse would pass."
+        return more._replace(text=f"{now} {more.text}")
+
+    def _upper(self, method: str, differences: Mapping[float, int], budget: Budget) -> float:
+        scaled = difference_upper(method, differences, log_deltas(method, budget)[0])
+        return min(self._span, round_up(scaled * self._span))

@@ -1,0 +1,142 @@
+"""The checked options of one call, and the rules that can be asked of them."""
+
+from collections.abc import Mapping
+from decimal import Decimal
+from typing import ClassVar, Self, cast, dataclass_transform, get_args
+
+from pacbound.errors import InputError, quoted
+from pacbound.options import parsers
+from pacbound.options.option import Choice, Flag, Option, Parsed, Typed, argument
+from pacbound.options.spelling import as_typed, suggestion
+
+
+@dataclass_transform(kw_only_default=True, field_specifiers=(argument,))
+class Options:
+    """Base of commands and of groups of options. The fields are the constructor's keywords."""
+
+    command_name: ClassVar[str] = ""
+    #: By keyword, in the order of the help: arguments, those of each base in turn, then its own.
+    flags: ClassVar[Mapping[str, Flag]] = {}
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        own = [value for value in vars(cls).values() if isinstance(value, Flag)]
+        for choice in filter(lambda flag: isinstance(flag, Choice), own):
+            words = get_args(get_args(cls.__annotations__[choice.name])[0])
+            choice.parse, choice.metavar = parsers.choice(*words), "|".join(words)
+        groups = [base for base in cls.__bases__ if issubclass(base, Options)]
+        flags = [flag for group in groups for flag in group.flags.values()] + own
+        cls.flags = {flag.name: flag for flag in sorted(flags, key=lambda f: not f.positional)}
+
+    def __init__(self, /, *arguments: object, **keywords: object) -> None:
+        names = [name for name, flag in self.flags.items() if flag.positional][: len(arguments)]
+        if len(names) < len(arguments) or keywords.keys() & names:
+            raise TypeError(f"{self.command_name} was given too many arguments; use keywords")
+        self._typed: dict[str, object] = {}
+        self._read(dict(zip(names, arguments, strict=True)) | keywords)
+
+    @classmethod
+    def parsed(cls, values: Mapping[str, object]) -> Self:
+        """The call with options from outside: a command line, a gate's check or a row."""
+        return cls(**values)
+
+    def extended(self, values: Mapping[str, object]) -> Self:
+        """A copy with more options from outside. None takes one away."""
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self), _typed=dict(self._typed))
+        twin._read(values)
+        return twin
+
+    def changed(self, option: Option[Typed, Parsed], value: Typed) -> Self:
+        return self.extended({option.name: value})
+
+    def without(self, *flags: Flag) -> Self:
+        return self.extended({flag.name: None for flag in flags if self.has(flag)})
+
+    def _read(self, values: Mapping[str, object]) -> None:
+        for name, value in values.items():
+            # Python reserves the word lambda, so that keyword is lambda_; a record says lambda.
+            flag = self.flags.get(name) or self.flags.get(f"{name}_")
+            if flag is None:
+                key = name.replace("_", "-")
+                fix = suggestion(key, [known.key for known in self.flags.values()])
+                raise InputError(f"{self.command_name} takes no {quoted(key)}; {fix}")
+            self._typed[flag.name] = value
+            try:
+                parsed = None if value is None else flag.parse(value)
+            except InputError as error:
+                raise self.refusal(flag, str(error)) from None
+            if parsed is None or (parsed is flag.default and not flag.metavar):
+                vars(self).pop(flag.name, None)
+            elif not flag.repeatable or parsed:
+                vars(self)[flag.name] = parsed
+
+    def given(self) -> dict[Flag, object]:
+        """The options that were given, with their parsed values."""
+        return {self.flags[name]: value for name, value in vars(self).items() if name in self.flags}
+
+    def has(self, *flags: Flag) -> bool:
+        """Whether any of these was given. A switch that is off was not."""
+        return any(flag.name in vars(self) for flag in flags)
+
+    def limits(self) -> list[Flag]:
+        return [flag for flag in self.given() if flag.is_limit]
+
+    def paths(self) -> dict[Flag, str]:
+        """The options that name a file or folder."""
+        return {
+            flag: value
+            for flag, value in self.given().items()
+            if flag.is_path and isinstance(value, str) and value != "-"
+        }
+
+    def typed(self, flag: Flag) -> str:
+        """A flag with its value as the user gave it, for a message."""
+        return as_typed(flag, self._typed.get(flag.name))
+
+    def is_percentage(self, flag: Flag) -> bool:
+        return parsers.is_percentage(self._typed.get(flag.name))
+
+    def refusal(self, flag: Flag, reason: str) -> InputError:
+        """The error for one option's value."""
+        return InputError(f"{self.typed(flag)}: {reason}")
+
+    def forbid(self, *flags: Flag, reason: str) -> None:
+        """Refuse options that would have no effect, so that none is ignored in silence."""
+        for flag in filter(self.has, flags):
+            raise self.refusal(flag, reason)
+
+    def at_most_one(self, *flags: Flag) -> Flag | None:
+        """Which of some alternatives was given, if any."""
+        present = [flag for flag in flags if flag.name in vars(self)]
+        if len(present) > 1:
+            first, second = map(self.typed, present[:2])
+            raise InputError(f"{first} and {second} cannot be given together; keep one")
+        return present[0] if present else None
+
+    def exactly_one(self, *flags: Flag) -> Flag:
+        """Which of some alternatives was given."""
+        if flag := self.at_most_one(*flags):
+            return flag
+        *others, last = map(str, flags)
+        wanted, name = f"{', '.join(others)} or {last}" if others else last, self.command_name
+        raise InputError(f"{name} needs {wanted}; see `pacbound {name} --help`")
+
+    def required(self, option: Option[Typed, Parsed | None]) -> Parsed:
+        """The value of an option that must be given."""
+        return cast(Parsed, vars(self)[self.exactly_one(option).name])
+
+    def inputs(self) -> dict[str, object]:
+        """The options as a record shows them. Given as keywords, they make the same call."""
+        given = sorted(self.given().items(), key=lambda pair: pair[0].name)
+        return {flag.name.rstrip("_"): _plain(flag, value) for flag, value in given}
+
+
+def _plain(flag: Flag, value: object) -> object:
+    if isinstance(value, Decimal):
+        return str(value) if flag.exact and Decimal(repr(float(value))) != value else float(value)
+    if isinstance(value, parsers.Size):
+        return value.typed
+    if isinstance(value, tuple) and (flag.repeatable or len(value) <= 100):
+        return tuple(_plain(flag, item) for item in value)
+    return value if isinstance(value, str | int) else "(data in memory)"

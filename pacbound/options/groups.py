@@ -1,0 +1,125 @@
+"""Options that several commands have in common, each group with what its values come to."""
+
+import math
+from decimal import Decimal
+
+from pacbound.bounds.holdout import Losses
+from pacbound.numerics.rounding import EXACT
+from pacbound.options import option, parsers
+from pacbound.options.call import Options
+from pacbound.options.option import Count, Name, Names, Real, flag, limit, names
+from pacbound.options.parsers import MAX_NATS, nats, number_or_percent, positive, rate, whole
+
+Seed = option.Option[option.Number, int]
+Size = option.Option[option.Number, parsers.Size | None]
+
+SAMPLES: Count = flag(whole(1), "N", "Number of examples.", short="-n")
+ERRORS: Count = flag(whole(0), "K", "Examples that were wrong.", short="-k")
+RUNS: Count = flag(whole(1), "H", "The test set is used for this many models in all.")
+SEED: Seed = option.defaulted(whole(0, 2**32 - 1), "SEED", "Random seed.", 0)
+IGNORE: Names = names("COL", "Leave this column out.")
+CLASS_COLUMN: Name = flag(parsers.text, "COL", "A table's column of classes.")
+MAX_LOSS = limit(number_or_percent, "LOSS", "Pass only if the mean loss is proved at most this.")
+TIGHTEST = "Default: the tightest that is valid for the input."
+ONLY_METHOD = "The only method of this command."
+
+
+class Counts(Options):
+    samples: Count = SAMPLES
+    errors: Count = ERRORS
+    correct: Count = flag(whole(0), "K", "Examples that were right.")
+    accuracy: Real = flag(rate, "RATE", "Share that was right, taken as exact.", exact=True)
+    risk: Real = flag(rate, "RATE", "Mean of any loss in [0, 1].")
+
+    def losses(self, samples: int) -> tuple[Losses, Losses, list[str]]:
+        """The losses for the upper bound, those for the lower bound, and any notice about them."""
+        given = self.exactly_one(Counts.errors, Counts.correct, Counts.accuracy, Counts.risk)
+        if self.accuracy is not None:
+            return _from_accuracy(self.accuracy, samples)
+        if self.risk is not None:
+            losses = Losses(samples, float(self.risk))
+        elif (self.errors or self.correct or 0) > samples:
+            raise self.refusal(given, f"more than the {samples:,} examples; check it and --samples")
+        else:
+            errors = samples - self.correct if self.correct is not None else self.errors or 0
+            losses = Losses.of_errors(errors, samples)
+        return losses, losses, []
+
+
+class Confidence(Options):
+    delta: Real = flag(parsers.delta, "RATE", "Total chance that the claim is wrong. Default 0.05.")
+    confidence: Real = flag(parsers.confidence, "RATE", "1 - delta, such as 99%.", exact=True)
+
+    def total_delta(self) -> Decimal:
+        self.at_most_one(Confidence.delta, Confidence.confidence)
+        if self.confidence is not None:
+            return EXACT.subtract(1, self.confidence)
+        return self.delta or Decimal("0.05")
+
+
+class RiskLimit(Options):
+    max_risk: Real = limit(rate, "RATE", "The limit: the true risk must be proved at most this.")
+    min_accuracy: Real = limit(rate, "RATE", "The limit, as an accuracy.", exact=True)
+
+    def risk_limit(self) -> float | None:
+        """The limit on a risk in [0, 1]."""
+        given = self.at_most_one(RiskLimit.max_risk, RiskLimit.min_accuracy)
+        risk = self.max_risk if self.min_accuracy is None else EXACT.subtract(1, self.min_accuracy)
+        if given is None or risk is None:
+            return None
+        if float(risk) >= 1:
+            example = "1% for one per cent" if self.max_risk else "an accuracy such as 99%"
+            raise self.refusal(given, f"anything would pass this limit; write {example}")
+        return float(risk)
+
+
+class ClassSize(Options):
+    hypotheses: Size = flag(parsers.size, "H", "Number of models in the class: 1000, 2^64, 10^400.")
+    log_hypotheses: Real = flag(nats, "NATS", "Natural logarithm of that number.")
+    parameters: Count = flag(whole(1, MAX_NATS), "P", "Number of stored parameters.")
+    bits_per_parameter: Real = flag(positive, "BITS", "Bits in each parameter. Default 32.")
+
+    def log_class_size(self) -> float:
+        """ln |H|, which is 0 for a single model."""
+        self.at_most_one(*CLASS_SIZES)
+        if self.parameters is None:
+            self.forbid(ClassSize.bits_per_parameter, reason="it describes --parameters; add that")
+            return self.hypotheses.log if self.hypotheses else float(self.log_hypotheses or 0)
+        log_size = float(self.parameters) * float(self.bits_per_parameter or 32) * math.log(2)
+        if log_size > MAX_NATS:
+            reason = "too large; the class's logarithm may be at most 1e15"
+            raise self.refusal(ClassSize.parameters, reason)
+        return log_size
+
+
+CLASS_SIZES = (ClassSize.hypotheses, ClassSize.log_hypotheses, ClassSize.parameters)
+
+
+class Complexity(Options):
+    kl: Real = flag(nats, "NATS", "KL divergence of posterior from prior.")
+    kl_bits: Real = flag(nats, "BITS", "The same in bits.")
+
+    def kl_nats(self) -> float:
+        self.exactly_one(Complexity.kl, Complexity.kl_bits)
+        return float(self.kl or 0) if self.kl_bits is None else float(self.kl_bits) * math.log(2)
+
+
+class Picture(Options):
+    plot: option.File = option.output("plot", "Also draw a .png or .svg picture.")
+
+
+def _from_accuracy(accuracy: Decimal, samples: int) -> tuple[Losses, Losses, list[str]]:
+    correct = EXACT.multiply(accuracy, samples)
+    most, fewest = samples - math.floor(correct), samples - math.ceil(correct)
+    notices = []
+    if EXACT.scaleb(samples, int(accuracy.as_tuple().exponent)) > 1:
+        notices.append(
+            f"The accuracy is taken as exact, which makes {most:,} wrong, but its last digit "
+            "spans several counts. If it was rounded, give --errors."
+        )
+    elif most != fewest:
+        notices.append(
+            f"The accuracy lies between {fewest:,} and {most:,} errors, and the bound takes "
+            f"{most:,}. Give --errors to be exact."
+        )
+    return Losses.of_errors(most, samples), Losses.of_errors(fewest, samples), notices

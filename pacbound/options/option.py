@@ -1,0 +1,148 @@
+"""One option of a command. It takes what people type, such as "3%", and reads back parsed.
+
+A command declares an option as a field: `max_risk: Real = limit(rate, "RATE", "...")`. mypy reads
+the first type of `Option[Typed, Parsed]` for the keyword, and the second for the attribute.
+"""
+
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Generic, Self, TypeVar, cast, overload
+
+from pacbound.options import parsers
+from pacbound.options.parsers import Item, Parser
+
+Typed = TypeVar("Typed")
+Parsed = TypeVar("Parsed")
+
+
+@dataclass(eq=False, repr=False)
+class Flag:
+    """What is known of an option without its types."""
+
+    parse: Parser[object]
+    #: What the help calls the value, a word for each one that follows the flag. Empty for a switch.
+    metavar: str
+    help: str
+    default: object = None
+    short: str | None = None
+    repeatable: bool = False
+    positional: bool = False
+    is_limit: bool = False
+    #: The format of the file that the option asks for, such as "junit".
+    writes: str | None = None
+    #: Whether digits beyond a float's can change the result, so that `inputs` must keep them.
+    exact: bool = False
+    #: Whether `batch` reads it from a column of its name. Only the options of release 0.1.0 are.
+    from_column: bool = True
+
+    def __set_name__(self, group: type, name: str) -> None:
+        self.group, self.name = group, name
+
+    @property
+    def key(self) -> str:
+        """The name in a gate's configuration, such as max-risk."""
+        return self.name.rstrip("_").replace("_", "-")
+
+    @property
+    def is_path(self) -> bool:
+        """Whether the value may name a file, which a gate finds beside its configuration."""
+        return self.metavar.split("|")[0] in {"FILE", "DIR"}
+
+    @property
+    def choices(self) -> list[str]:
+        return [word for word in self.metavar.split("|") if word.islower()]
+
+    def __str__(self) -> str:
+        return f"--{self.key}"
+
+
+class Option(Flag, Generic[Typed, Parsed]):
+    @overload
+    def __get__(self, call: None, group: type) -> Self: ...
+    @overload
+    def __get__(self, call: object, group: type) -> Parsed: ...
+    def __get__(self, call: object, group: type) -> Self | Parsed:
+        return self if call is None else cast(Parsed, vars(call).get(self.name, self.default))
+
+    def __set__(self, call: object, value: Typed) -> None:
+        raise AttributeError("options cannot be changed; `changed` makes a copy")
+
+
+Word = TypeVar("Word", bound=str)
+
+
+class Choice(Option[Word | None, Word | None]):
+    """One of the words in the `Literal` that the field is annotated with."""
+
+
+#: A number, or text such as "3%" or "2,000".
+Number = int | float | Decimal | str | None
+Path = str | os.PathLike[str] | None
+
+Count = Option[Number, int | None]
+Real = Option[Number, Decimal | None]
+Pair = Option[Sequence[Number] | None, tuple[Decimal, Decimal] | None]
+Switch = Option[bool | None, bool]
+Name = Option[str | None, str | None]
+Names = Option[str | Sequence[str] | None, tuple[str, ...]]
+File = Option[Path, str | None]
+#: A path, "-" for standard input, a mapping of columns, a data frame or a list of records.
+Data = Option[Path | Iterable[object], Iterable[object] | None]
+
+
+def flag(
+    parse: Parser[Item],
+    metavar: str,
+    help: str,
+    *,
+    short: str | None = None,
+    exact: bool = False,
+    from_column: bool = True,
+) -> Option[Typed, Item | None]:
+    """An option that takes a value, and is None without one."""
+    return Option(parse, metavar, help, short=short, exact=exact, from_column=from_column)
+
+
+def defaulted(parse: Parser[Item], metavar: str, help: str, default: Item) -> Option[Typed, Item]:
+    """An option that has a value even when it is not given."""
+    return Option(parse, metavar, f"{help} Default {default}.", default)
+
+
+def limit(parse: Parser[Decimal], metavar: str, help: str, *, exact: bool = False) -> Real:
+    """An option that makes the call a gate. A call that is given one must reach a verdict."""
+    return Option(parse, metavar, help, is_limit=True, exact=exact)
+
+
+def switch(help: str, *, from_column: bool = True) -> Switch:
+    return Option(parsers.switch, "", help, default=False, from_column=from_column)
+
+
+def one_of(help: str) -> Choice[Word]:
+    """The command's class fills in the words, from the field's annotation."""
+    return Choice(parsers.text, "", help)
+
+
+def names(metavar: str, help: str) -> Names:
+    """An option that may be given several times, with a name each time."""
+    return repeated(parsers.several(parsers.text), metavar, help)
+
+
+def repeated(
+    parse: Parser[tuple[Item, ...]], metavar: str, help: str
+) -> Option[Typed, tuple[Item, ...]]:
+    return Option(parse, metavar, f"{help} Repeatable.", default=(), repeatable=True)
+
+
+def output(format: str, help: str) -> File:
+    """An option that names a picture or a report to write."""
+    return Option(parsers.path, "FILE", help, writes=format)
+
+
+def argument(
+    parse: Parser[Item], help: str, *, default: None, kw_only: bool
+) -> Option[Typed, Item | None]:
+    """What is given without a flag. mypy learns that from `default=None, kw_only=False`."""
+    metavar = "NAME" if parse is parsers.text else "FILE"
+    return Option(parse, metavar, help, default, positional=not kw_only)

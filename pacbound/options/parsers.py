@@ -1,0 +1,263 @@
+"""Turns what people type, or pass from Python, into checked values.
+
+Numbers stay decimal until the last moment, so that 1 - 0.9815 is 0.0185. A parser's message gives
+the cause and the fix; the caller puts the flag and the value in front.
+"""
+
+import math
+import numbers
+import os
+import re
+from collections.abc import Callable, Iterable, Mapping
+from decimal import Decimal
+from typing import NamedTuple, TypeGuard, TypeVar
+
+from pacbound.bounds.planning import MAX_SAMPLES
+from pacbound.errors import InputError
+from pacbound.numerics.rounding import EXACT, show
+
+MAX_NATS = 10**15
+MIN_DELTA = Decimal("1e-300")
+MAX_REAL = Decimal("1e30")
+
+Item = TypeVar("Item")
+Parser = Callable[[object], Item]
+
+_NUMBER = re.compile(r"[+-]?(\d+(_\d+)*\.?\d*|\.\d+)(e[+-]?\d{1,15})?", re.ASCII | re.IGNORECASE)
+_GROUPED = re.compile(r"[1-9]\d{0,2}(,\d{3})+", re.ASCII)
+_DOT_GROUPED = re.compile(r"[1-9]\d{0,2}\.\d{3}", re.ASCII)
+
+
+def number(value: object) -> Decimal:
+    """A finite number. A float stands for the decimal that prints it."""
+    if isinstance(value, bool) or not isinstance(value, str | numbers.Real | Decimal):
+        raise InputError("not a number; give one")
+    if isinstance(value, numbers.Rational):
+        if abs(int(value.numerator)) >= 10**300:
+            raise InputError("far too large; check the value")
+        return EXACT.divide(int(value.numerator), int(value.denominator))
+    text = str(value).strip()
+    if len(text) > 380:
+        raise InputError("too many digits; give fewer")
+    if not _NUMBER.fullmatch(text):
+        hint = "write it with a decimal point and no commas" if "," in text else "give digits"
+        raise InputError(f"not a finite number; {hint}")
+    return Decimal(text) or Decimal(0)
+
+
+def real(least: Decimal | int = -MAX_REAL, most: Decimal | int = MAX_REAL) -> Parser[Decimal]:
+    """A parser of numbers in [least, most]."""
+
+    def parse(value: object) -> Decimal:
+        parsed = number(value)
+        if not least <= parsed <= most:
+            raise InputError(f"out of range; give a number from {_short(least)} to {_short(most)}")
+        return parsed
+
+    return parse
+
+
+positive = real(1 / MAX_REAL)
+nats = real(0, MAX_NATS)
+above_one = real(Decimal("1.000000001"), MAX_NATS)
+
+
+def whole(least: int, most: int = MAX_SAMPLES) -> Parser[int]:
+    """A parser of counts in [least, most], typed 2000, 2_000, 2,000 or 2e3."""
+
+    def parse(value: object) -> int:
+        if isinstance(value, str):
+            value = value.strip()
+            if _DOT_GROUPED.fullmatch(value):
+                raise InputError("the point may mark thousands or decimals; give plain digits")
+            if value.endswith("%"):
+                raise InputError("a count, not a rate, is needed; give a whole number")
+            if _GROUPED.fullmatch(value):
+                value = value.replace(",", "")
+        parsed = number(value)
+        if not least <= parsed <= most or parsed != int(parsed):
+            raise InputError(f"give a whole number from {least} to {_short(most)}")
+        return int(parsed)
+
+    return parse
+
+
+def is_percentage(value: object) -> bool:
+    return isinstance(value, str) and value.strip().endswith("%")
+
+
+def number_or_percent(value: object) -> Decimal:
+    """A number, where 3% stands for 0.03."""
+    if is_percentage(value):
+        return EXACT.scaleb(real()(str(value).strip()[:-1]), -2)
+    return real()(value)
+
+
+def rate(value: object) -> Decimal:
+    """A number in [0, 1], typed 0.03 or 3%."""
+    parsed = number_or_percent(value)
+    if 1 < parsed <= 100 and not is_percentage(value):
+        raise InputError(f"a rate lies between 0 and 1; write {parsed:f}% if you mean per cent")
+    if not 0 <= parsed <= 1:
+        raise InputError("a rate lies between 0 and 1; give one such as 0.03 or 3%")
+    return parsed
+
+
+def delta(value: object) -> Decimal:
+    """A failure probability."""
+    parsed = rate(value)
+    if parsed > Decimal("0.5"):
+        raise InputError("delta is the chance of being wrong, at most 0.5; try --confidence")
+    if parsed < MIN_DELTA:
+        raise InputError("too small; give a delta from 1e-300 to 0.5")
+    return parsed
+
+
+def confidence(value: object) -> Decimal:
+    """One less a failure probability."""
+    parsed = rate(value)
+    if parsed < Decimal("0.5"):
+        raise InputError("a confidence is at least 50%; for the chance of being wrong use --delta")
+    if EXACT.subtract(1, parsed) < MIN_DELTA:
+        raise InputError("no sample gives certainty; give a confidence such as 99.9%")
+    return parsed
+
+
+class Size(NamedTuple):
+    """How many there are of something that may be too numerous for a float."""
+
+    log: float
+    typed: int | str
+
+
+def size(value: object) -> Size:
+    """A whole number of at least 1, or a power such as 2^64 or 10^400."""
+    if isinstance(value, int) and value >= 10**300:
+        return Size(math.log(value), f"{EXACT.create_decimal(value):.15e}")
+    text = value.replace("**", "^").strip() if isinstance(value, str) else value
+    base: object
+    base, *exponents = text.split("^") if isinstance(text, str) else [text]
+    if len(exponents) > 1:
+        raise InputError("only one power is read; write it like 2^64")
+    if isinstance(base, str) and (_GROUPED.fullmatch(base) or _DOT_GROUPED.fullmatch(base)):
+        base = whole(1, 10**300)(base)
+    parsed = number(base)
+    if parsed < 1 or parsed != parsed.to_integral_value():
+        raise InputError("give a whole number of at least 1, such as 1000, 2^64 or 10^400")
+    digits = parsed.adjusted()
+    log = math.log(Decimal((0, parsed.as_tuple().digits, 1 - len(parsed.as_tuple().digits))))
+    log += digits * math.log(10)
+    if exponents:
+        log *= float(real(0)(exponents[0]))
+    if log > MAX_NATS:
+        raise InputError("too large; its logarithm may be at most 1e15")
+    return Size(log, int(parsed) if not exponents and digits < 15 else str(text))
+
+
+def switch(value: object) -> bool:
+    """True or false."""
+    word = str(value).strip().lower()
+    if word not in {"true", "false", "1", "0", "yes", "no"}:
+        raise InputError("give true or false")
+    return word in {"true", "1", "yes"}
+
+
+def choice(*names: str) -> Parser[str]:
+    """A parser of one of these words."""
+
+    def parse(value: object) -> str:
+        if not isinstance(value, str) or value.strip().lower() not in names:
+            raise InputError(f"choose from {', '.join(names)}")
+        return value.strip().lower()
+
+    return parse
+
+
+def text(value: object) -> str:
+    """A name or a cell's text."""
+    if not isinstance(value, str | numbers.Real):
+        raise InputError("give it as text")
+    return str(value)
+
+
+def path(value: object) -> str:
+    """The name of a file or folder."""
+    name = os.fspath(value) if isinstance(value, str | os.PathLike) else None
+    if not isinstance(name, str) or not name or "\0" in name:
+        raise InputError("give a path")
+    return name
+
+
+def path_or_data(value: object) -> Iterable[object]:
+    """A path, or data that is already in memory."""
+    return value if _is_data(value) else path(value)
+
+
+def number_path_or_data(value: object) -> Decimal | Iterable[object]:
+    """A number, a path, or data that is already in memory."""
+    if isinstance(value, numbers.Number) or (isinstance(value, str) and _NUMBER.fullmatch(value)):
+        return real()(value)
+    if isinstance(value, str) and value.lower().lstrip("+-") in ("nan", "inf", "infinity"):
+        raise InputError("not a finite number; give digits or a file")
+    return path_or_data(value)
+
+
+def name_or_data(value: object) -> Iterable[object]:
+    """A column's name, or its values."""
+    return value if _is_data(value) else text(value)
+
+
+def interval(value: object) -> tuple[Decimal, Decimal]:
+    """Two numbers, the smaller first."""
+    low, high = pair(real())(value)
+    if not float(low) < float(high) or EXACT.subtract(high, low) < 1 / MAX_REAL:
+        raise InputError("give the smallest possible value first, then the largest")
+    return low, high
+
+
+def pair(parse: Parser[Item]) -> Parser[tuple[Item, Item]]:
+    """A parser of exactly two values."""
+
+    def parse_both(value: object) -> tuple[Item, Item]:
+        items = _items(value.split() if isinstance(value, str) else value)
+        if len(items) != 2:
+            raise InputError("give two numbers")
+        return parse(items[0]), parse(items[1])
+
+    return parse_both
+
+
+def several(parse: Parser[Item], separator: str | None = None) -> Parser[tuple[Item, ...]]:
+    """A parser of one value or a list of them."""
+
+    def parse_each(value: object) -> tuple[Item, ...]:
+        items = _items(value.split(separator) if separator and isinstance(value, str) else value)
+        return tuple(map(parse, items))
+
+    return parse_each
+
+
+def conditions(value: object) -> tuple[str, ...]:
+    """Filters typed COL=VALUE, or a mapping from column to value."""
+    if isinstance(value, Mapping):
+        value = [f"{text(column)}={text(cell)}" for column, cell in value.items()]
+    filters = several(text)(value)
+    if not all("=" in condition for condition in filters):
+        raise InputError("write it as COLUMN=VALUE")
+    return filters
+
+
+def _is_data(value: object) -> TypeGuard[Iterable[object]]:
+    return isinstance(value, Iterable) and not isinstance(value, str | bytes)
+
+
+def _items(value: object) -> list[object]:
+    return list(value) if _is_data(value) else [value]
+
+
+def _short(bound: Decimal | int) -> str:
+    return (
+        f"{bound:.0e}".replace("+", "")
+        if abs(float(bound)) >= 1e9 or 0 < bound < 1
+        else show(float(bound), digits=12)
+    )

@@ -1,1 +1,0 @@
-"""From result files to certificates: choose columns, grade rows, tally, certify."""

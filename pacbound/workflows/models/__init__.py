@@ -1,1 +1,0 @@
-"""From weights, ensembles and training data to records. These commands load numpy."""

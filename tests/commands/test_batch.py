@@ -1,0 +1,96 @@
+import csv
+import io
+import pickle
+
+import pytest
+
+import pacbound
+from tests.commands.test_validate import upper
+from tests.conftest import assert_refused, cli
+
+TABLE = "label,Errors,samples,bound\n=cmd,37,2000,old\nb,60,2000,old\n"
+
+
+def rows(line):
+    return list(csv.DictReader(io.StringIO(cli(line, "--format", "csv").out)))
+
+
+def test_columns_are_carried_and_stale_answers_replaced(write):
+    write("t.csv", TABLE)
+    first, second = rows("batch validate t.csv --max-risk 3%")
+    assert list(first) == ["label", "Errors", "samples", "bound", "lower_bound", "verdict"]
+    assert (first["label"], first["verdict"], second["verdict"]) == (
+        "'=cmd",
+        "pass",
+        "inconclusive",
+    )
+    assert float(first["bound"]) == pacbound.validate(errors=37, samples=2000).bound
+    report = cli("batch validate t.csv --json").json
+    assert (report["rows"][1]["label"], report["rows"][1]["bound"]) == ("b", upper(60, 2000))
+    assert "'Errors', 'samples'" in report["notices"][0]
+    assert "own delta" in report["notices"][1]
+
+
+@pytest.mark.parametrize("format", ["table", "csv", "json", "markdown", "value"])
+def test_exit_codes_and_no_partial_report(format, write):
+    write("t.csv", TABLE)
+    line = f"batch validate t.csv --format {format}"
+    limits = ["", "--max-risk 9%", "--max-risk 3%", "--max-risk 2%"]
+    assert [cli(f"{line} {limit}").code for limit in limits] == [0, 0, 3, 1]
+    write("t.csv", TABLE + "c,1,2000,\n" * 700 + "d,nan,2000,\n")
+    assert_refused(cli(line), "t.csv, line 704", "--errors")
+
+
+def test_simultaneous_shares_delta(write):
+    write("t.csv", TABLE)
+    first, _ = rows("batch validate t.csv --simultaneous --confidence 90%")
+    assert float(first["bound"]) == upper(37, 2000, 0.05)
+
+
+def test_keep_and_decimal_commas(write):
+    write("t.csv", "method;risk;kl\nours;0,1;2,5\n")
+    assert_refused(cli("batch seeger t.csv -n 1000"), "line 2", "--method")
+    (row,) = rows("batch seeger t.csv -n 1000 --keep method")
+    assert float(row["bound"]) == pacbound.seeger(risk=0.1, kl=2.5, samples=1000).bound
+
+
+def test_other_shapes_of_calculator(write):
+    write("t.csv", "max-risk\n1%\n")
+    assert rows("batch samples-needed t.csv") == [{"max-risk": "1%", "samples": "299"}]
+    write("t.csv", "risk,range\n-1,-2 2\n")
+    (row,) = rows("batch log-loss t.csv -n 100 --kl 1")
+    assert float(row["bound"]) == pacbound.log_loss(risk=-1, range=(-2, 2), samples=100, kl=1).bound
+
+
+@pytest.mark.parametrize(
+    ("text", "line", "mentions"),
+    [
+        ("errors,samples\n", "validate", ["no rows"]),
+        ("a,b\n1,2\n", "validate", ["named like a flag"]),
+        (TABLE, "validate -n 5", ["--samples", "--keep"]),
+        (TABLE, "validate --kl 5", ["kl"]),
+        (TABLE, "validate --by label", ["--by"]),
+        (TABLE, "validate --adaptive --runs 2 --max-risk 3%", ["--adaptive"]),
+        (TABLE, "train", ["train"]),
+        ("errors,max_risk\n1,3%\n9,\n", "validate -n 2000", ["line 3", "no limit"]),
+        ("errors,delta\n1,0.1\n", "validate -n 20 --simultaneous", ["--simultaneous"]),
+        ("errors,max_rsk\n900,3%\n", "validate -n 2000", ["max_rsk", "--max-risk"]),
+    ],
+    ids=range(10),
+)
+def test_refusals(text, line, mentions, write):
+    write("t.csv", text)
+    assert_refused(cli(f"batch {line} t.csv"), *mentions)
+
+
+def test_names_in_any_script_and_any_case_style(write):
+    name = "می\u200cخواهم\u3000x\ty"
+    write("t.csv", f"model,errors,maxRisk\n{name},900,3%\n")
+    (row,) = rows("batch validate t.csv -n 2000")
+    assert (row["model"], row["verdict"]) == (name, "fail")
+
+
+def test_rows_in_the_library_are_like_single_records():
+    report = pacbound.batch("validate", {"errors": [37, 60]}, samples=2000, max_risk=0.03)
+    assert [(row.errors, bool(row)) for row in report.rows] == [(37, True), (60, False)]
+    assert pickle.loads(pickle.dumps(report)) == report
