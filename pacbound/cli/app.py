@@ -59,15 +59,15 @@ class _Group(click.Group):
         return sorted(registry.names(), key=lambda name: pacbound.__all__.index(keyword(name)))
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name in registry.names():
-            return _command(registry.find(cmd_name))
+        if command := registry.find(cmd_name):
+            return _command(command)
         if ctx.resilient_parsing or cmd_name.startswith("-"):
             return None
         fix = suggestion(cmd_name, self.list_commands(ctx))
         raise InputError(f"there is no command {cmd_name!r}; {fix}")
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        commands = list(map(registry.find, self.list_commands(ctx)))
+        commands = list(filter(None, map(registry.find, self.list_commands(ctx))))
         for question in Question:
             formatter.write(f"\n{question.value}\n")
             for one in (command for command in commands if command.question == question):
@@ -118,8 +118,7 @@ def _command(command: type[Command[Record]]) -> click.Command:
     name = command.command_name
     own = flags = {**command.flags, **Printing.flags}
     if name == "batch":  # It also takes the flags of the calculator that it runs.
-        calculators = map(registry.find, registry.calculators())
-        passed_on = (flag for one in calculators for flag in one.flags.values())
+        passed_on = (flag for one in registry.calculators() for flag in one.flags.values())
         flags = {flag.name: flag for flag in passed_on if not flag.positional} | own
     can_gate = issubclass(command, Check) or command.question == Question.MANY_CHECKS
     parameters = [parameter(flag, hidden=key not in own) for key, flag in flags.items()]

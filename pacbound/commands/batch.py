@@ -52,13 +52,14 @@ class Batch(Picture, Command[BatchReport]):
         own = {name: options.pop(name) for name in self.flags if name in options}
         super().__init__()
         self._read({"command": command, "table": table, **own})
-        if command not in registry.names() or not registry.find(command).is_calculator:
+        if not (calculator := registry.find(command)) or not calculator.is_calculator:
+            possible = [one.command_name for one in registry.calculators()]
             problem = f"cannot run {quoted(command)}" if command else "needs a COMMAND and a TABLE"
-            raise InputError(f"batch {problem}; {suggestion(str(command), registry.calculators())}")
+            raise InputError(f"batch {problem}; {suggestion(str(command), possible)}")
         if table is None:
             raise InputError(f"batch needs a table; run `pacbound batch {command} TABLE`")
         #: The calculator with the options that apply to every row.
-        self.common = registry.find(command).parsed(options)
+        self.common = calculator.parsed(options)
         if not isinstance(self.common, Check):
             self.forbid(Batch.plot, reason="it draws bounds, and these rows give none; drop it")
         unfit = [flag for flag in self.common.given() if flag not in _row_flags(self.common)]

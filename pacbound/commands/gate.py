@@ -112,9 +112,9 @@ def _checks(entries: object, folder: str) -> dict[str, Check]:
 
 
 def _check(name: object, options: Mapping[str, object], folder: str) -> Check:
-    command: type | None = registry.find(str(name)) if name in registry.names() else None
+    command: type | None = registry.find(name)
     if command is None or not issubclass(command, Check):
-        possible = [other for other in registry.names() if issubclass(registry.find(other), Check)]
+        possible = [one.command_name for one in registry.commands() if Check in one.__mro__]
         problem = f"{quoted(name)} is not a command that gives a bound" if name else "no command"
         raise InputError(f"{problem}; {suggestion(str(name).lower(), possible)}")
     check = command.parsed(options)

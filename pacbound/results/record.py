@@ -1,7 +1,8 @@
 """What all records share."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import MISSING, dataclass, field, fields
+from functools import cache
 from typing import TYPE_CHECKING, Any, Literal, NoReturn, TypeVar, dataclass_transform
 
 if TYPE_CHECKING:
@@ -28,8 +29,8 @@ class FrozenDict(dict[Key, Value]):
 
 @dataclass_transform(frozen_default=True, kw_only_default=True, field_specifiers=(field,))
 def record_class(cls: type[Value]) -> type[Value]:
-    """A frozen dataclass. Generating `==` and `repr` for each would slow every start."""
-    return dataclass(frozen=True, kw_only=True, eq=False, repr=False)(cls)
+    """A frozen dataclass. Generating its methods for each record would slow every start."""
+    return dataclass(frozen=True, kw_only=True, init=False, eq=False, repr=False)(cls)
 
 
 @record_class
@@ -41,12 +42,17 @@ class Record:
     #: What `--plot` draws, where only the work itself could compute it. It is not in the JSON.
     chart: "Chart | None" = field(default=None, repr=False)
 
-    def __post_init__(self) -> None:
-        for name, value in vars(self).items():
-            if type(value) is dict:
-                vars(self)[name] = FrozenDict(value)
-            elif type(value) is list:
-                vars(self)[name] = tuple(value)
+    def __init__(self, **values: object) -> None:
+        if wrong := (values.keys() ^ self.__dataclass_fields__.keys()) - self._optional():
+            raise TypeError(f"{type(self).__name__} lacks the field {min(wrong)}, or has none such")
+        for name, value in values.items():
+            frozen = FrozenDict(value) if type(value) is dict else value
+            vars(self)[name] = tuple(value) if type(value) is list else frozen
+
+    @classmethod
+    @cache
+    def _optional(cls) -> set[str]:
+        return {entry.name for entry in fields(cls) if entry.default is not MISSING}
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Record) and self.to_dict() == other.to_dict()

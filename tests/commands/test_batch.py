@@ -2,10 +2,12 @@ import csv
 import io
 import pickle
 
+import numpy as np
 import pytest
+from scipy.stats import binom
 
 import pacbound
-from tests.commands.test_validate import upper
+from tests.commands.test_validate import lower, upper
 from tests.conftest import assert_refused, cli
 
 TABLE = "label,Errors,samples,bound\n=cmd,37,2000,old\nb,60,2000,old\n"
@@ -94,3 +96,27 @@ def test_rows_in_the_library_are_like_single_records():
     report = pacbound.batch("validate", {"errors": [37, 60]}, samples=2000, max_risk=0.03)
     assert [(row.errors, bool(row)) for row in report.rows] == [(37, True), (60, False)]
     assert pickle.loads(pickle.dumps(report)) == report
+
+
+def test_the_overall_fail_needs_a_row_that_fails_with_a_share_of_delta():
+    # At 3% of 2,000, 74 errors are the fewest that fail at 0.05, and 83 at 0.05 / 20.
+    assert binom.sf(81, 2000, 0.03) > 0.05 / 20 > binom.sf(82, 2000, 0.03)
+    for errors, verdict in ((74, "inconclusive"), (82, "inconclusive"), (83, "fail")):
+        table = {"errors": [74, errors] + [10] * 18}
+        report = pacbound.batch("validate", table, samples=2000, max_risk=0.03)
+        assert (report.rows[1].verdict, report.verdict) == ("fail", verdict)
+        assert report.rows[1].lower_bound == lower(errors, 2000)
+        assert ("by chance" in " ".join(report.notices)) == (verdict != "fail")
+
+
+def test_rows_that_are_truly_at_the_limit_seldom_fail_overall():
+    tables = np.random.default_rng(0).binomial(2000, 0.03, (200, 20))
+    reports = (
+        pacbound.batch("validate", {"errors": t}, samples=2000, max_risk=0.03) for t in tables
+    )
+    assert sum(report.verdict == "fail" for report in reports) <= binom.ppf(0.99, 200, 0.05)
+
+
+def test_a_newer_flag_is_not_taken_from_a_column():
+    (row,) = pacbound.batch("validate", {"errors": [74], "lower_split": ["x"]}, samples=2000).rows
+    assert row.lower_bound == lower(74, 2000)

@@ -106,3 +106,11 @@ def test_a_report_never_replaces_the_results_of_an_adaptive_check(write):
     write("pacbound.toml", f"[[check]]\ncommand = 'validate'\n{options}")
     assert_refused(cli("gate --json-file r.csv"), "is an input")
     assert Path("r.csv").read_text() == "correct\n1\n"
+
+
+def test_checks_that_need_not_hold_together_are_as_sure_as_the_least_sure(write):
+    checks = check(10, "delta = 0.001") + check(5, "delta = 0.2")
+    write("pacbound.toml", f"simultaneous = false\n{checks}")
+    report = pacbound.gate()
+    assert (report.delta, report.statement[:19]) == (0.2, "With 80% confidence")
+    assert report.checks[1].lower_bound == lower(5, 2000, 0.1)

@@ -1,7 +1,6 @@
 """Makes a command's library function, with the signature and documentation of its options."""
 
 import inspect
-import re
 from collections.abc import Callable
 from inspect import Parameter
 from typing import ParamSpec, cast
@@ -71,4 +70,4 @@ def _entry(flag: Flag) -> str:
 
 
 def _with_keywords(help: str) -> str:
-    return re.sub(r"--([a-z-]+)", lambda flag: keyword(flag[1]), help)
+    return " ".join(keyword(word) if word[:2] == "--" else word for word in help.split(" "))

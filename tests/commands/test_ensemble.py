@@ -137,7 +137,11 @@ def test_a_miss_in_every_format(format):
     ran = cli(
         "ensemble --method bayes --max-loss 0.4 --format", format, EXAMPLES / "probabilities.csv"
     )
-    assert (ran.code, "0." in ran.out) == (3, True)
+    bound = pacbound.ensemble(EXAMPLES / "probabilities.csv", method="bayes").bound
+    shown = (
+        f"at most {np.ceil(bound * 1e4) / 1e4:g} nats" if format in ("table", "markdown") else bound
+    )
+    assert (ran.code, str(shown) in ran.words) == (3, True)
 
 
 @pytest.mark.parametrize(
