@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from pacbound.readers.doubts import Doubt
+
 Row = tuple[str, ...]
 
 BLOCK_ROWS = 512
@@ -15,6 +17,8 @@ class RowBlock(NamedTuple):
     rows: list[Row]
     #: Where rows[i] stands in its file, such as "line 7". Only needed for a message.
     place: Callable[[int], str]
+    #: The indices of the rows that the table's doubt with `marks_rows` is about.
+    doubted: Sequence[int] = ()
 
 
 def block_of_columns(
@@ -47,6 +51,14 @@ class Log:
     repeats: bool = False
     #: The column that tells those rows apart, where there is one.
     repeat_column: str | None = None
+    #: Columns that hold a metric in which lower is better. They are never a score unasked.
+    losses: tuple[str, ...] = ()
+    #: Those of `scores` that are only assumed to be better when higher.
+    unknown_direction: tuple[str, ...] = ()
+    #: A column with a digest of the question. Rows whose digests differ are different examples.
+    question: str | None = None
+    #: The task's name, where the log itself gives one.
+    task: str | None = None
 
 
 @dataclass
@@ -66,6 +78,8 @@ class Table:
     log: Log | None = None
     #: What the user should know, such as rows left out. Complete once the rows are read.
     notices: list[str] = field(default_factory=list)
+    #: Complete once the rows are read, like the notices. At most one of them marks rows.
+    doubts: list[Doubt] = field(default_factory=list)
     #: The same rows as a numeric matrix, where the file is one. It spares a detour through text.
     array: Any = None
     #: The columns that are the arg max of a matrix, each with its number of tied rows.

@@ -11,6 +11,7 @@ from typing import BinaryIO, TypeAlias
 
 from pacbound import progress
 from pacbound.errors import FileError, PacboundError, quoted
+from pacbound.readers.doubts import Doubt
 from pacbound.readers.files import limits
 
 FilePath: TypeAlias = str | os.PathLike[str]
@@ -25,6 +26,7 @@ class Source:
     def __init__(self, file: BinaryIO, name: str, size: int | None) -> None:
         self.name = name
         self.notices: list[str] = []
+        self.doubts: list[Doubt] = []
         self._file = file
         self._size = size  # None for a pipe
         self._packed = False

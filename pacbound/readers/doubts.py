@@ -1,0 +1,32 @@
+"""What in a file may mean that the rows counted are not the examples that were run."""
+
+from typing import Literal, NamedTuple
+
+#: The words that --trust takes.
+DoubtKind = Literal[
+    "empty-rows",
+    "skipped-lines",
+    "joined-lines",
+    "filtered-rows",
+    "unlisted-tests",
+    "formulas",
+    "ungraded",
+    "repeated-ids",
+    "hidden-repeats",
+]
+
+
+class Doubt(NamedTuple):
+    """A doubt gives a notice and leaves the figures as they are, but a pass must survive it."""
+
+    kind: DoubtKind
+    #: What was seen, beginning with the file's name. No full stop.
+    cause: str
+    #: What the user can do about it, as an instruction in lower case. No full stop.
+    fix: str
+    #: How many results may be missing besides the rows that were read.
+    missing: int = 0
+    #: Whether it is about the rows that `RowBlock.doubted` lists. They may be missing results.
+    marks_rows: bool = False
+    #: Whether no pass survives it, because nothing shows how far the figures may be off.
+    allows_no_pass: bool = False
