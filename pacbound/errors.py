@@ -16,8 +16,17 @@ class InputError(PacboundError, ValueError):
     """An argument, or a combination of arguments, cannot be used."""
 
 
+class UnfitMethodError(InputError):
+    """The method that was asked for is not valid for the losses in a file."""
+
+
 class FileError(PacboundError):
     """A file cannot be read or written, or does not hold what it should."""
+
+    def __init__(self, message: str = "", *, without_data: str = "") -> None:
+        super().__init__(message)
+        #: What --adaptive may say instead, where the fault is not in the rows.
+        self.without_data = without_data
 
 
 class MissingExtraError(PacboundError):

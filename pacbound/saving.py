@@ -1,6 +1,7 @@
 """Writes files whole or not at all."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 
@@ -27,9 +28,14 @@ def writing(path: str) -> Iterator[None]:
         raise FileError(f"{path} cannot be written: {error.strerror}; write it elsewhere") from None
 
 
+def is_stream(path: str) -> bool:
+    """A pipe, a device or an open descriptor, which must be written to and never replaced."""
+    return _descriptor(path) is not None or (os.path.exists(path) and not os.path.isfile(path))
+
+
 def save(path: str, data: bytes) -> None:
-    if os.path.exists(path) and not os.path.isfile(path):
-        return append(path, data)  # A pipe or a device must not be replaced.
+    if is_stream(path):
+        return append(path, data)
     target = os.path.realpath(path)
     draft = f"{target}.{os.getpid()}.partial"
     try:
@@ -44,9 +50,21 @@ def save(path: str, data: bytes) -> None:
 
 
 def append(path: str, data: bytes) -> None:
-    with writing(path), open(path, "ab") as file:
+    # Opened anew, a redirected stream would have a second position, and be overwritten.
+    descriptor = _descriptor(path)
+    with writing(path), open(descriptor or path, "ab", closefd=not descriptor) as file:
         # A blank line keeps a report from joining the paragraph or table before it.
-        file.write(b"\n" * (file.seekable() and file.tell() > 0) + data)
+        file.write(b"\n" + data if file.seekable() and file.tell() else data)
+
+
+def _descriptor(path: str) -> int | None:
+    """The open descriptor that a path such as /dev/stdout or /dev/fd/3 leads to."""
+    numbered = re.fullmatch(r"/(?:dev|proc/self)/fd/(\d{1,9})", path)
+    for descriptor in (int(numbered[1]),) if numbered else (1, 2):
+        with suppress(OSError):
+            if os.path.samestat(os.stat(path), os.fstat(descriptor)):
+                return descriptor
+    return None
 
 
 def check_folder(folder: str, flag: str) -> None:

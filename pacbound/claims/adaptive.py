@@ -3,9 +3,10 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
+from pacbound import progress
 from pacbound.claims.certify import certify, with_confidence
 from pacbound.claims.claim import Claim
-from pacbound.errors import FileError
+from pacbound.errors import FileError, UnfitMethodError
 from pacbound.metrics.metric import Interval, Observed
 from pacbound.results.certificate import Certificate
 
@@ -15,17 +16,17 @@ _HIDDEN = "This check's own verdict is withheld: an adaptive gate shows one for 
 def verdict_only(claim: Claim, prove: Callable[[Claim], Certificate]) -> Certificate:
     """The record is built from the claim, which has not seen the data, so no field can leak."""
     try:
-        passed = prove(claim._replace(brief=True)).verdict == "pass"
-    except FileError:
-        raise FileError(
-            "the rows cannot be used, and --adaptive withholds why; "
-            "whoever keeps the test set can run this without it"
-        ) from None
+        with progress.listening(lambda *_: None):
+            passed = prove(claim._replace(brief=True)).verdict == "pass"
+    except (FileError, UnfitMethodError) as error:
+        if isinstance(error, FileError) and error.without_data:
+            raise FileError(f"{error.without_data} (--adaptive withholds the details)") from None
+        passed = False  # A refusal of the rows must look like any other miss.
     assert claim.limit is not None
     opening = with_confidence(claim.budget.delta) if passed else "It is not proved that"
     method, units = claim.inputs.get("method"), claim.units
     public = {"adaptive", "runs", "delta", "confidence", "two_sided", "lower_split", "method"}
-    public |= {"max_risk", "min_accuracy", "min_score", "max_loss", "margin"}
+    public |= {"max_risk", "min_accuracy", "min_score", "max_loss", "margin", "trust"}
     inputs = {name: value for name, value in claim.inputs.items() if name in public}
     blank = certify(claim._replace(inputs=inputs, column=None), Interval("", 0), Observed(0, 0))
     return replace(

@@ -4,10 +4,13 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from pacbound import progress
+from pacbound.bounds.budget import Budget
 from pacbound.claims.certify import certify, certify_metric
 from pacbound.claims.claim import Claim
 from pacbound.errors import quoted
-from pacbound.metrics.metric import Evidence, Interval, Metric, Observed, Summary
+from pacbound.examples.example import Slice
+from pacbound.metrics.metric import Evidence, Interval, Metric, Observed
+from pacbound.metrics.summary import Summary
 from pacbound.readers.cells import natural_order
 from pacbound.results.certificate import Certificate
 
@@ -16,14 +19,13 @@ def certify_slices(
     claim: Claim,
     metric: Metric[Evidence],
     summary: Summary[Evidence],
-    names: Mapping[str, str],
-    simultaneous: bool,
+    names: Mapping[Slice, str],
+    budget: Budget,
 ) -> Certificate:
-    """`names` gives each slice's name as the file spells it."""
-    budget = claim.budget.split(len(summary.slices), "other_slices", simultaneous)
+    """`names` gives each slice's name as the file spells it, and `budget` is that of each."""
     one = claim._replace(budget=budget, quantity=f"{claim.quantity}, in one slice", brief=True)
     intervals, records = {}, []
-    for key in sorted(summary.slices, key=natural_order):
+    for key in sorted(summary.slices, key=lambda key: list(map(natural_order, key))):
         intervals[key] = metric.bound(summary.slices[key], budget)
         record = certify(one, intervals[key], metric.observed(summary.slices[key]))
         records.append(replace(record, name=names[key]))

@@ -10,7 +10,7 @@ import click
 
 import pacbound
 from pacbound.cli import streams
-from pacbound.cli.parameters import keywords, parameter
+from pacbound.cli.parameters import keywords, loosely_parsed, parameter
 from pacbound.commands.shared import Check, Command, Question, registry
 from pacbound.errors import InputError, PacboundError
 from pacbound.options.call import Options
@@ -44,12 +44,19 @@ def run(arguments: Sequence[str]) -> int:
         raise (abort.__cause__ or KeyboardInterrupt()) from None
     except click.UsageError as error:
         where = error.ctx.command_path if error.ctx else "pacbound"
-        streams.tell("error", f"{error.format_message()} See `{where} --help`.")
+        streams.tell("error", message := f"{error.format_message()} See `{where} --help`.")
+        _report_error(arguments, message)
         return BAD_INPUT
     except PacboundError as error:
         streams.tell("error", str(error))
         return BAD_INPUT
     return int(code)
+
+
+def _report_error(arguments: Sequence[str], message: str) -> None:
+    """Even a command line that cannot be parsed must not leave an earlier report in place."""
+    if command := registry.find(arguments[0] if arguments else ""):
+        command.report_error(loosely_parsed(arguments[1:], command.flags), message)
 
 
 class _Group(click.Group):
@@ -119,7 +126,11 @@ def _command(command: type[Command[Record]]) -> click.Command:
     own = flags = {**command.flags, **Printing.flags}
     if name == "batch":  # It also takes the flags of the calculator that it runs.
         passed_on = (flag for one in registry.calculators() for flag in one.flags.values())
-        flags = {flag.name: flag for flag in passed_on if not flag.positional} | own
+        flags = {
+            flag.name: flag
+            for flag in passed_on
+            if not (flag.positional or flag.is_rest or flag.name in own)
+        } | own
     can_gate = issubclass(command, Check) or command.question == Question.MANY_CHECKS
     parameters = [parameter(flag, hidden=key not in own) for key, flag in flags.items()]
     return click.Command(
@@ -134,8 +145,11 @@ def _command(command: type[Command[Record]]) -> click.Command:
 
 def _answer(command: type[Command[Record]], options: dict[str, object]) -> int:
     name = command.command_name
-    printing = Printing.parsed({key: options.pop(key, None) for key in Printing.flags})
-    printing.at_most_one(Printing.json, Printing.format)
+    try:
+        printing = Printing.parsed({key: options.pop(key, None) for key in Printing.flags})
+        printing.at_most_one(Printing.json, Printing.format)
+    except InputError as error:
+        raise click.UsageError(f"{error}.") from None
     usual = "csv" if name == "predict" else "table"
     format = "json" if printing.json else printing.format or usual
     if format in ("csv", "markdown"):
@@ -147,8 +161,12 @@ def _answer(command: type[Command[Record]], options: dict[str, object]) -> int:
         record = print_csv(options, _progress)
     else:
         with _progress():
-            record = command.parsed(options).execute()
-        streams.write([render(record, format, streams.screen())])
+            record = command.execute(options)
+        try:
+            streams.write([render(record, format, streams.screen())])
+        except PacboundError as error:
+            command.report_error(options, str(error))
+            raise
     if format in ("csv", "value"):
         for notice in getattr(record, "notices", ()):
             streams.tell("notice", notice)

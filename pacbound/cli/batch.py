@@ -3,11 +3,11 @@
 import tempfile
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
-from functools import partial
 
 from pacbound.cli import streams
 from pacbound.commands.batch import Batch
 from pacbound.render.spreadsheet import batch_rows, write_rows
+from pacbound.render.text import without_commands
 from pacbound.results.reports import BatchReport
 from pacbound.saving import writing
 
@@ -24,5 +24,5 @@ def print_csv(
             write_rows(spool, batch_rows(rows.command, rows.columns, rows))
             report = rows.report(rows=())
         spool.seek(0)
-        streams.write(iter(partial(spool.read, 2**16), ""))
+        streams.write(map(without_commands, spool))
     return report

@@ -1,11 +1,11 @@
 """Turns declared options into click's. click only splits the words: the library checks them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from pacbound.errors import InputError
 from pacbound.options.option import Flag
 
 if TYPE_CHECKING:
@@ -27,6 +27,8 @@ class _Words(click.types.StringParamType):
 
 
 def parameter(declared: Flag, hidden: bool = False) -> click.Parameter:
+    if declared.is_rest:
+        return click.Argument([declared.name], nargs=-1, type=_Words(declared), metavar="[FILE]...")
     if declared.positional:
         return click.Argument([declared.name], required=False, type=_Words(declared))
     spellings = [*filter(None, [declared.short]), str(declared), declared.name]
@@ -51,9 +53,24 @@ def keywords(parsed: Mapping[str, Any], flags: Mapping[str, Flag]) -> dict[str, 
         declared = flags[name]
         if value in (None, False, ()):
             continue
-        if declared.metavar and not declared.positional and not declared.repeatable:
-            if len(value) > 1:
-                raise InputError(f"{declared} is given twice, {value[0]} and {value[1]}; keep one")
-            value = value[0]
+        if declared.is_rest:
+            value = (parsed["file"], *value)
+        elif declared.metavar and not declared.positional:
+            if len(value) > 1 and not declared.repeatable:
+                raise click.UsageError(f"{declared} is given twice; keep one.")
+            value = value if len(value) > 1 else value[0]
         options[name] = value
+    if "files" in options:
+        del options["file"]
     return options
+
+
+def loosely_parsed(words: Sequence[str], flags: Mapping[str, Flag]) -> dict[str, object]:
+    """The reports that a faulty command line names. Every other word may be an input."""
+    words = [
+        part for word in words for part in (word.split("=", 1) if word[:2] == "--" else [word])
+    ]
+    writers = {str(flag): flag.name for flag in flags.values() if flag.writes}
+    reports = {writers[a]: b for a, b in pairwise(words) if a in writers and b[:2] != "--"}
+    others = [b for a, b in pairwise(["", *words]) if a not in writers]
+    return {**{name: others for name, flag in flags.items() if flag.positional}, **reports}

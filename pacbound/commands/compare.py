@@ -5,14 +5,14 @@ from pacbound.claims.certify import certify_metric
 from pacbound.claims.claim import INDEPENDENT
 from pacbound.commands.shared import Budget, Certificate, Claim, Question, function
 from pacbound.commands.shared.check import TwoSidedCheck
-from pacbound.commands.shared.result_files import Columns, FileOptions, file_flags
+from pacbound.commands.shared.result_files import Columns, file_flags
 from pacbound.errors import InputError
 from pacbound.metrics.difference import Difference, Differences
 from pacbound.numerics.rounding import EXACT
 from pacbound.options.call import Options
 from pacbound.options.groups import SAMPLES, Picture
-from pacbound.options.option import Choice, Count, Data, Name, Real, argument, flag, limit, one_of
-from pacbound.options.parsers import number_or_percent, path_or_data, text, whole
+from pacbound.options.option import Choice, Count, Data, Real, argument, flag, limit, one_of
+from pacbound.options.parsers import number_or_percent, path_or_data, whole
 from pacbound.results.chart import Chart
 from pacbound.results.units import Units
 
@@ -23,15 +23,11 @@ class Disagreements(Options):
     better: Count = flag(whole(0), "C", "Only the new model gets these right.")
 
 
-class Pairing(FileOptions):
-    id: Name = flag(text, "COL", "Pair rows by this column.")
-
-
-class Compare(Disagreements, TwoSidedCheck, Columns, Picture, Pairing):
+class Compare(Disagreements, TwoSidedCheck, Columns, Picture):
     """Bound how much worse a new model is than a baseline.
 
     Give three counts, or two files of results on the same examples: FILE is the new model's and
-    BASELINE the baseline's.
+    BASELINE the baseline's. Each may be a folder or a quoted pattern.
 
     >>> round(compare(worse=30, better=25, samples=2000).bound, 7)
     0.0091693
@@ -96,27 +92,21 @@ class Compare(Disagreements, TwoSidedCheck, Columns, Picture, Pairing):
         )
 
     def _prove_files(self, claim: Claim, metric: Difference) -> Certificate:
-        from pacbound.examples.pairing import differences, pairing_notices
-        from pacbound.examples.roles import named_columns
+        from pacbound.examples.pairing import Pairing
         from pacbound.examples.stream import Examples
-        from pacbound.readers.detect import open_table
+        from pacbound.metrics.summary import Summary
 
         if self.file is None or self.baseline is None:
             raise InputError("compare needs two files; run `pacbound compare NEW BASELINE`")
         if all(isinstance(side, str) and side == "-" for side in (self.file, self.baseline)):
             raise InputError("standard input can be read once only; name a file for one of the two")
-        for role, column in self.columns().items():
-            if not isinstance(column, str):
-                raise InputError(f"{role} names a column of both tables; give the name")
-        reading = self.reading()
-        if self.id is not None:
-            reading = reading._replace(columns={**reading.columns, "id": self.id})
-        wanted = named_columns(reading)
-        with open_table(self.file, wanted) as ours, open_table(self.baseline, wanted) as theirs:
-            files = Examples(ours, reading), Examples(theirs, reading)
-            summary = metric.summarise(differences(*files), ours.name)
-            worded = self.qualified(self._difference_claim(claim.budget), ours.log)
-            return self.certify_files(worded, metric, summary, files, pairing_notices(*files))
+        self.refuse_values()
+        sides = [Examples.of([side], self.reading()) for side in (self.file, self.baseline)]
+        pairing = Pairing(*sides)
+        summary = Summary(metric, pairing.differences(), sides[0].name)
+        worded = self.qualified(self._difference_claim(claim.budget), sides[0].parts[0].table.log)
+        worded = worded._replace(brief=claim.brief)
+        return self.certify_files(worded, metric, summary, sides, pairing.notices())
 
 
 compare = function(Compare)

@@ -8,6 +8,7 @@ from pacbound.claims.adaptive import without_verdicts
 from pacbound.claims.certify import with_confidence
 from pacbound.commands.shared import Budget, Check, Command, Question, function, registry
 from pacbound.commands.shared.check import TwoSidedCheck
+from pacbound.commands.shared.command import paths_in
 from pacbound.errors import FileError, InputError, PacboundError, quoted
 from pacbound.numerics.rounding import EXACT
 from pacbound.options import parsers
@@ -39,6 +40,12 @@ class Gate(Picture, Command[GateReport]):
     markdown_file: File = output("markdown", "Append a Markdown report.")
     json_file: File = output("json", "Write a JSON report.")
 
+    @classmethod
+    def possible_inputs(cls, values: Mapping[str, object]) -> list[str]:
+        from pacbound.readers.config import possible_paths
+
+        return possible_paths(paths_in(values.get("config")))
+
     def run(self) -> GateReport:
         from pacbound.readers.config import read_config
 
@@ -50,13 +57,13 @@ class Gate(Picture, Command[GateReport]):
             checks = _checks(entries, os.path.dirname(path))
             delta, shares = _share_delta(settings, list(checks.values()))
             adaptive = _is_adaptive(shares)
-        self.protect([path, *(read for check in shares for read in check.paths().values())])
         if adaptive:
             self.forbid(Gate.plot, reason="an adaptive gate shows its verdict only; drop it")
 
         records = []
         for name, check in zip(checks, shares, strict=True):
-            with _within(f"{path}, check {quoted(name)}"):
+            # Which check met a fault would tell more than the one bit that --adaptive allows.
+            with _within(path if adaptive else f"{path}, check {quoted(name)}"):
                 records.append(replace(check.run(), name=name))
         verdict = overall({record.verdict or "inconclusive" for record in records})
         assert verdict is not None
@@ -117,12 +124,15 @@ def _check(name: object, options: Mapping[str, object], folder: str) -> Check:
         possible = [one.command_name for one in registry.commands() if Check in one.__mro__]
         problem = f"{quoted(name)} is not a command that gives a bound" if name else "no command"
         raise InputError(f"{problem}; {suggestion(str(name).lower(), possible)}")
+    listed = options.get("file")
+    if "files" in command.flags and isinstance(listed, list) and set(map(type, listed)) == {str}:
+        options = {**options, "file": options.get("files"), "files": listed}
     check = command.parsed(options)
     check.forbid(Picture.plot, reason="a gate draws one picture; give --plot to the gate itself")
     if not check.limits():
         limits = [flag.key for flag in check.flags.values() if flag.is_limit]
         raise InputError(f"it has no limit; add {' or '.join(limits)}")
-    return check.extended({flag.name: os.path.join(folder, p) for flag, p in check.paths().items()})
+    return check.beside(folder)
 
 
 def _share_delta(settings: Settings, checks: Sequence[Check]) -> tuple[float, list[Check]]:

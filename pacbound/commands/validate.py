@@ -1,6 +1,5 @@
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import nullcontext
 from typing import TYPE_CHECKING, Literal
 
 from pacbound.commands.shared import Budget, Certificate, Claim, Question, function
@@ -9,6 +8,7 @@ from pacbound.commands.shared.result_files import Columns, FileOptions, file_fla
 from pacbound.errors import InputError
 from pacbound.metrics.mean import Mean
 from pacbound.numerics.rounding import EXACT
+from pacbound.options import option
 from pacbound.options.groups import MAX_LOSS, TIGHTEST, Counts, Picture
 from pacbound.options.option import Choice, Data, Real, argument, flag, limit, one_of
 from pacbound.options.parsers import number_or_percent, path_or_data
@@ -16,7 +16,8 @@ from pacbound.results.chart import Chart
 from pacbound.results.units import RATE, Units
 
 if TYPE_CHECKING:
-    from pacbound.readers.table import Log, Table
+    from pacbound.examples.stream import Examples
+    from pacbound.readers.table import Log
 
 _HELD_OUT = "The model was not trained, tuned or chosen on these examples."
 
@@ -30,7 +31,8 @@ class Validate(CountedCheck, TwoSidedCheck, Columns, Picture, ArrayFiles):
     """Bound one model's true error or mean score.
 
     Give counts, or a FILE of results: CSV, JSON, Parquet, xlsx, an evaluation log, or - for
-    standard input. The model must not have been tuned on these examples.
+    standard input. Several files, a folder or a quoted pattern are read as one table. The model
+    must not have been tuned on these examples.
 
     >>> result = validate(errors=37, samples=2000, max_risk=0.03)
     >>> result.statement, result.verdict
@@ -42,6 +44,7 @@ class Validate(CountedCheck, TwoSidedCheck, Columns, Picture, ArrayFiles):
     question = Question.TEST_SET
     example = "validate --errors 37 -n 2000 --max-risk 3%"
     file: Data = argument(path_or_data, "A row per example.", default=None, kw_only=False)
+    files: option.Files = option.more_files("Several files, folders or patterns, as one table.")
     min_score: Real = limit(number_or_percent, "SCORE", "The mean must be proved at least this.")
     max_loss: Real = MAX_LOSS
     method: Choice[Literal["binomial", "kl", "hoeffding", "gaffke"]] = one_of(TIGHTEST)
@@ -60,28 +63,25 @@ class Validate(CountedCheck, TwoSidedCheck, Columns, Picture, ArrayFiles):
     def prove(self, claim: Claim) -> Certificate:
         if not self._has_rows():
             return self.certify_counts(claim, self.method)
-        from pacbound.examples.identity import counted
-        from pacbound.examples.stream import Examples
+        from pacbound.metrics.summary import Summary
 
-        metric = Mean(self.method)
-        with self._table() as table:
-            examples = Examples(table, self.reading())
-            self._check_limit(examples.kind)
-            summary = metric.summarise(counted(examples), table.name)
-            is_counted = summary.whole.worst.errors is not None
-            worded = self._file_claim(claim.budget, examples.kind, is_counted, table.log)
-            return self.certify_files(worded, metric, summary, [examples])
+        metric, examples = Mean(self.method), self._examples()
+        summary = Summary(metric, examples.counted(), examples.name)
+        first, is_counted = examples.parts[0], summary.whole.worst.errors is not None
+        self._check_limit(first.kind)
+        worded = self._file_claim(claim.budget, first.kind, is_counted, first.table.log)
+        return self.certify_files(worded._replace(brief=claim.brief), metric, summary, [examples])
 
     def chart(self, record: Certificate) -> Chart | None:
         if record.slices or (record.sources and (record.errors is None or record.unit != "rate")):
             return None
         # A file of errors has the curve of its counts.
-        counts = self.without(Validate.file, *file_flags(self.flags))
+        counts = self.without(Validate.file, Validate.files, *file_flags(self.flags))
         return TwoSidedCheck.chart(counts, record)
 
     def _has_rows(self) -> bool:
         results = Columns.label, Columns.prediction, Columns.score, Columns.loss
-        return self.has(Validate.file, *ArrayFiles.flags.values(), *results)
+        return self.has(Validate.file, Validate.files, *ArrayFiles.flags.values(), *results)
 
     def _assumptions(self) -> list[str]:
         return self.reuse_assumptions() or [_HELD_OUT]
@@ -122,14 +122,17 @@ class Validate(CountedCheck, TwoSidedCheck, Columns, Picture, ArrayFiles):
         fitting = limits.pop(kind, Validate.max_risk)
         self.forbid(*limits.values(), reason=f"the column is a {kind}; use {fitting}")
 
-    @contextmanager
-    def _table(self) -> "Iterator[Table]":
-        from pacbound.examples.roles import named_columns
-        from pacbound.readers.detect import open_table
+    def _examples(self) -> "Examples":
+        from pacbound.examples.stream import Examples
 
+        self.at_most_one(Validate.file, Validate.files, Validate.label_file)
+        if self.has(Validate.file, Validate.files):
+            self.refuse_values()
+            self.forbid(Validate.prediction_file, reason="it goes with --label-file; drop it")
+            return Examples.of(self.files or [self.file], self.reading())
         arrays = {str(role): c for role, c in self.columns().items() if not isinstance(c, str)}
         if self.has(*ArrayFiles.flags.values()):
-            self.at_most_one(Validate.file, Validate.label_file, Validate.score, Validate.loss)
+            self.at_most_one(Validate.label_file, Validate.score, Validate.loss)
             if arrays.keys() & {"label", "prediction"}:
                 raise InputError("labels or predictions are given twice; keep one of each")
             pair = self.required(Validate.label_file), self.required(Validate.prediction_file)
@@ -138,20 +141,16 @@ class Validate(CountedCheck, TwoSidedCheck, Columns, Picture, ArrayFiles):
                 reason = "this is the file of labels; name the other"
                 raise self.refusal(Validate.prediction_file, reason)
             arrays |= {"label": pair[0], "prediction": pair[1]}
-        if self.file is not None and arrays:
-            raise InputError(
-                f"beside a file, {min(arrays)} names one of its columns; give the name"
-            )
-        if self.file is not None:
-            with open_table(self.file, named_columns(self.reading())) as table:
-                yield table
-            return
         if not arrays:
             raise InputError("columns are named but no file is; run `pacbound validate FILE ...`")
         from pacbound.readers.arrays.columns import table_of_arrays
 
-        names = [values for values in arrays.values() if isinstance(values, str)]
-        yield table_of_arrays(arrays, " and ".join(names) or "the data")
+        by = None
+        if self.has(Validate.by) and not isinstance(self.by, str):
+            arrays["by"], by = self.by, ["by"]
+        name = " and ".join(path for path in arrays.values() if isinstance(path, str)) or "the data"
+        table = table_of_arrays(arrays, name)
+        return Examples(name, [lambda: nullcontext(table)], self.reading(by))
 
 
 validate = function(Validate)

@@ -2,14 +2,21 @@
 
 from collections.abc import Mapping, Sequence
 from decimal import Context, Decimal
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+from pacbound.numerics.rounding import EXACT
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
 
 ZERO, ONE = Decimal(0), Decimal(1)
 #: Far finer than a float, and coarse enough that sums of losses are exact.
 FINE = Context(prec=28, Emin=-300)
 
-Role = Literal["label", "prediction", "score", "loss", "by", "cluster", "id"]
-Missing = Literal["worst", "drop", "error"]
+Role = Literal["label", "prediction", "score", "loss", "cluster", "id"]
+#: A row's values in the columns of --by.
+Slice = tuple[str, ...]
 
 
 class Reading(NamedTuple):
@@ -17,12 +24,16 @@ class Reading(NamedTuple):
 
     #: The columns that the user named. The others are found by their usual names.
     columns: Mapping[Role, str]
+    by: Sequence[str] = ()
+    where: Sequence[str] = ()
     range: tuple[Decimal, Decimal] | None = None
     threshold: Decimal | None = None
     ignore_case: bool = False
-    where: Sequence[str] = ()
-    missing: Missing = "worst"
+    missing: Literal["worst", "drop", "error"] = "worst"
     na: Sequence[str] | None = None
+    #: The list of a JSON document, or the sheet of a workbook.
+    table: str | None = None
+    expect: int | None = None
 
 
 class Example(NamedTuple):
@@ -30,15 +41,57 @@ class Example(NamedTuple):
 
     worst: Decimal
     best: Decimal
-    slice: str | None = None
-    cluster: str | None = None
     label: str | None = None
     prediction: str | None = None
     #: The score or loss in the column's own units.
     value: Decimal | None = None
+    slice: Slice = ()
+    cluster: str | None = None
     #: Whether --missing drop leaves it out. Its slice must still have other examples.
     dropped: bool = False
+    #: Whether its reader doubts that it is a result at all.
+    doubted: bool = False
+
+    def as_missing(self) -> "Example":
+        return self._replace(worst=ONE, best=ZERO, label=None, prediction=None, value=None)
 
 
-#: An example with how often it occurs; or the known losses of rows in no slice or cluster.
-Counted = tuple[Example, int] | list[Decimal]
+MISSING = Example(ONE, ZERO)
+
+
+class Scale(NamedTuple):
+    """Turns a column's values into losses: `best` gives 0, and `worst` 1."""
+
+    best: Decimal
+    worst: Decimal
+
+    def loss(self, value: Decimal, count: int = 1) -> Decimal:
+        """The loss of a value; or the total loss of `count` values that add up to it."""
+        distance = EXACT.subtract(value, EXACT.multiply(self.best, count))
+        return FINE.divide(distance, EXACT.subtract(self.worst, self.best)) or ZERO
+
+
+class Run(NamedTuple):
+    """Many examples that differ from `like` in their value alone. None of them is missing."""
+
+    like: Example
+    values: "NDArray[np.floating]"
+    scale: Scale
+
+
+#: An example with how often it occurs, or a run of them.
+Counted = tuple[Example, int] | Run
+
+
+def averaged(repeats: Sequence[tuple[Example, int]]) -> Example:
+    """One example for the repeats of a question: the worst of them, with their mean loss."""
+    kept = [(example, count) for example, count in repeats if not example.dropped]
+    if len(repeats) == 1 or not kept:
+        return repeats[0][0]
+    worst = best = ZERO
+    for example, count in kept:
+        worst, best = EXACT.fma(example.worst, count, worst), EXACT.fma(example.best, count, best)
+    total = sum(count for _, count in kept)
+    worst, best = FINE.divide(worst, total), FINE.divide(best, total)
+    like = max((example for example, _ in kept), key=lambda example: example.worst)
+    return like._replace(worst=worst, best=best, doubted=any(one.doubted for one, _ in kept))

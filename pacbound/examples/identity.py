@@ -1,87 +1,85 @@
-"""Gives each example of a log or a comparison its identity, and averages its repeats."""
+"""Gives each example of an evaluation log its identity, and averages its repeats."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from functools import reduce
+from collections.abc import Mapping
+from typing import NamedTuple
 
 from pacbound.errors import FileError, quoted
-from pacbound.examples.example import FINE, Counted, Example
-from pacbound.examples.stream import Examples
-from pacbound.numerics.rounding import EXACT
+from pacbound.examples.example import Example, Slice, averaged
+from pacbound.examples.part import Part
 from pacbound.readers.columns import listing
 from pacbound.readers.table import Log
 
 
-def counted(examples: Examples) -> Iterator[Counted]:
-    """The examples of one table, in no particular order."""
-    if log := examples.table.log:
-        return ((example, 1) for example in examples_of_log(examples, log).values())
-    return examples.counted()
+class Identity(NamedTuple):
+    slice: Slice
+    #: A digest of the question, which tells apart subtasks whose numbering starts again.
+    question: str
+    name: str
 
 
-def examples_by_id(examples: Examples) -> dict[str, Example]:
-    """The rows of a plain table by their --id."""
-    table, position = examples.table, examples.roles["id"]
-    by_id: dict[str, Example] = {}
-    for example, (cell,), batch, index in examples.in_order([position]):
-        if example is None:
-            continue
-        key = examples.cells.key(cell)
-        if not key or key in by_id:
-            where = f"{table.name}, {batch.place(index)}, column {quoted(table.columns[position])}"
-            problem = f"the id {quoted(cell)} is repeated" if key else "the id is empty"
-            raise FileError(f"{where}: {problem}; give each row an id of its own")
-        by_id[key] = example
-    return by_id
+class LogReader:
+    """Reads the logs that make up one table."""
 
+    def __init__(self) -> None:
+        #: The examples before filters and slices, summed over the logs.
+        self.size = 0
+        self._logs = 0
+        self._variants: dict[tuple[str, Slice], set[str]] = defaultdict(set)
 
-def examples_of_log(examples: Examples, log: Log) -> dict[str, Example]:
-    """The examples of a log, each once for every slice that it has rows in."""
-    table, roles = examples.table, examples.roles
-    naming = [roles["id"]] if "id" in roles else list(map(table.columns.index, log.example))
-    variants = list(map(table.columns.index, log.variants))
-    repeat = [table.columns.index(log.repeat_column)] if log.repeat_column else []
-    must_differ = bool(repeat) or not log.repeats
-    # The right answer shows whether two logs are of the same task.
-    target = [table.columns.index("target")] if "target" in table.columns else []
-    seen: set[tuple[str, ...]] = set()
-    groups: dict[str, list[Example]] = defaultdict(list)
-    for example, cells, batch, index in examples.in_order(naming + variants + repeat + target):
-        if example is None:
-            continue
-        keys = tuple(cell.strip() for cell in cells[: len(cells) - len(target)])
-        name = keys[0] if len(naming) == 1 else str(keys[: len(naming)])
-        if not name.strip() or (must_differ and keys in seen):
-            column = " and ".join(table.columns[i] for i in naming)
-            problem = f"{quoted(name)} is repeated" if name.strip() else "is empty"
+    def read(self, part: Part, log: Log) -> dict[Identity, Example]:
+        """The examples of a log, each once for every slice that it has rows in."""
+        table, self._logs = part.table, self._logs + 1
+        naming = [table.columns[part.roles["id"]]] if "id" in part.roles else list(log.example)
+        others = [*log.variants, log.repeat_column, log.question, "target"]
+        columns = naming + [name for name in others if name and name in table.columns]
+        positions = list(map(table.columns.index, columns))
+        must_differ = bool(log.repeat_column) or not log.repeats
+        seen, examples = set(), set()
+        groups: dict[Identity, list[tuple[Example, int]]] = defaultdict(list)
+        for block, more in part.blocks(positions):
+            for index, (graded, *cells) in enumerate(zip(part.graded(block), *more, strict=True)):
+                part.marks[graded.mark] += 1
+                row: Mapping[str | None, str] = dict(
+                    zip(columns, map(str.strip, cells), strict=True)
+                )
+                name = row[naming[0]] if len(naming) == 1 else str(tuple(map(row.get, naming)))
+                question = row.get(log.question, "")
+                examples.add((question, name))
+                if not (example := graded.example):
+                    continue
+                key = question, name, *map(row.get, (*log.variants, log.repeat_column))
+                if not name or (must_differ and key in seen):
+                    problem = f"{quoted(name)} is repeated" if name else "is empty"
+                    raise FileError(
+                        f"{table.name}, {block.place(index)}: the {' and '.join(naming)} "
+                        f"{problem}; give the log of one run, with one row for each example"
+                    )
+                seen.add(key)
+                for column in log.variants:
+                    self._variants[column, example.slice].add(row[column])
+                # An example with rows in several slices counts once in the figures of all rows.
+                cluster = example.cluster or f"{self._logs} {question} {name}"
+                example = example._replace(
+                    cluster=cluster, label=example.label or row.get("target")
+                )
+                groups[Identity(example.slice, question, name)].append((example, 1))
+        self.size += len(examples)
+        self._check_variants(table.name)
+        for identity, repeats in groups.items():
+            if len({example.cluster for example, _ in repeats}) > 1:
+                name = quoted(identity.name)
+                raise FileError(f"{table.name}: the repeats of {name} differ in --cluster; drop it")
+        return {identity: averaged(repeats) for identity, repeats in groups.items()}
+
+    def _check_variants(self, name: str) -> None:
+        """Different systems or gradings must never be pooled in one slice."""
+        mixed = {column: found for (column, _), found in self._variants.items() if len(found) > 1}
+        if mixed:
+            held = " and of ".join(f"{c} ({listing(sorted(found))})" for c, found in mixed.items())
+            choices = " ".join(f"--where {column}=VALUE" for column in mixed)
+            slices = " ".join(f"--by {column}" for column in mixed)
             raise FileError(
-                f"{table.name}, {batch.place(index)}: the {column} {problem}; "
-                "give the log of one run of one task, with one row for each example"
+                f"{name} holds several values of {held}; choose one with {choices}, or bound each "
+                f"by adding {slices}"
             )
-        seen.add(keys)
-        label = cells[-1].strip() if target else example.label
-        cluster = name if example.cluster is None else example.cluster
-        within = "" if example.slice is None else f" in {example.slice!r}"
-        groups[name + within].append(example._replace(cluster=cluster, label=label))
-    for offset, position in enumerate(variants, len(naming)):
-        values, column = sorted({keys[offset] for keys in seen}), table.columns[position]
-        if len(values) > 1 and position != roles.get("by"):
-            raise FileError(
-                f"{table.name} holds several values of {column} ({listing(values)}); "
-                f"choose one with --where {column}=VALUE, or bound each with --by {column}"
-            )
-    return {name: _averaged(table.name, name, repeats) for name, repeats in groups.items()}
-
-
-def _averaged(file: str, name: str, repeats: Sequence[Example]) -> Example:
-    if len({repeat.cluster for repeat in repeats}) > 1:
-        raise FileError(
-            f"{file}: the repeats of {quoted(name)} differ in --cluster; drop that flag"
-        )
-    kept = [repeat for repeat in repeats if not repeat.dropped]
-    if len(kept) < 2:
-        return (kept or repeats)[0]
-    return kept[0]._replace(
-        worst=FINE.divide(reduce(EXACT.add, (repeat.worst for repeat in kept)), len(kept)),
-        best=FINE.divide(reduce(EXACT.add, (repeat.best for repeat in kept)), len(kept)),
-    )

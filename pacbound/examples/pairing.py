@@ -1,114 +1,251 @@
-"""Pairs the examples of two files, and refuses files that are not of the same examples."""
+"""Pairs the examples of two models, and refuses files that are not of the same examples."""
 
 from collections import Counter
-from collections.abc import Iterator
-from itertools import zip_longest
+from collections.abc import Hashable, Iterator, Sequence
+from functools import partial
+from itertools import chain, compress, islice, repeat
+from typing import NamedTuple
 
 from pacbound.errors import FileError, quoted
 from pacbound.examples.example import Example
-from pacbound.examples.identity import examples_by_id, examples_of_log
+from pacbound.examples.part import ROWS_REMEMBERED, Graded, Part
 from pacbound.examples.stream import Examples
 from pacbound.numerics.rounding import EXACT
 from pacbound.readers.columns import positions_named
+from pacbound.readers.table import RowBlock
 
-Pair = tuple[Example, Example]
-
-_PAIRS_REMEMBERED = 30_000
-
-
-def has_ids(examples: Examples) -> bool:
-    return bool(examples.table.log) or "id" in examples.roles
+_SAME = "run both models on the same examples"
+_UNMATCHED = Graded(None, "unmatched")
 
 
-def differences(new: Examples, baseline: Examples) -> Iterator[tuple[Example, int]]:
-    """The new model's loss less the baseline's, with how often each difference occurs."""
-    if has_ids(new) != has_ids(baseline):
-        raise FileError(f"only one of {_both(new, baseline)} is a log; pair the rows with --id")
-    metrics = {one.table.columns[one.roles[one.kind]] for one in (new, baseline)}
-    if new.table.log and baseline.table.log and len(metrics) > 1:
-        raise FileError(f"{_both(new, baseline)} have different metrics; use --score")
-    counts: Counter[Pair] = Counter()
-    for name, pair in (_by_id if has_ids(new) else _by_position)(new, baseline):
-        if pair not in counts:
-            if len(counts) > _PAIRS_REMEMBERED:
+class _Rows(NamedTuple):
+    """Consecutive rows of one model, as columns."""
+
+    part: Part
+    graded: Sequence[Graded]
+    #: What pairs them. If that is their position, these are their cells in any column named id.
+    keys: Sequence[Hashable]
+    #: The cells of the part's other columns of ids.
+    ids: Sequence[Sequence[str]] = ()
+    #: Says where each stands in a plain table.
+    block: RowBlock | None = None
+
+
+class Pairing:
+    def __init__(self, new: Examples, baseline: Examples) -> None:
+        self._new, self._baseline = new, baseline
+        self._both = f"{new.name} and {baseline.name}"
+        self._has_ids = self._has_questions = False
+
+    def differences(self) -> Iterator[tuple[Example, int]]:
+        """The new model's loss less the baseline's, with how often each difference occurs."""
+        parts = self._new.each_part(), self._baseline.each_part()
+        first = next(parts[0]), next(parts[1])
+        self._check_alike(*first)
+        ours = self._rows(self._new, chain(first[:1], parts[0]))
+        theirs = self._rows(self._baseline, chain(first[1:], parts[1]))
+        counts: Counter[tuple[Graded, Graded]] = Counter()
+        done = 0
+        for rows, partners in (self._by_id if self._has_ids else self._by_position)(ours, theirs):
+            known = len(counts)
+            counts.update(zip(rows.graded, partners, strict=True))
+            if any(map(self._mismatch, islice(reversed(counts), len(counts) - known))):
+                raise self._mismatch_error(rows, partners, done)
+            self._watch_ids(rows, partners)
+            done += len(partners)
+            if len(counts) > ROWS_REMEMBERED:
                 yield from _subtracted(counts)
-            _check_same_example(new, baseline, name, pair)
-        counts[pair] += 1
-    yield from _subtracted(counts)
+        self._check_tasks()
+        yield from _subtracted(counts)
 
-
-def _subtracted(counts: Counter[Pair]) -> Iterator[tuple[Example, int]]:
-    for (ours, theirs), count in counts.items():
-        worst, best = (
-            EXACT.subtract(ours.worst, theirs.best),
-            EXACT.subtract(ours.best, theirs.worst),
+    def notices(self) -> list[str]:
+        notices = []
+        if not self._has_ids:
+            notices.append("Rows are paired by position. If their order may differ, give --id.")
+        ours, theirs = (
+            [p.table.sha256() for p in one.parts] for one in (self._new, self._baseline)
         )
-        yield ours._replace(worst=worst, best=best, dropped=ours.dropped or theirs.dropped), count
-    counts.clear()
+        if all(ours) and ours == theirs:
+            notices.append("The two files are identical, byte for byte. Check their names.")
+        return notices
 
+    def _check_alike(self, new: Part, baseline: Part) -> None:
+        ours, theirs = new.table.log, baseline.table.log
+        self._has_ids = "id" in new.roles or bool(ours and theirs)
+        self._has_questions = bool(ours and theirs and ours.question and theirs.question)
+        if (ours or theirs) and not self._has_ids:
+            raise FileError(f"only one of {self._both} is a log; pair the rows with --id")
+        if ours and theirs and new.result_column() != baseline.result_column():
+            raise FileError(f"{self._both} have different metrics; use --score")
 
-def _by_id(new: Examples, baseline: Examples) -> Iterator[tuple[str | int, Pair]]:
-    ours, theirs = (
-        examples_of_log(examples, examples.table.log)
-        if examples.table.log
-        else examples_by_id(examples)
-        for examples in (new, baseline)
-    )
-    for has, lacks, extra in (
-        (new, baseline, ours.keys() - theirs.keys()),
-        (baseline, new, theirs.keys() - ours.keys()),
-    ):
-        if extra:
-            raise FileError(
-                f"{lacks.table.name} lacks {len(extra):,} of the ids in {has.table.name}, such as "
-                f"{quoted(min(extra))}; run both models on the same examples"
+    def _check_tasks(self) -> None:
+        ours, theirs = (
+            {part.table.log.task for part in one.parts if part.table.log and part.table.log.task}
+            for one in (self._new, self._baseline)
+        )
+        if ours and theirs and ours != theirs:
+            task = quoted(min(ours ^ theirs))
+            raise FileError(f"only one of {self._both} is a log of the task {task}; {_SAME}")
+
+    def _rows(self, examples: Examples, parts: Iterator[Part]) -> Iterator[_Rows]:
+        for part in parts:
+            if log := part.table.log:
+                found = examples.logs.read(part, log)
+                # A name alone can be matched with the id of a plain table.
+                names = [key if self._has_questions else key._replace(question="") for key in found]
+                keys = [key if key.slice or key.question else key.name for key in names]
+                yield _Rows(part, [Graded(example, "kept") for example in found.values()], keys)
+                continue
+            if self._has_ids:
+                part.ids = [position for position in part.ids if position != part.roles["id"]]
+            key = [part.roles["id"]] if self._has_ids else positions_named(part.table, ["id"])[:1]
+            for block, cells in part.blocks([*part.ids, *key]):
+                graded = part.graded(block)
+                for one, count in Counter(graded).items():
+                    part.marks[one.mark] += count
+                named = (
+                    part.cells.keys(cells.pop(), na_is_key=True) if key else [None] * len(graded)
+                )
+                yield _Rows(part, graded, named, cells, block._replace(columns=()))
+
+    def _by_id(
+        self, ours: Iterator[_Rows], theirs: Iterator[_Rows]
+    ) -> Iterator[tuple[_Rows, list[Graded]]]:
+        waiting: dict[Hashable, Graded] = {}
+        read: list[_Rows] = []
+        for rows in map(_kept, theirs):
+            size = len(waiting)
+            waiting.update(zip(rows.keys, rows.graded, strict=True))
+            read.append(rows._replace(graded=(), ids=()))
+            if len(waiting) - size < len(rows.keys) or "" in waiting:
+                _refuse_repeated_ids(read)
+        read, unmatched = [], list[Hashable]()
+        for rows in map(_kept, ours):
+            partners = list(map(waiting.pop, rows.keys, repeat(_UNMATCHED)))
+            read.append(rows._replace(graded=(), ids=()))
+            if _UNMATCHED in partners:
+                unmatched += [
+                    key for key, one in zip(rows.keys, partners, strict=True) if one is _UNMATCHED
+                ]
+            elif not unmatched:
+                yield rows, partners
+        if unmatched or waiting:
+            _refuse_repeated_ids(read)
+            self._check_tasks()
+            raise self._unmatched_error(unmatched, list(waiting))
+
+    def _unmatched_error(self, ours: list[Hashable], theirs: list[Hashable]) -> FileError:
+        if shared := set(map(_name, ours)) & set(map(_name, theirs)):
+            what = "question" if self._has_questions else "slice"
+            return FileError(
+                f"{self._both} differ in the {what} of id {quoted(min(shared))}; {_SAME}"
             )
-    return ((key, (example, theirs[key])) for key, example in ours.items())
+        has, lacks = (self._new, self._baseline) if ours else (self._baseline, self._new)
+        return FileError(
+            f"{lacks.name} lacks {len(ours or theirs):,} of the ids in {has.name}, such as "
+            f"{quoted(min(map(_name, ours or theirs)))}; {_SAME}"
+        )
 
+    def _by_position(
+        self, ours: Iterator[_Rows], theirs: Iterator[_Rows]
+    ) -> Iterator[tuple[_Rows, list[Graded]]]:
+        remaining = chain.from_iterable(zip(one.graded, one.keys, strict=True) for one in theirs)
+        done, short = 0, self._new.name
+        for rows in ours:
+            others = list(islice(remaining, len(rows.keys)))
+            # A column named id is not used unasked, but it can show that the orders differ.
+            for key, (_, other) in zip(rows.keys, others, strict=False):
+                done += 1
+                if key != other and None not in (key, other):
+                    raise FileError(f"{self._both} differ in id at row {done:,}; add --id id")
+            if len(others) < len(rows.keys):
+                short = self._baseline.name
+                break
+            yield rows, [graded for graded, _ in others]
+        else:
+            if next(remaining, None) is None:
+                return
+        raise FileError(f"{short} ends after {done:,} rows, before the other file does; {_SAME}")
 
-def _by_position(new: Examples, baseline: Examples) -> Iterator[tuple[str | int, Pair]]:
-    # A column named id is not used unasked, but it can show that the orders differ.
-    ids = [positions_named(examples.table, ["id"])[:1] for examples in (new, baseline)]
-    ids = ids if all(ids) else [[], []]
-    rows = zip_longest(new.in_order(ids[0]), baseline.in_order(ids[1]))
-    for number, (ours, theirs) in enumerate(rows, 1):
+    def _mismatch(self, pair: tuple[Graded, Graded]) -> str | None:
+        """What shows that two rows are not of the same example, if anything does."""
+        ours, theirs = pair[0].example, pair[1].example
         if ours is None or theirs is None:
-            short = (new if ours is None else baseline).table.name
-            raise FileError(
-                f"{short} ends after {number - 1:,} rows, before the other file does; "
-                "run both models on the same examples"
-            )
-        if ours[1] != theirs[1] and new.cells.key(ours[1][0]) != baseline.cells.key(theirs[1][0]):
-            raise FileError(f"{_both(new, baseline)} differ in id at row {number:,}; add --id id")
-        if (ours[0] is None) != (theirs[0] is None):
-            raise FileError(
-                f"--where keeps row {number:,} in only one of {_both(new, baseline)}; "
-                "filter on a column that they share"
-            )
-        if ours[0] and theirs[0]:
-            yield number, (ours[0], theirs[0])
+            return None if ours is theirs else "whether --where keeps {}"
+        parts = {"label": (ours.label, theirs.label)}
+        if ours.slice and theirs.slice:
+            parts["slice"] = ", ".join(ours.slice), ", ".join(theirs.slice)
+        if "cluster" in self._new.reading.columns:
+            parts["cluster"] = ours.cluster, theirs.cluster
+        for name, values in parts.items():
+            if len(set(values) - {None}) > 1:
+                return f"the {name} of {{}} ({' and '.join(map(quoted, values))})"
+        return None
+
+    def _mismatch_error(self, rows: _Rows, partners: list[Graded], done: int) -> FileError:
+        mismatches = enumerate(map(self._mismatch, zip(rows.graded, partners, strict=True)))
+        index, what = next((index, what) for index, what in mismatches if what)
+        where, fix = f"row {done + index + 1:,}", f"pair them with --id, or {_SAME}"
+        if self._has_ids:
+            where, fix = f"id {quoted(_name(rows.keys[index]))}", _SAME
+        return FileError(f"{self._both} differ in {what.replace('{}', where, 1)}; {fix}")
+
+    def _watch_ids(self, rows: _Rows, partners: list[Graded]) -> None:
+        if rows.ids:
+            slices = None
+            if rows.part.selector.positions:
+                slices = [one.example.slice if one.example else one.mark for one in rows.graded]
+            example_at = partial(_difference_at, rows.graded, partners)
+            self._new.repeats.add(rows.part, rows.ids, slices, example_at)
 
 
-def _check_same_example(new: Examples, baseline: Examples, name: str | int, pair: Pair) -> None:
-    parts = [(example.label, example.slice, example.cluster) for example in pair]
-    for part, ours, theirs in zip(("label", "slice", "cluster"), *parts, strict=True):
-        if ours != theirs and None not in (ours, theirs):
-            where = f"row {name:,}" if isinstance(name, int) else f"id {quoted(name)}"
-            fix = "pair them with --id, or " if isinstance(name, int) else ""
-            raise FileError(
-                f"{_both(new, baseline)} differ in the {part} of {where} ({quoted(ours)} and "
-                f"{quoted(theirs)}); {fix}run both models on the same examples"
-            )
+def _kept(rows: _Rows) -> _Rows:
+    """Without the rows that the filters leave out."""
+    if not rows.block or not rows.part.selector.filters:
+        return rows
+    kept = [one.example is not None for one in rows.graded]
+    ids = [list(compress(column, kept)) for column in rows.ids]
+    block = rows.block._replace(numbers=list(compress(rows.block.numbers, kept)))
+    return _Rows(
+        rows.part, [*compress(rows.graded, kept)], [*compress(rows.keys, kept)], ids, block
+    )
 
 
-def _both(new: Examples, baseline: Examples) -> str:
-    return f"{new.table.name} and {baseline.table.name}"
+def _refuse_repeated_ids(read: Sequence[_Rows]) -> None:
+    seen: set[Hashable] = set()
+    for rows in read:
+        for index, key in enumerate(rows.keys):
+            if not key or key in seen:
+                where = rows.part.table.name + (
+                    f", {rows.block.place(index)}" if rows.block else ""
+                )
+                problem = f"the id {quoted(_name(key))} is repeated" if key else "the id is empty"
+                raise FileError(f"{where}: {problem}; give each row an id of its own")
+            seen.add(key)
 
 
-def pairing_notices(new: Examples, baseline: Examples) -> list[str]:
-    notices = []
-    if not has_ids(new):
-        notices.append("Rows are paired by position. If their order may differ, give --id.")
-    if new.table.sha256() and new.table.sha256() == baseline.table.sha256():
-        notices.append("The two files are identical, byte for byte. Check their names.")
-    return notices
+def _name(key: Hashable) -> str:
+    return str(key[-1] if isinstance(key, tuple) else key)
+
+
+def _difference(new: Graded, baseline: Graded) -> Example | None:
+    ours, theirs = new.example, baseline.example
+    if ours is None or theirs is None:
+        return None
+    return ours._replace(
+        worst=EXACT.subtract(ours.worst, theirs.best),
+        best=EXACT.subtract(ours.best, theirs.worst),
+        dropped=ours.dropped or theirs.dropped,
+        doubted=ours.doubted or theirs.doubted,
+    )
+
+
+def _difference_at(ours: Sequence[Graded], theirs: Sequence[Graded], index: int) -> Example | None:
+    return _difference(ours[index], theirs[index])
+
+
+def _subtracted(counts: Counter[tuple[Graded, Graded]]) -> Iterator[tuple[Example, int]]:
+    for pair, count in counts.items():
+        if difference := _difference(*pair):
+            yield difference, count
+    counts.clear()

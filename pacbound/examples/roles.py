@@ -1,9 +1,14 @@
 """Decides which column of a table plays which part."""
 
-from pacbound.errors import FileError, InputError
+from collections.abc import Mapping, Sequence
+
+from pacbound.errors import InputError
 from pacbound.examples.example import Reading, Role
-from pacbound.readers.columns import listing, position_of, positions_named
-from pacbound.readers.table import Table
+from pacbound.examples.filters import column_of
+from pacbound.readers.columns import column_error, listing, position_of, positions_named
+from pacbound.readers.table import Log, Table
+
+_NUMBERED = ("task", "example", "sample", "question", "instance", "doc")
 
 # "score" and "error" are not here: one may be a probability, the other a message.
 PLAIN_NAMES: dict[Role, set[str]] = {
@@ -12,11 +17,12 @@ PLAIN_NAMES: dict[Role, set[str]] = {
     | {"predictedlabel", "predlabel"},
     "score": {"correct", "iscorrect", "passed"},
 }
+ID_NAMES = {"id", "uid", "uuid", *(f"{of}id" for of in _NUMBERED)}
 
 
 def named_columns(reading: Reading) -> list[str]:
     """Every column that the user named."""
-    return [*reading.columns.values(), *(test.partition("=")[0] for test in reading.where)]
+    return [*reading.columns.values(), *reading.by, *map(column_of, reading.where)]
 
 
 def choose_columns(reading: Reading, table: Table) -> dict[Role, int]:
@@ -35,12 +41,21 @@ def choose_columns(reading: Reading, table: Table) -> dict[Role, int]:
     return roles
 
 
+def id_columns(table: Table, roles: Mapping[Role, int], fixed: Sequence[int]) -> list[int]:
+    """The columns in which a value should not come twice, and any that tells such rows apart."""
+    found = {*positions_named(table, ID_NAMES), *([roles["id"]] if "id" in roles else [])}
+    # With --cluster on an id, the user has said what one example is.
+    if table.log or roles.get("cluster") in found:
+        return []
+    found -= {*fixed, *(position for role, position in roles.items() if role != "id")}
+    return sorted(found) + positions_named(table, ["dochash"])[:1] if found else []
+
+
 def _inferred(table: Table, named: dict[Role, int]) -> dict[Role, int]:
     half_named = [role for role in named if role in ("label", "prediction")]
     if table.log and not half_named:
         if table.log.default_score is None:
-            scores = listing(table.log.scores)
-            raise FileError(f"{table.name} has the metrics {scores}; choose one with --score")
+            raise column_error(table, _metrics_to_choose(table.log))
         return {"score": table.columns.index(table.log.default_score)}
     taken = {named[role] for role in half_named}
     found = {
@@ -53,7 +68,14 @@ def _inferred(table: Table, named: dict[Role, int]) -> dict[Role, int]:
         return {"label": found["label"][0], "prediction": found["prediction"][0]}
     if len(found["score"]) == 1 and not has_pair and not half_named:
         return {"score": found["score"][0]}
-    raise FileError(
-        f"{table.name}: cannot tell what its columns mean ({listing(table.columns)}); "
-        "name them with --label and --prediction, or --score, or --loss"
-    )
+    fix = "name them with --label and --prediction, or --score, or --loss"
+    problem = "has columns whose meaning is not plain from their names"
+    raise column_error(table, f"{problem} ({listing(table.columns)}); {fix}", f"{problem}; {fix}")
+
+
+def _metrics_to_choose(log: Log) -> str:
+    scores = [score for score in log.scores if score not in log.losses]
+    choices = [f"{listing(scores)} with --score"] if scores else []
+    if log.losses:
+        choices.append(f"{listing(log.losses)}, in which lower is better, with --loss and --range")
+    return f"does not show which metric to bound; choose {', or '.join(choices)}"

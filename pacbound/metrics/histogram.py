@@ -1,18 +1,25 @@
 """Collapses losses to counts of values, in flat memory and whatever their order."""
 
 import math
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterable
 from decimal import Decimal
 from functools import reduce
+from typing import TYPE_CHECKING
 
 from pacbound.bounds.holdout import Losses
-from pacbound.examples.example import FINE, ZERO, Example
+from pacbound.examples.example import FINE, ZERO, Example, Run, Scale
 from pacbound.metrics.metric import Evidence, Tally
 from pacbound.numerics.rounding import EXACT
 
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
 MAX_DISTINCT = 10_000
 GRID = 2**14  # A power of two, so that rounding to it is exact.
+# A run's numbers were read as the nearest floats, which moves a loss by at most 16 * 2^-53.
+_FLOAT_ERROR = 2.0**-48
 
 _add, _multiply = EXACT.add, EXACT.multiply
 
@@ -20,25 +27,24 @@ _add, _multiply = EXACT.add, EXACT.multiply
 class Histogram:
     """Counts of values. Past MAX_DISTINCT it keeps them on a grid, rounded to one side."""
 
-    def __init__(self, rounding: Callable[[float], int]) -> None:
-        self.counts: dict[float, int] = defaultdict(int)
+    def __init__(self, side: int) -> None:
+        self.counts: dict[float, int] = {}
         self.on_grid = False
-        self._rounding = rounding
+        self._side = side  # 1 rounds up, and -1 down.
         self._sum = ZERO
 
-    def add(self, values: Iterable[float], count: int, total: Decimal) -> None:
-        """`count` times each of some values, all of which add up to exactly `total`."""
+    def add(self, counts: Iterable[tuple[float, int]], total: Decimal) -> None:
+        """Some values with their counts, which may be negative. They add up to `total`."""
         self._sum = _add(self._sum, total)
-        self._count(values, count)
-        if not self.on_grid and len(self.counts) > MAX_DISTINCT:
-            exact, self.counts, self.on_grid = self.counts, defaultdict(int), True
-            for value, times in exact.items():
-                self._count([value], times)
-
-    def _count(self, values: Iterable[float], times: int) -> None:
-        counts, rounding, on_grid = self.counts, self._rounding, self.on_grid
-        for value in values:
-            counts[rounding(value * GRID) / GRID if on_grid else value] += times
+        known, rounding = self.counts, math.ceil if self._side > 0 else math.floor
+        for value, count in counts:
+            key = rounding(value * GRID) / GRID if self.on_grid else value
+            known[key] = known.get(key, 0) + count
+            if not known[key]:
+                del known[key]
+        if not self.on_grid and len(known) > MAX_DISTINCT:
+            self.counts, self.on_grid = {}, True
+            self.add(known.items(), ZERO)
 
     @property
     def mean(self) -> float:
@@ -46,9 +52,15 @@ class Histogram:
         return float(FINE.divide(self._sum, sum(self.counts.values())))
 
     def losses(self) -> Losses:
-        if self.on_grid:
-            return Losses(sum(self.counts.values()), self.mean, counts=self.counts)
-        return Losses.of_counts(self.counts)._replace(risk=self.mean)
+        if not self.on_grid:
+            return Losses.of_counts(self.counts)._replace(risk=self.mean)
+        risk = min(max(self.mean + self._side * _FLOAT_ERROR, 0.0), 1.0)
+        return Losses(sum(self.counts.values()), risk, counts=self.counts)
+
+    def copy(self) -> "Histogram":
+        twin = Histogram(self._side)
+        twin.counts, twin.on_grid, twin._sum = dict(self.counts), self.on_grid, self._sum
+        return twin
 
 
 class LossTally(Tally[Evidence]):
@@ -56,42 +68,78 @@ class LossTally(Tally[Evidence]):
 
     def __init__(self, finish: Callable[[Histogram, Histogram], Evidence]) -> None:
         self._finish = finish
-        self._worst, self._best = Histogram(math.ceil), Histogram(math.floor)
+        self._worst, self._best = Histogram(1), Histogram(-1)
         self._clusters: dict[str, tuple[Decimal, Decimal, int]] = {}
-        self._cluster_sizes: set[int] = set()
+        self._notices: list[str] = []
 
     def add(self, example: Example, count: int) -> None:
         worst, best = _multiply(example.worst, count), _multiply(example.best, count)
         if example.cluster is None:
-            self._worst.add([float(example.worst)], count, worst)
-            self._best.add([float(example.best)], count, best)
+            self._worst.add([(float(example.worst), count)], worst)
+            self._best.add([(float(example.best), count)], best)
             return
         worst_sum, best_sum, size = self._clusters.get(example.cluster, (ZERO, ZERO, 0))
         self._clusters[example.cluster] = _add(worst_sum, worst), _add(best_sum, best), size + count
 
-    def add_losses(self, losses: list[Decimal]) -> None:
-        values, total = list(map(float, losses)), reduce(_add, losses)
-        self._worst.add(values, 1, total)
-        self._best.add(values, 1, total)
+    def add_run(self, run: Run) -> None:
+        # Each distinct value is worked out exactly, until there are so many that the grid is used.
+        for start in range(0, len(run.values), MAX_DISTINCT):
+            if self._worst.on_grid and self._best.on_grid:
+                return self._add_on_grid(run.values[start:], run.scale)
+            self._add_exactly(run.values[start : start + MAX_DISTINCT], run.scale)
+        return None
 
     def evidence(self) -> Evidence | None:
         """Each cluster becomes one example, the mean of its rows."""
-        for (worst, best, size), count in Counter(self._clusters.values()).items():
-            self.add(Example(FINE.divide(worst, size), FINE.divide(best, size)), count)
-            self._cluster_sizes.add(size)
-        self._clusters.clear()
-        return self._finish(self._worst, self._best) if self._worst.counts else None
+        worst, best = self._worst.copy(), self._best.copy()
+        clusters = Counter(cluster for cluster in self._clusters.values() if cluster[2])
+        for (*totals, size), count in clusters.items():
+            for histogram, total in zip((worst, best), totals, strict=True):
+                mean = FINE.divide(total, size)
+                histogram.add([(float(mean), count)], _multiply(mean, count))
+        self._notices = _notices({size for *_, size in clusters}, worst.on_grid or best.on_grid)
+        return self._finish(worst, best) if worst.counts else None
 
     def notices(self) -> list[str]:
-        notices = []
-        if len(sizes := self._cluster_sizes) > 1:
-            notices.append(
-                f"The clusters are of unequal sizes, {min(sizes):,} to {max(sizes):,}. Each counts "
-                "once, so this is not the risk per row."
-            )
-        if self._worst.on_grid or self._best.on_grid:
-            notices.append(
-                f"There are over {MAX_DISTINCT:,} distinct losses, so they were rounded outward to "
-                f"a grid. That costs at most 1/{GRID:,} of the range."
-            )
-        return notices
+        return self._notices
+
+    def _add_exactly(self, values: "NDArray[np.floating]", scale: Scale) -> None:
+        from pacbound.readers.arrays.floats import Floats
+
+        counts = Counter(Floats(values))
+        losses = list(map(scale.loss, map(Decimal, counts)))
+        total = reduce(_add, map(_multiply, losses, counts.values()), ZERO)
+        pairs = list(zip(map(float, losses), counts.values(), strict=True))
+        self._worst.add(pairs, total)
+        self._best.add(pairs, total)
+
+    def _add_on_grid(self, values: "NDArray[np.floating]", scale: Scale) -> None:
+        import numpy as np
+
+        best, span = float(scale.best), float(EXACT.subtract(scale.worst, scale.best))
+        steps = (values.astype(np.float64) - best) / span * GRID
+        # So near a point of the grid, the float may lie on another side of it than its decimal.
+        is_near = np.abs(steps - np.rint(steps)) < 64 * GRID * float(np.finfo(values.dtype).eps)
+        self._add_exactly(values[is_near], scale)
+        others = values[~is_near].tolist()
+        rounded = math.fsum(others)
+        remainder = math.fsum([*others, -rounded])
+        total = scale.loss(_add(Decimal(rounded), Decimal(remainder)), len(others))
+        below, counts = np.unique(np.floor(steps[~is_near]), return_counts=True)
+        for histogram, points in ((self._worst, below + 1), (self._best, below)):
+            histogram.add(zip((points / GRID).tolist(), counts.tolist(), strict=True), total)
+
+
+def _notices(cluster_sizes: set[int], on_grid: bool) -> list[str]:
+    notices = []
+    if len(cluster_sizes) > 1:
+        notices.append(
+            f"The clusters are of unequal sizes, {min(cluster_sizes):,} to {max(cluster_sizes):,}. "
+            "Each counts once, so this is not the risk per row."
+        )
+    if on_grid:
+        notices.append(
+            f"There are over {MAX_DISTINCT:,} distinct losses, so they were rounded outward to a "
+            f"grid. That costs at most 1/{GRID:,} of the range."
+        )
+    return notices

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from pacbound.bounds import holdout
 from pacbound.bounds.budget import Budget
 from pacbound.bounds.holdout import Losses
-from pacbound.errors import InputError
+from pacbound.errors import InputError, UnfitMethodError
 from pacbound.metrics import advice
 from pacbound.metrics.metric import Interval, Metric, Observed, Tally
 
@@ -16,6 +16,8 @@ class Sample(NamedTuple):
 
     worst: Losses
     best: Losses | None
+    #: The mean to show, where that of `worst` was rounded outward.
+    mean: float | None = None
 
 
 class Mean(Metric[Sample]):
@@ -25,10 +27,11 @@ class Mean(Metric[Sample]):
     def tally(self) -> Tally[Sample]:
         from pacbound.metrics.histogram import LossTally
 
-        return LossTally(lambda worst, best: Sample(worst.losses(), best.losses()))
+        return LossTally(lambda worst, best: Sample(worst.losses(), best.losses(), worst.mean))
 
     def observed(self, evidence: Sample) -> Observed:
-        return Observed(evidence.worst.risk, evidence.worst.samples, evidence.worst.errors)
+        losses, mean = evidence.worst, evidence.mean
+        return Observed(losses.risk if mean is None else mean, losses.samples, losses.errors)
 
     def bound(self, evidence: Sample, budget: Budget) -> Interval:
         method, lower = self._method_for(evidence.worst), None
@@ -56,7 +59,7 @@ class Mean(Metric[Sample]):
             return method
         need = "losses that are all 0 or 1" if method == "binomial" else "each loss, not the mean"
         other_way = "" if losses.counts else "give --errors, or "
-        raise InputError(
+        raise (UnfitMethodError if losses.counts else InputError)(
             f"--method {method}: it needs {need}; {other_way}use --method {losses.methods[0]}"
         )
 

@@ -6,11 +6,14 @@ oscillates and dies slowly when one value has most of the counts. So this follow
 steepest descent from the saddle s, on which F(z) = F(s) exp(-t^2 / 2). By parts,
 
     P(Y > y) = F(s) / pi * integral over t > 0 of t exp(-t^2 / 2) Im z(t).
+
+The same path serves a nearby y + d, with (1 - (1 - d z)^N) / (N d) in place of z, N being the sum
+of the counts. So a search for the quantile seldom follows more than one path.
 """
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import NamedTuple, cast
 
 from pacbound.numerics.search import root
 
@@ -32,13 +35,20 @@ def dirichlet_upper(counts: Mapping[float, int], log_delta: float) -> float:
     # few ulps. So aim at a slightly smaller delta, then step past that rounding and the tolerance.
     target = log_delta - 1e-9
 
+    path = None
+
     def excess_and_slope(y: float) -> tuple[float, float]:
-        log_tail, hazard = log_tail_and_hazard(values, weights, y)
+        nonlocal path
+        path = path if path and path.serves(y) else _path(values, weights, y)
+        log_tail, hazard = path.log_tail_and_hazard(y)
         return target - log_tail, hazard
 
     if values[-1] - values[0] < 1e-12:
         return float(values[-1])
-    start = mean + spread * math.sqrt(-2 * log_delta - 1.3)
+    # The search starts from a normal quantile, corrected for skewness.
+    square = max(-2 * log_delta - math.log(1 - 9 * log_delta), 0.01)
+    third = math.fsum(a * (v - mean) ** 3 for v, a in counts.items()) / (spread * total) ** 3
+    start = mean + spread * (math.sqrt(square) + third * (square - 1) / 3)
     y = root(excess_and_slope, values[0], values[-1], start, lambda _: 1e-14)
     return float(min(y + 4e-14, values[-1]))
 
@@ -47,6 +57,40 @@ def log_tail_and_hazard(
     values: Sequence[float], counts: Sequence[int], y: float
 ) -> tuple[float, float]:
     """ln P(Y > y), and the density at y over that tail. The values rise, and y lies among them."""
+    return _path(values, counts, y).log_tail_and_hazard(y)
+
+
+class _Path(NamedTuple):
+    """The path of steepest descent for one y, on which w is measured in units of `reach`."""
+
+    y: float
+    reach: float
+    total: int
+    log_peak: float
+    points: list[complex]
+
+    def serves(self, y: float) -> bool:
+        """Within this distance the integrand changes by less than a factor of e^2 anywhere."""
+        return self.total * abs(y - self.y) * max(map(abs, self.points)) < 2 * self.reach
+
+    def log_tail_and_hazard(self, y: float) -> tuple[float, float]:
+        shift, tail, density = (y - self.y) / self.reach, 0.0, 0.0
+        for step, z in enumerate(self.points, 1):
+            # The binomial series of the shifted integrand, and of minus its derivative.
+            value, slope, term, k = z, 0j, z, 1
+            while abs(term) > 1e-17 * abs(z):
+                term *= z * (self.total - k) / (k + 1)
+                slope += k * term
+                term *= -shift
+                value, k = value + term, k + 1
+            weight = step * _STEP * math.exp(-((step * _STEP) ** 2) / 2)
+            tail += weight * value.imag
+            density += weight * slope.imag
+        hazard = density / tail / self.reach
+        return self.log_peak + math.log(tail * _STEP / math.pi), max(hazard, 1e-300)
+
+
+def _path(values: Sequence[float], counts: Sequence[int], y: float) -> _Path:
     reach = values[-1] - y
     expand = _expansion([(v - y) / reach for v in values], counts)
 
@@ -57,16 +101,13 @@ def log_tail_and_hazard(
     saddle = root(slope_and_curvature, 0.0, 1.0, 0.5, lambda s: 1e-9 * min(s, 1 - s))
     peak, _, curvature = expand(complex(saddle))
     z, velocity = complex(saddle), 1j / math.sqrt(curvature.real)
-    tail = density = 0.0
+    points = []
     for step in range(1, _STEPS + 1):
         t = step * _STEP
         z, slope = _descend(expand, z, velocity * _STEP, peak.real - t * t / 2)
         velocity = -t / slope
-        weight = t * math.exp(-t * t / 2)
-        tail += weight * z.imag
-        density += weight * z.imag * z.real
-    hazard = (sum(counts) - 1) * density / tail / reach
-    return peak.real + math.log(tail * _STEP / math.pi), max(hazard, 1e-300)
+        points.append(z)
+    return _Path(y, reach, sum(counts), peak.real, points)
 
 
 def _descend(expand: Expansion, z: complex, move: complex, level: float) -> tuple[complex, complex]:
@@ -90,18 +131,16 @@ def _descend(expand: Expansion, z: complex, move: complex, level: float) -> tupl
 
 def _expansion(offsets: Sequence[float], counts: Sequence[int]) -> Expansion:
     """ln F for these w and a, one value at a time or as arrays."""
-    groups: list[tuple[Any, Any]]
-    log1p: Callable[[Any], Any]
-    angle: Callable[[Any, Any], Any]
-    add: Callable[[Any], Any]
+    groups = list(zip(offsets, map(float, counts), strict=True))
+    log1p: Callable[[float], float] = math.log1p
+    angle: Callable[[float, float], float] = math.atan2
+    add: Callable[[complex], complex] = complex
     if len(offsets) > _MANY_VALUES:
         import numpy as np
 
-        groups = [(np.array(offsets), np.array(counts, dtype=float))]
+        # Arrays go through the same arithmetic as single floats, so they are typed as those.
+        groups = [cast(tuple[float, float], (np.array(offsets), np.array(counts, dtype=float)))]
         log1p, angle, add = np.log1p, np.arctan2, np.add.reduce
-    else:
-        groups = list(zip(offsets, counts, strict=True))
-        log1p, angle, add = math.log1p, math.atan2, complex
 
     def expand(z: complex) -> tuple[complex, complex, complex]:
         value = -complex(math.log(abs(z)), math.atan2(z.imag, z.real))

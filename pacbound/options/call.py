@@ -1,6 +1,7 @@
 """The checked options of one call, and the rules that can be asked of them."""
 
-from collections.abc import Mapping
+import os
+from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from typing import ClassVar, Self, cast, dataclass_transform, get_args
 
@@ -29,11 +30,17 @@ class Options:
         cls.flags = {flag.name: flag for flag in sorted(flags, key=lambda f: not f.positional)}
 
     def __init__(self, /, *arguments: object, **keywords: object) -> None:
-        names = [name for name, flag in self.flags.items() if flag.positional][: len(arguments)]
-        if len(names) < len(arguments) or keywords.keys() & names:
-            raise TypeError(f"{self.command_name} was given too many arguments; use keywords")
         self._typed: dict[str, object] = {}
-        self._read(dict(zip(names, arguments, strict=True)) | keywords)
+        self._read(self.by_name(arguments, keywords))
+
+    @classmethod
+    def by_name(
+        cls, arguments: Sequence[object], keywords: Mapping[str, object]
+    ) -> dict[str, object]:
+        names = [name for name, flag in cls.flags.items() if flag.positional][: len(arguments)]
+        if len(names) < len(arguments) or keywords.keys() & names:
+            raise TypeError(f"{cls.command_name} was given too many arguments; use keywords")
+        return {**dict(zip(names, arguments, strict=True)), **keywords}
 
     @classmethod
     def parsed(cls, values: Mapping[str, object]) -> Self:
@@ -68,7 +75,7 @@ class Options:
                 raise self.refusal(flag, str(error)) from None
             if parsed is None or (parsed is flag.default and not flag.metavar):
                 vars(self).pop(flag.name, None)
-            elif not flag.repeatable or parsed:
+            elif not (flag.repeatable and isinstance(parsed, tuple | list) and not parsed):
                 vars(self)[flag.name] = parsed
 
     def given(self) -> dict[Flag, object]:
@@ -82,12 +89,22 @@ class Options:
     def limits(self) -> list[Flag]:
         return [flag for flag in self.given() if flag.is_limit]
 
-    def paths(self) -> dict[Flag, str]:
-        """The options that name a file or folder."""
+    def beside(self, folder: str) -> Self:
+        """The call with its paths taken from a folder, as a gate's are from its configuration's."""
+        moved: dict[str, object] = {}
+        for flag, paths in self.paths().items():
+            joined = [os.path.join(folder, path) for path in paths]
+            moved[flag.name] = joined if flag.repeatable else joined[0]
+        return self.extended(moved)
+
+    def paths(self) -> dict[Flag, Sequence[str]]:
+        """The options that name files or folders."""
+        named = {flag: value for flag, value in self.given().items() if flag.is_path}
         return {
-            flag: value
-            for flag, value in self.given().items()
-            if flag.is_path and isinstance(value, str) and value != "-"
+            flag: value if isinstance(value, tuple) else [value]
+            for flag, value in named.items()
+            if (flag.repeatable and isinstance(value, tuple))
+            or (isinstance(value, str) and value != "-")
         }
 
     def typed(self, flag: Flag) -> str:
@@ -137,6 +154,11 @@ def _plain(flag: Flag, value: object) -> object:
         return str(value) if flag.exact and Decimal(repr(float(value))) != value else float(value)
     if isinstance(value, parsers.Size):
         return value.typed
-    if isinstance(value, tuple) and (flag.repeatable or len(value) <= 100):
+    are_names = (
+        flag.repeatable and isinstance(value, list | tuple) and set(map(type, value)) == {str}
+    )
+    if isinstance(value, list | tuple) and (
+        are_names or (type(value) is tuple and len(value) <= 100)
+    ):
         return tuple(_plain(flag, item) for item in value)
     return value if isinstance(value, str | int) else "(data in memory)"

@@ -29,6 +29,8 @@ class Flag:
     short: str | None = None
     repeatable: bool = False
     positional: bool = False
+    #: Whether the command line fills it with all its arguments, if there are several.
+    is_rest: bool = False
     is_limit: bool = False
     #: The format of the file that the option asks for, such as "junit".
     writes: str | None = None
@@ -88,6 +90,7 @@ Switch = Option[bool | None, bool]
 Name = Option[str | None, str | None]
 Names = Option[str | Sequence[str] | None, tuple[str, ...]]
 File = Option[Path, str | None]
+Files = Option[Path | Sequence[Path], tuple[str, ...]]
 #: A path, "-" for standard input, a mapping of columns, a data frame or a list of records.
 Data = Option[Path | Iterable[object], Iterable[object] | None]
 
@@ -129,10 +132,13 @@ def names(metavar: str, help: str) -> Names:
     return repeated(parsers.several(parsers.text), metavar, help)
 
 
-def repeated(
-    parse: Parser[tuple[Item, ...]], metavar: str, help: str
-) -> Option[Typed, tuple[Item, ...]]:
+def repeated(parse: Parser[Parsed], metavar: str, help: str) -> Option[Typed, Parsed]:
     return Option(parse, metavar, f"{help} Repeatable.", default=(), repeatable=True)
+
+
+def more_files(help: str) -> Files:
+    """On the command line, the arguments after the first. In Python it is a keyword."""
+    return Option(parsers.several(parsers.path), "FILE", help, (), repeatable=True, is_rest=True)
 
 
 def output(format: str, help: str) -> File:

@@ -238,12 +238,12 @@ def several(parse: Parser[Item], separator: str | None = None) -> Parser[tuple[I
 
 
 def conditions(value: object) -> tuple[str, ...]:
-    """Filters typed COL=VALUE, or a mapping from column to value."""
+    """Filters such as COL=VALUE or COL>=VALUE, or a mapping from column to value."""
     if isinstance(value, Mapping):
         value = [f"{text(column)}={text(cell)}" for column, cell in value.items()]
     filters = several(text)(value)
-    if not all("=" in condition for condition in filters):
-        raise InputError("write it as COLUMN=VALUE")
+    if not all(set(condition) & set("=<>") for condition in filters):
+        raise InputError("write it as COLUMN=VALUE, or with one of != < <= > >=")
     return filters
 
 

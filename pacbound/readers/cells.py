@@ -11,6 +11,8 @@ _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,5})?", re.ASCII)
 _DECIMAL_COMMA = re.compile(r"[+-]?\d*,\d+([eE][+-]?\d{1,5})?", re.ASCII)
 _WHOLE_WITH_COMMA = re.compile(r"-?\d+,00?", re.ASCII)
 _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}", re.ASCII)
+# A line that is a number, a truth value or a mark for missing, or that has space around it.
+_NO_KEY = re.compile(r"\n(?:[^\S\n]|(?<=\s\n)|(?:[-+.,\de]+|true|false|nan?|null|#n/a)\n)", re.I)
 _TRUTH = {"true": "1", "false": "0"}
 # Only in a column of scores; as labels these words are compared as they stand.
 _YES = {"true", "yes", "wahr", "vrai", "verdadero"}
@@ -63,13 +65,20 @@ class Cells:
             return as_decimal, Decimal(text.replace(mark, ""))
         return (as_decimal,)
 
-    def plain(self, cells: Sequence[str]) -> list[Decimal] | None:
-        """The numbers in cells of which none leaves any doubt: the usual and the fast case."""
-        if self._na is not None or not all(map(_NUMBER.fullmatch, cells)):
-            return None
-        if self._separator == ";" and any(map(_MAYBE_THOUSANDS.fullmatch, cells)):
-            return None
-        return list(map(Decimal, cells))
+    def keys(self, cells: Sequence[str], na_is_key: bool = False) -> Sequence[str]:
+        """The key of each cell, or "" for a missing one. Most ids are their own keys already."""
+        text = "\n".join(["", *cells, ""])
+        if self._na is None and text.isascii():
+            is_digits = text.encode().translate(None, b"\n").isdigit()
+            if "\n0" not in text if is_digits else not _NO_KEY.search(text):
+                return cells
+        return ["" if not na_is_key and self.is_missing(cell) else self.key(cell) for cell in cells]
+
+    def are_plain(self, cells: Sequence[str]) -> bool:
+        """Whether those of the cells that Python reads as floats can mean nothing else."""
+        text = "\n".join([*cells, ""])
+        may_be_thousands = self._separator == ";" and re.search(r"\.\d{3}\s", text)
+        return self._na is None and text.isascii() and "_" not in text and not may_be_thousands
 
     def as_typed(self, cell: str) -> str:
         """A cell as it would be typed after a flag, with a point for a decimal comma."""

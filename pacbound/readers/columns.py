@@ -32,10 +32,16 @@ def position_of(table: Table, name: str, flag: str) -> int:
         if len(found) == 1:
             return found[0]
         if found:
-            raise FileError(f"{table.name} has several columns named {quoted(name)}; rename one")
-    raise FileError(
-        f"{table.name} has no column {quoted(name)} for {flag}; it has {listing(table.columns)}"
-    )
+            raise column_error(table, f"has several columns named {quoted(name)}; rename one")
+    problem = f"has no column {quoted(name)} for {flag}"
+    raise column_error(table, f"{problem}; it has {listing(table.columns)}", f"{problem}; check it")
+
+
+def column_error(table: Table, problem: str, without_data: str = "") -> FileError:
+    """--adaptive may tell of a header. But in JSON the columns are whatever the rows hold."""
+    has_header = table.format in ("csv", "tsv", "xlsx", "parquet", "npy", "memory")
+    told = f"a result file {without_data or problem}" if has_header else ""
+    return FileError(f"{table.name} {problem}", without_data=told)
 
 
 def positions_named(table: Table, names: Iterable[str]) -> list[int]:

@@ -26,7 +26,12 @@ class Doubt(NamedTuple):
     fix: str
     #: How many results may be missing besides the rows that were read.
     missing: int = 0
+    #: How many of those stand after the last result. In a file with ids they are only padding.
+    at_end: int = 0
     #: Whether it is about the rows that `RowBlock.doubted` lists. They may be missing results.
     marks_rows: bool = False
     #: Whether no pass survives it, because nothing shows how far the figures may be off.
     allows_no_pass: bool = False
+
+    def notice(self) -> str:
+        return f"{self.cause}. {self.fix[0].upper()}{self.fix[1:]}."

@@ -12,21 +12,27 @@ BLOCK_ROWS = 512
 
 
 class RowBlock(NamedTuple):
-    """Some consecutive rows, cut down to the columns that were asked for."""
+    """Some consecutive rows, as the cells of each column that was asked for."""
 
-    rows: list[Row]
-    #: Where rows[i] stands in its file, such as "line 7". Only needed for a message.
-    place: Callable[[int], str]
+    columns: Sequence[Sequence[str]]
+    #: Where each row stands in its file, in a unit such as "line".
+    unit: str
+    numbers: Sequence[int]
     #: The indices of the rows that the table's doubt with `marks_rows` is about.
     doubted: Sequence[int] = ()
+
+    @property
+    def rows(self) -> list[Row]:
+        return list(zip(*self.columns, strict=True)) if self.columns else [()] * len(self.numbers)
+
+    def place(self, index: int) -> str:
+        return f"{self.unit} {self.numbers[index]}"
 
 
 def block_of_columns(
     columns: Sequence[Sequence[str]], unit: str, numbers: Sequence[int]
 ) -> RowBlock:
-    """The rows across these columns. They stand at these numbers of a unit such as "line"."""
-    rows: list[Row] = list(zip(*columns, strict=True)) if columns else [()] * len(numbers)
-    return RowBlock(rows, lambda index: f"{unit} {numbers[index]}")
+    return RowBlock(columns, unit, numbers)
 
 
 def no_digest() -> str | None:

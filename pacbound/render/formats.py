@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from pacbound.errors import InputError
-from pacbound.render.text import printable
+from pacbound.render.text import printable, without_commands
 from pacbound.results.record import Record
 
 
@@ -16,6 +16,10 @@ class Screen(NamedTuple):
 
 
 def render(record: Record, format: str, screen: Screen | None = None) -> str:
+    return without_commands(_text(record, format, screen or Screen()))
+
+
+def _text(record: Record, format: str, screen: Screen) -> str:
     if format == "json":
         import json
 
@@ -40,4 +44,4 @@ def render(record: Record, format: str, screen: Screen | None = None) -> str:
         return markdown(page_of(record))
     from pacbound.render.terminal import terminal_text
 
-    return terminal_text(page_of(record), *(screen or Screen()))
+    return terminal_text(page_of(record), *screen)

@@ -6,14 +6,18 @@ from pacbound.render.pages.certificate import reason
 from pacbound.render.text import printable
 from pacbound.results.certificate import Certificate
 from pacbound.results.record import Record
-from pacbound.results.reports import GateReport
+from pacbound.results.reports import ErrorReport, GateReport
 
 
 def junit(report: Record) -> str:
-    assert isinstance(report, GateReport)
-    cases = [(check.name or "", check.verdict, _lines(check)) for check in report.checks]
-    if report.adaptive:
-        cases = [("gate", report.verdict, [report.statement, *report.assumptions])]
+    cases: list[tuple[str, str | None, list[str]]]
+    if isinstance(report, ErrorReport):
+        cases = [("gate", "error", [report.statement])]
+    else:
+        assert isinstance(report, GateReport)
+        cases = [(check.name or "", check.verdict, _lines(check)) for check in report.checks]
+        if report.adaptive:
+            cases = [("gate", report.verdict, [report.statement, *report.assumptions])]
     failures = sum(verdict != "pass" for _, verdict, _ in cases)
     totals = {
         "name": "pacbound",

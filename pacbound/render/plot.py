@@ -6,7 +6,7 @@ import textwrap
 import warnings
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from pacbound.errors import InputError, MissingExtraError
 from pacbound.render.pages.certificate import marks
@@ -14,7 +14,7 @@ from pacbound.render.text import printable
 from pacbound.results.certificate import Certificate
 from pacbound.results.chart import Chart
 from pacbound.results.record import Record
-from pacbound.results.reports import BatchReport, GateReport
+from pacbound.results.reports import BatchReport, ErrorReport, GateReport
 from pacbound.results.units import Units
 
 if TYPE_CHECKING:
@@ -26,8 +26,7 @@ if TYPE_CHECKING:
 _BLUE, _VERMILION, _GREEN, _PURPLE = "#0072B2", "#D55E00", "#009E73", "#CC79A7"
 _LINES = [(_BLUE, "-"), (_VERMILION, "--"), (_GREEN, "-."), (_PURPLE, ":")]
 _VERDICT_COLOURS = {None: _BLUE, "pass": _BLUE, "inconclusive": "#BBBBBB", "fail": _VERMILION}
-# The keys of this table are typed in only some versions of matplotlib.
-_STYLE: Any = {
+_STYLE = {
     "text.parse_math": False,  # A name with dollars in it is not a formula.
     "svg.fonttype": "none",
     "svg.hashsalt": "pacbound",
@@ -53,16 +52,19 @@ def picture_format(path: str) -> str:
 
 
 def picture(record: Record, chart: Chart | None, kind: str) -> bytes:
-    from matplotlib import style
+    from matplotlib import rc, style
     from matplotlib.figure import Figure
 
-    with style.context(["default", _STYLE]), warnings.catch_warnings():
+    with style.context("default"), warnings.catch_warnings():
+        for key, value in _STYLE.items():
+            group, _, name = key.rpartition(".")
+            rc(group, **{name: value})
         warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")
         figure = Figure(figsize=(8, 4.8), layout="constrained")
         title = getattr(record, "statement", "")
         if chart:
             _draw_chart(figure.add_subplot(), chart)
-        else:
+        elif not isinstance(record, ErrorReport):
             kind_of_row, bounds = _named_bounds(record)
             title += _draw_intervals(figure, bounds)
             figure.supylabel(kind_of_row, fontsize=10)

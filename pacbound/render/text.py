@@ -14,6 +14,13 @@ def printable(text: str) -> str:
     return text if text.isprintable() else re.sub(_CONTROL, lambda c: ascii(c[0])[1:-1], text)
 
 
+def without_commands(lines: str) -> str:
+    """CI runners take a line that begins with :: as a command, even after spaces."""
+    return (
+        re.sub(r"(?m)^((?:[^\S\n]|\x1b\[[\d;]*m)*)::", r"\1'::", lines) if "::" in lines else lines
+    )
+
+
 def markdown_text(text: str) -> str:
     """Text that makes no markup, HTML, link, mention or emoji."""
     entities = {"<": "&lt;", ">": "&gt;", "&": "&amp;"}

@@ -27,6 +27,15 @@ class GateReport(Record):
 
 
 @record_class
+class ErrorReport(Record):
+    """What stands in a report's place when its call ended without a verdict."""
+
+    verdict: None
+    statement: str
+    error: str
+
+
+@record_class
 class BatchRow(Record):
     """One row of a batch: its cells as they were read, and its result."""
 

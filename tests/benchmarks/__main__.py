@@ -12,6 +12,7 @@ from tests.benchmarks import quality, speed
 PARTS = {
     "start-up": speed.start_up,
     "files": speed.files,
+    "library": speed.library,
     "batch": speed.batch,
     "heavy": speed.heavy,
     "accuracy": quality.accuracy,

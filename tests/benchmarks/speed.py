@@ -3,10 +3,13 @@
 import statistics
 import subprocess
 import sys
+import timeit
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+
+import pacbound
 
 HEADER = ("Task", "pacbound", "Peak memory", "The other way", "Its time", "Ratio")
 
@@ -49,20 +52,56 @@ def start_up():
 
 def files():
     rng = np.random.default_rng(0)
+    count = f"{BINOMTEST}print({UPPER.format('int((t.y_true != t.y_pred).sum())', 'len(t)')})"
+
+    def results(labels):
+        wrong = rng.random(len(labels)) < 0.02
+        predictions = np.where(wrong, rng.integers(10, size=len(labels)), labels)
+        return pd.DataFrame({"id": range(len(labels)), "y_true": labels, "y_pred": predictions})
+
     yield HEADER
-    for rows, name in ((10**6, "a million"), (10**7, "ten million")):
-        labels = rng.integers(10, size=rows)
-        predictions = np.where(rng.random(rows) < 0.02, rng.integers(10, size=rows), labels)
-        pd.DataFrame({"y_true": labels, "y_pred": predictions}).to_csv("r.csv", index_label="id")
-        upper = UPPER.format("int((t.y_true != t.y_pred).sum())", "len(t)")
-        script = f"{READ.format('r.csv')}{BINOMTEST}print({upper})"
-        yield row(f"CSV, {name} rows", "validate r.csv --json", "pandas and `binomtest`", script)
-        if rows == 10**6:
-            yield row("`compare`, a million rows by id", "compare r.csv r.csv --id id", runs=3)
-            pd.read_csv("r.csv").to_json("r.jsonl", orient="records", lines=True)
-            yield row("JSON Lines, a million rows", "validate r.jsonl", runs=3)
-    pd.DataFrame({"s": rng.random(10**6)}).to_csv("s.csv", index=False)
-    yield row("A million distinct scores", "validate s.csv --score s", runs=3)
+    labels = rng.integers(10, size=10**6)
+    results(labels).to_csv("r.csv", index=False)
+    other = "pandas and `binomtest`"
+    yield row(
+        "CSV, a million rows", "validate r.csv --json", other, READ.format("r.csv") + count, 9
+    )
+    results(labels).to_json("r.jsonl", orient="records", lines=True)
+    script = f"import pandas as pd\nt = pd.read_json('r.jsonl', lines=True)\n{count}"
+    yield row("JSON Lines, a million rows", "validate r.jsonl --json", other, script)
+    results(labels).sample(frac=1, random_state=0).to_csv("b.csv", index=False)
+    script = (
+        f"{READ.format('r.csv')}{BINOMTEST}"
+        "t = t.merge(pd.read_csv('b.csv'), on='id', validate='one_to_one')\n"
+        "new, old = t.y_true_x != t.y_pred_x, t.y_true_y != t.y_pred_y\n"
+        "print(binomtest(int((new > old).sum()), int((new != old).sum())).pvalue)"
+    )
+    line = "compare r.csv b.csv --id id --json"
+    yield row("`compare`, a million rows by id, shuffled", line, "pandas and a sign test", script)
+    scores = pd.DataFrame({"s": rng.random(10**6), "g": rng.integers(1000, size=10**6)})
+    scores[["s"]].to_csv("s.csv", index=False)
+    script = (
+        f"{READ.format('s.csv')}from scipy.stats import ttest_1samp\n"
+        "print(ttest_1samp(t.s, 0, alternative='greater').confidence_interval())"
+    )
+    line = "validate s.csv --score s --json"
+    yield row("A million distinct scores", line, "pandas and a t interval", script)
+    scores.to_csv("s.csv", index=False)
+    script = "from pacbound import validate\nvalidate('s.csv', score='s', by='g', method='kl')"
+    yield row("The same in 1,000 slices", f"{line} --by g", "`--method kl`", script, runs=3)
+    results(rng.integers(10, size=10**7)).to_csv("r.csv", index=False)
+    yield row(
+        "CSV, ten million rows", "validate r.csv --json", other, READ.format("r.csv") + count, 3
+    )
+
+
+def library():
+    """Calls within this process, after one call that loads what they need."""
+    scores = np.random.default_rng(0).random(10**6)
+    yield "Task", "pacbound"
+    for name, values in (("float64", scores), ("float32", scores.astype(np.float32))):
+        times = timeit.repeat(lambda values=values: pacbound.validate(score=values), number=1)
+        yield f"A million distinct scores as {name}", f"{statistics.median(times[1:]):.2f} s"
 
 
 def batch():

@@ -84,7 +84,8 @@ def test_reports_are_written_when_it_does_not_pass(write):
 def test_bad_configurations(text, mentions, write):
     write("pacbound.toml", text)
     assert_refused(cli("gate --json-file r.json"), "pacbound.toml", *mentions)
-    assert not Path("r.json").exists()
+    report = json.loads(Path("r.json").read_text())
+    assert (report["verdict"], all(words in report["error"] for words in mentions)) == (None, True)
 
 
 def test_no_configuration_and_a_bad_report_path(write):

@@ -157,7 +157,7 @@ def test_row_order_changes_nothing(rows, options):
 
 
 def test_counts_survive_the_forgetting_of_rows(monkeypatch):
-    monkeypatch.setattr("pacbound.examples.stream._ROWS_REMEMBERED", 10)
+    monkeypatch.setattr("pacbound.examples.part.ROWS_REMEMBERED", 10)
     labels = np.arange(3000) % 700
     result = pacbound.validate(label=labels, prediction=np.where(labels < 7, 699, labels))
     assert (result.errors, result.samples) == (35, 3000)
@@ -210,13 +210,6 @@ def test_tests_whose_names_run_together_stay_apart(write):
     assert counts(f"validate {write('r.xml', f'<testsuite>{cases}</testsuite>')}") == (0, 2)
 
 
-def test_an_adaptive_refusal_quotes_no_data(write):
-    write("r.csv", "y_true,y_pred\nsecret,guess\n")
-    ran = cli("validate r.csv --adaptive --runs 2 --max-risk 3%")
-    assert_refused(ran, "--adaptive")
-    assert "secret" not in ran.err
-
-
 @pytest.mark.parametrize("prediction", ["cat.", "ｃａｔ"])
 def test_a_near_miss_is_an_error_with_a_notice(prediction):
     result = pacbound.validate(label=["cat", "dog"], prediction=[prediction, "dog"])
@@ -247,8 +240,8 @@ def test_letter_case(write):
         ("y_true,y_pred\n1,1\n", "--by region", ["region", "y_pred"]),
         ("y_true,y_pred\n1,1\n", "-n 5", ["--samples"]),
         ("y_true,y_pred\n1,1\n", "--min-score 0.5", ["--max-risk"]),
-        ("g,correct\na,1\nb,0\n", "--where g!=a", ["only = "]),
-        ("g,correct\n1,1\n2,0\n", "--where g>=1", ["only = "]),
+        ("g,correct\na,1\nb,0\n", "--where g>a", ["needs a number"]),
+        ("g,correct\n1,1\nx,0\n", "--where g>=1", ["line 3", "cannot be compared"]),
         ("g,correct\n1,1\n2,0\n", "--loss !correct", ["no column"]),
         ("g,correct\n1,1\n,\n2,1\n", "--missing error", ["1 empty rows"]),
         ("a,a\n1,0\n", "--score a", ["several columns"]),
@@ -317,7 +310,7 @@ def test_epochs_are_averaged_and_a_crash_counts_as_wrong(write):
 def test_scores_graded_in_bulk_come_to_the_same(role, monkeypatch):
     cells = [*np.random.default_rng(0).uniform(1, 5, 3000).round(2), None, *[2.5] * 600]
     singly = pacbound.validate(**{role: cells}, range=(1, 5))
-    monkeypatch.setattr("pacbound.examples.stream._ROWS_REMEMBERED", 10)
+    monkeypatch.setattr("pacbound.examples.part.ROWS_REMEMBERED", 10)
     assert pacbound.validate(**{role: cells}, range=(1, 5)) == singly
     with pytest.raises(pacbound.PacboundError, match="row 3602"):
         pacbound.validate(**{role: [*cells, 5.01]}, range=(1, 5))

@@ -20,7 +20,7 @@ class Read:
 
     @property
     def notices(self):
-        return " ".join(self.table.notices)
+        return " ".join([*self.table.notices, *(doubt.notice() for doubt in self.table.doubts)])
 
     def column(self, name):
         return [row[self.table.columns.index(name)] for row in self.rows]

@@ -2,13 +2,14 @@
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Mapping
 from enum import Enum
 from typing import ClassVar, Generic, TypeVar
 
-from pacbound.errors import InputError
+from pacbound.errors import PacboundError
 from pacbound.options.call import Options
 from pacbound.options.groups import Picture
+from pacbound.options.option import Flag
 from pacbound.results.chart import Chart
 from pacbound.results.record import Record
 
@@ -52,33 +53,47 @@ class Command(Options, ABC, Generic[Result]):
         """The curves for --plot. With None, the picture shows the record's intervals."""
         return record.chart
 
-    def execute(self) -> Result:
-        """Run it and write its pictures and reports, whose paths are checked before the work."""
-        outputs = {flag: path for flag, path in self.paths().items() if flag.writes}
-        if not outputs:
-            return self.run()
-        from pacbound import saving
-        from pacbound.render.formats import render
-        from pacbound.render.plot import picture, picture_format
+    @classmethod
+    def possible_inputs(cls, values: Mapping[str, object]) -> list[str]:
+        """The paths that a call with these options may read, whether or not they are valid."""
+        read = (flag for flag in cls.flags.values() if "FILE" in flag.metavar and not flag.writes)
+        return [path for flag in read for path in paths_in(values.get(flag.name))]
 
-        for flag, path in outputs.items():
-            saving.check_writable(path, str(flag))
-        if len(set(map(os.path.realpath, outputs.values()))) < len(outputs):
-            raise InputError("two reports have the same path; give each its own")
-        self.protect(path for flag, path in self.paths().items() if not flag.writes)
-        kind = picture_format(outputs[Picture.plot]) if Picture.plot in outputs else ""
-        record = self.run()
-        for flag, path in outputs.items():
-            if flag is Picture.plot:
-                saving.save(path, picture(record, self.chart(record), kind))
-            else:
-                write = saving.append if flag.writes == "markdown" else saving.save
-                write(path, render(record, str(flag.writes)).encode())
+    @classmethod
+    def execute(cls, values: Mapping[str, object]) -> Result:
+        """Parse the options and run the call, with the pictures and reports that it asks for."""
+        if not (paths := cls._outputs(values)):
+            return cls.parsed(values).run()
+        from pacbound.commands.shared import outputs
+
+        try:
+            call = cls.parsed(values)
+            outputs.check(paths, cls.possible_inputs(values))
+            record = call.run()
+            outputs.write(paths, record, call.chart(record) if call.has(Picture.plot) else None)
+        except BaseException as error:
+            is_known = isinstance(error, PacboundError)
+            cls.report_error(values, str(error) if is_known else "the run did not finish")
+            raise
         return record
 
-    def protect(self, read: Iterable[str]) -> None:
-        """Refuse a picture or report that would replace one of these files."""
-        taken = set(map(os.path.realpath, read))
-        for flag, path in self.paths().items():
-            if flag.writes and os.path.realpath(path) in taken:
-                raise self.refusal(flag, "this file is an input; name another")
+    @classmethod
+    def report_error(cls, values: Mapping[str, object], message: str) -> None:
+        """Put an error in the place of the reports that a call asked for."""
+        from pacbound.commands.shared import outputs
+
+        outputs.write_error(
+            cls._outputs(values), cls.possible_inputs(values), cls.command_name, message
+        )
+
+    @classmethod
+    def _outputs(cls, values: Mapping[str, object]) -> dict[Flag, str]:
+        asked = (flag for flag in cls.flags.values() if flag.writes)
+        return {flag: path for flag in asked for path in paths_in(values.get(flag.name))[:1]}
+
+
+def paths_in(value: object) -> list[str]:
+    """The paths in a value that has not been parsed."""
+    values = value if isinstance(value, list | tuple) else [value]
+    paths = (os.fsdecode(one) for one in values if isinstance(one, str | os.PathLike))
+    return [path for path in paths if path and "\0" not in path]

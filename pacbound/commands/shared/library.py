@@ -30,11 +30,11 @@ def function(command: Callable[Keywords, Command[Result]]) -> Callable[Keywords,
     cls = cast(type[Command[Result]], command)
 
     def call(*arguments: Keywords.args, **keywords: Keywords.kwargs) -> Result:
+        given = cls.by_name(arguments, keywords)
         try:
-            return command(*arguments, **keywords).execute()
+            return cls.execute(given)
         except PacboundError as error:
             flags = [*registry.all_flags(), *cls.flags.values()]
-            given = dict(zip(cls.flags, arguments, strict=False)) | keywords
             error.args = (in_python(str(error), flags, given),)
             raise
 

@@ -1,11 +1,13 @@
 """Arrays as columns, from .npy files or from memory. Plain sequences never import numpy."""
 
+import math
 import os
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from pacbound.errors import FileError, quoted
+from pacbound.readers.arrays.floats import Floats
 from pacbound.readers.files import signatures
 from pacbound.readers.files.source import Source, open_source, refusing_damage
 from pacbound.readers.objects.values import BadValueError, cell_text
@@ -14,6 +16,7 @@ from pacbound.readers.table import BLOCK_ROWS, RowBlock, Table, block_of_columns
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
+_BLOCK_CELLS = 2**15
 _ONE_PER_ROW = "give one value, or one score per class, for each example"
 
 
@@ -108,8 +111,9 @@ def table_of_columns(
 
     def row_blocks(positions: Sequence[int]) -> Iterator[RowBlock]:
         readers = [_ColumnReader(columns[p], places[p]) for p in positions]
-        for start in range(0, length, BLOCK_ROWS):
-            stop = min(start + BLOCK_ROWS, length)
+        step = max(BLOCK_ROWS, _BLOCK_CELLS // max(len(positions), 1))
+        for start in range(0, length, step):
+            stop = min(start + step, length)
             cells = [reader.cells(start, stop) for reader in readers]
             yield block_of_columns(cells, "row", range(start + 1, stop + 1))
         reduced.update((p, r.ties) for p, r in zip(positions, readers, strict=True) if r.reduces)
@@ -155,7 +159,7 @@ class _ColumnReader:
         width = values.shape[-1] if self._is_array and values.ndim > 1 else self._classes
         self.reduces = (width or 1) > 1
 
-    def cells(self, start: int, stop: int) -> list[str]:
+    def cells(self, start: int, stop: int) -> Sequence[str]:
         """The cells of the rows from `start` up to `stop`."""
         values = self._values[start:stop]
         try:
@@ -165,12 +169,14 @@ class _ColumnReader:
         except BadValueError as error:
             raise FileError(f"{self.place} {error}") from None
 
-    def _array_cells(self, array: Any) -> list[str]:
+    def _array_cells(self, array: Any) -> Sequence[str]:
         if array.ndim == 2 and array.shape[1] == 1:
             array = array[:, 0]
         if array.ndim == 1:
-            # tolist() is faster, but would widen a float32.
-            return list(map(cell_text, array if array.dtype.kind == "f" else array.tolist()))
+            if array.dtype.kind == "f":
+                return Floats(array.filled(math.nan) if hasattr(array, "mask") else array)
+            is_whole = array.dtype.kind in "iu" and not hasattr(array, "mask")
+            return list(map(str if is_whole else cell_text, array.tolist()))
         if array.ndim > 2 or not array.size or array.dtype.kind not in "biuf":
             shape = (len(self._values), *array.shape[1:])
             raise BadValueError(f"has the shape {shape} and type {array.dtype}: {_ONE_PER_ROW}")

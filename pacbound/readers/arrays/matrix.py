@@ -48,7 +48,7 @@ def read_matrix(
     for block in table.row_blocks([*positions, *([] if label is None else [label])]):
         if label is not None:
             labels += reader.classes(block, label)
-            block = block._replace(rows=[row[:-1] for row in block.rows])
+            block = block._replace(columns=block.columns[:-1])
         parts.append(reader.numbers(block))
         size += parts[-1].nbytes
         if size > 4 * limits.MAX_WHOLE_BYTES:
@@ -74,7 +74,7 @@ class _Numbers:
         self._doubts: dict[str, FileError] = {}
 
     def numbers(self, block: RowBlock) -> Matrix:
-        shape = len(block.rows), len(self._positions)
+        shape = len(block.numbers), len(self._positions)
         cells = list(chain.from_iterable(block.rows))
         try:
             if self._table.separator == ";":
@@ -97,13 +97,13 @@ class _Numbers:
         return values.reshape(shape)
 
     def classes(self, block: RowBlock, position: int) -> list[str]:
-        for index, row in enumerate(block.rows):
-            if self._cells.is_missing(row[-1]):
+        for index, cell in enumerate(block.columns[-1]):
+            if self._cells.is_missing(cell):
                 raise FileError(
                     f"{self._table.name}, {block.place(index)}, column "
                     f"{quoted(self._table.columns[position])}: the label is missing; fill it in"
                 )
-        return [self._cells.key(row[-1]) for row in block.rows]
+        return list(map(self._cells.key, block.columns[-1]))
 
     def check_marks(self) -> None:
         """1,234 is a decimal where the file's other numbers, or its semicolons, say so."""

@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 
 from pacbound.errors import FileError, quoted
 from pacbound.readers.columns import folded
+from pacbound.readers.doubts import Doubt
 from pacbound.readers.table import BLOCK_ROWS, RowBlock, block_of_columns
 from pacbound.readers.tables.header import RowCells, first_text, is_value, value_columns
 
@@ -19,18 +21,25 @@ class Body:
     """Takes the rows of one table in order, and gives blocks of the wanted columns."""
 
     def __init__(
-        self, name: str, unit: str, header: RowCells, sample: Sequence[RowCells], notices: list[str]
+        self,
+        name: str,
+        unit: str,
+        header: RowCells,
+        sample: Sequence[RowCells],
+        notices: list[str],
+        doubts: list[Doubt],
     ) -> None:
         self._name = name
         self._unit = unit  # "line" or "row"
         self._header = [folded(cell) for cell in header]
         self._one_column = not any(self._header[1:])
         self._value_columns = value_columns(sample, len(header))
-        self._notices = notices
+        self._sample = sample
+        self._notices, self._doubts = notices, doubts
         self._needs_a_look = re.compile(rf"\n(?:\s|{re.escape(self._header[0])}\s|{_SUMMARY})")
         self._gap = range(0)  # The numbers of the empty rows since the last example.
-        self._gap_has_cells = False
-        self.skipped = 0
+        self._separators_in_gap = 0  # How many of them have cells, unlike a blank line.
+        self.skipped = self._separators = 0
         self._first_skipped = 0
         self._summary_words: dict[str, int] = {}  # Where each first began a row.
         self._last: tuple[RowCells, int] | None = None
@@ -61,18 +70,35 @@ class Body:
             if self._summary_words.get(word) == number:
                 raise self._summary_error(row, number)
             self._check_edge(row, number)
-        if self._gap_has_cells or self._one_column:
+        at_end = len(self._gap) if self._one_column else self._separators_in_gap
+        missing = self._separators + at_end
+        if at_end:
             self._skip_gap()
-        if self.skipped:
-            self._notices.append(
-                f"{self._name}: skipped {self.skipped:,} empty row(s), the first at {self._unit} "
-                f"{self._first_skipped}. If they stand for missing results, write NA in them."
-            )
+        cause = (
+            f"{self._name}: skipped {self.skipped:,} empty row(s), the first at {self._unit} "
+            f"{self._first_skipped}"
+        )
+        fix = "if they stand for missing results, write NA in them"
+        if missing:
+            self._doubts.append(Doubt("empty-rows", cause, fix, missing, at_end))
+        elif self.skipped:
+            self._notices.append(Doubt("empty-rows", cause, fix).notice())
         self._notices.extend(
             f"{self._at(number)} begins with {quoted(word)}, and was counted as an example."
             for word, number in self._summary_words.items()
             if _IS_TOTAL.match(word)
         )
+
+    def could_be_row(self, cells: RowCells) -> bool:
+        """Whether these cells are like those of the first rows: numbers, or values seen before."""
+        numbers = [cells[position].strip() for position in self._value_columns]
+        if any(numbers):
+            return all(map(is_value, filter(None, numbers)))
+        return not self._sample_cells.isdisjoint(enumerate(cells))
+
+    @cached_property
+    def _sample_cells(self) -> set[tuple[int, str]]:
+        return {pair for row in self._sample for pair in enumerate(row) if pair[1].strip()}
 
     def _are_plain(self, first_cells: RowCells) -> bool:
         """Every row that is no example gives itself away in its first cell."""
@@ -90,7 +116,7 @@ class Body:
             # pandas writes "" for a missing value that has a line to itself.
             if not text and not (self._one_column and list(row) == [""]):
                 self._gap = range(self._gap.start if self._gap else number, number + 1)
-                self._gap_has_cells |= len(row) > 1
+                self._separators_in_gap += len(row) > 1
                 continue
             self._check(row, folded(text), number)
             if self._gap and self._one_column:
@@ -100,7 +126,7 @@ class Body:
                     if len(kept) >= BLOCK_ROWS:
                         yield self._row_block(kept, kept_numbers, positions)
                         kept, kept_numbers = [], []
-                self._gap = range(0)
+                self._gap, self._separators_in_gap = range(0), 0
             self._skip_gap()
             self._last = row, number
             kept.append(row)
@@ -118,7 +144,8 @@ class Body:
             self._first_skipped = self._first_skipped or self._gap.start
             self.skipped += len(self._gap)
             self._gap = range(0)
-        self._gap_has_cells = False
+        self._separators += self._separators_in_gap
+        self._separators_in_gap = 0
 
     def _check(self, row: RowCells, word: str, number: int) -> None:
         if len(row) != len(self._header):

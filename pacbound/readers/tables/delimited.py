@@ -6,12 +6,19 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate, chain, islice
 
 from pacbound.errors import FileError
+from pacbound.readers.doubts import Doubt
 from pacbound.readers.files import limits
 from pacbound.readers.files.source import Source
 from pacbound.readers.files.text import text_blocks
 from pacbound.readers.table import BLOCK_ROWS, RowBlock, Table
 from pacbound.readers.tables.body import Body
-from pacbound.readers.tables.header import SAMPLE_ROWS, RowCells, first_text, header_notices
+from pacbound.readers.tables.header import (
+    SAMPLE_ROWS,
+    RowCells,
+    first_text,
+    header_doubts,
+    header_notices,
+)
 from pacbound.readers.tables.layout import Layout, csv_reader, find_layout
 
 # Cells may hold line breaks, so this many lines are seldom more than are needed.
@@ -35,10 +42,11 @@ def read_delimited(source: Source, wanted: Sequence[str]) -> Table:
     rows = _Rows(source, layout.separator, header_line)
     rows.check_quotes(top[header_line - 1 :])
     notices += header_notices(layout.rows, layout.header, wanted, name, f"line {header_line}")
+    source.doubts += header_doubts(layout.rows, layout.header, name, f"line {header_line}")
     if layout.row_names:
         notices.append(f"{name}: the first cell of each row has no header; it was read as a name.")
     header = _header_cells(layout, layout.header)
-    body = Body(name, "line", header, layout.rows[layout.header + 1 :], notices)
+    body = Body(name, "line", header, layout.rows[layout.header + 1 :], notices, source.doubts)
 
     def row_blocks(positions: Sequence[int]) -> Iterator[RowBlock]:
         yield from rows.row_blocks(chain([rest], blocks), header, body, positions)
@@ -48,7 +56,7 @@ def read_delimited(source: Source, wanted: Sequence[str]) -> Table:
     columns[0] = columns[0].removeprefix("# ")  # numpy.savetxt writes its header as a comment.
     kind = "tsv" if layout.separator == "\t" else "csv"
     table = Table(name, kind, columns, row_blocks, source.sha256, layout.separator, notices=notices)
-    table.empty_rows = lambda: body.skipped
+    table.doubts, table.empty_rows = source.doubts, lambda: body.skipped
     return table
 
 
@@ -84,7 +92,7 @@ class _Rows:
         self._source = source
         self._separator = separator
         self._line = line  # The next to be read.
-        self._warned_of_quotes = False
+        self._swallowed = self._first_swallowed = 0
 
     def check_quotes(self, lines: list[str]) -> None:
         """Pass over the lines of the header, whose open quote could swallow rows."""
@@ -107,6 +115,13 @@ class _Rows:
                 yield from body.take_columns(columns, range(first, self._line), positions)
             else:
                 yield from self._parsed(iter([block]), body, positions)
+        if self._swallowed:
+            cause = (
+                f"{self._at(self._first_swallowed)}: a quoted cell joins lines that each look like "
+                f"a row; in all, {self._swallowed:,} such line(s) were not counted as examples"
+            )
+            fix = 'put quotes around a cell that holds one, and write it as ""'
+            self._source.doubts.append(Doubt("joined-lines", cause, fix, self._swallowed))
 
     def _ended(self, blocks: Iterator[str], header: RowCells) -> Iterator[str]:
         """The blocks, with a line break added to a last line that lacks one."""
@@ -140,7 +155,7 @@ class _Rows:
             numbers: Sequence[int] = range(self._line, first + reader.line_num)
             if len(numbers) != len(rows):
                 numbers = self._starts(rows)[:-1]
-                self._warn_of_swallowed_rows(rows, numbers)
+                self._count_swallowed(rows, numbers, body)
             self._line = first + reader.line_num
             yield from body.take_rows(rows, numbers, positions)
 
@@ -149,18 +164,19 @@ class _Rows:
         heights = (1 + "".join(row).count("\n") for row in rows)
         return list(accumulate(heights, initial=self._line))
 
-    def _warn_of_swallowed_rows(self, rows: list[list[str]], numbers: Sequence[int]) -> None:
+    def _count_swallowed(self, rows: list[list[str]], numbers: Sequence[int], body: Body) -> None:
         """Two stray quotes make one valid cell of all the rows between them."""
         for row, number in zip(rows, numbers, strict=True):
-            if self._warned_of_quotes:
-                return
             lines = self._separator.join(row).split("\n")
-            if lines[1:] and all(line.count(self._separator) == len(row) - 1 for line in lines):
-                self._warned_of_quotes = True
-                self._source.notices.append(
-                    f"{self._at(number)}: a quoted cell joins {len(lines)} lines that each look "
-                    "like a row. They were counted as one example; check the quotes."
-                )
+            if len(lines) == 1:
+                continue
+            split = (line.split(self._separator) for line in lines)
+            whole = [cells for cells in split if len(cells) >= len(row)]
+            # A text with a separator in it makes a row too wide, so try it from either end.
+            ends = ((cells[: len(row)], cells[-len(row) :]) for cells in whole)
+            if sum(any(map(body.could_be_row, either)) for either in ends) > 1:
+                self._swallowed += len(whole) - 1
+                self._first_swallowed = self._first_swallowed or number
 
     def _at(self, line: int) -> str:
         return f"{self._source.name}, line {line}"

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from pacbound.errors import FileError, quoted
 from pacbound.readers.columns import absent_names, folded
+from pacbound.readers.doubts import Doubt
 
 RowCells = Sequence[str]
 
@@ -93,9 +94,27 @@ def header_notices(
     if any(map(is_value, header)) and not _names_despite_values(header, below, wanted):
         raise FileError(
             f"{name}, {place} holds values ({shown}) where the header should be: "
-            "begin with a row that names each column"
+            "begin with a row that names each column",
+            without_data="a result file has no header; begin with a row that names each column",
         )
     return [*notices, f"{name}: {place} ({shown}) was taken as the header, not as an example."]
+
+
+def header_doubts(rows: Sequence[RowCells], index: int, name: str, place: str) -> list[Doubt]:
+    """Rows above the header may be those of an earlier run, with other columns."""
+    below = {cell.strip() for row in rows[index + 1 :] for cell in row} - {""}
+    results = sum(
+        any(is_value(cell) or cell.strip() in below for cell in row)
+        for row in rows[:index]
+        if not _is_note(row)
+    )
+    cause = f"{name}: {results:,} skipped line(s) above the header, {place}, look like results"
+    fix = "give them the columns of the other rows, or delete them"
+    return [Doubt("skipped-lines", cause, fix, results)] if results else []
+
+
+def _is_note(row: RowCells) -> bool:
+    return is_comment(row) or first_text(row).endswith(":")
 
 
 def _is_names(row: RowCells, below: Sequence[RowCells]) -> bool:
@@ -112,7 +131,7 @@ def _is_names(row: RowCells, below: Sequence[RowCells]) -> bool:
 
 def _is_data(row: RowCells, below: Sequence[RowCells]) -> bool:
     """Tells an example from a note such as "Seed:, 42", given that it is no header."""
-    if is_comment(row) or first_text(row).endswith(":"):
+    if _is_note(row):
         return False
     return is_value(first_text(row)) or _filled(row) >= max(map(_filled, below), default=0)
 

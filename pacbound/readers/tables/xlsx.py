@@ -42,7 +42,9 @@ def read_xlsx(archive: Archive, wanted: Sequence[str]) -> Table:
     place = f"row {sheet.first_row + sheet.header}"
     source.notices += header_notices(sheet.sample, sheet.header, wanted, source.name, place)
     header = sheet.sample[sheet.header]
-    body = Body(source.name, "row", header, sheet.sample[sheet.header + 1 :], source.notices)
+    body = Body(
+        source.name, "row", header, sheet.sample[sheet.header + 1 :], source.notices, source.doubts
+    )
 
     def row_blocks(positions: Sequence[int]) -> Iterator[RowBlock]:
         for start in range(sheet.header + 1, len(sheet.rows), BLOCK_ROWS):

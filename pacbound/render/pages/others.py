@@ -11,7 +11,7 @@ from pacbound.results.certificate import Certificate
 from pacbound.results.fits import Divergence, Predictions, RegressionFit
 from pacbound.results.plan import Plan
 from pacbound.results.record import Record
-from pacbound.results.reports import BatchReport, GateReport
+from pacbound.results.reports import BatchReport, ErrorReport, GateReport
 
 _VERDICT_REASONS = {
     "pass": "every bound meets its limit.",
@@ -23,6 +23,11 @@ _VERDICT_REASONS = {
 @singledispatch
 def page_of(record: Record) -> Page:
     raise NotImplementedError(f"no page for {type(record).__name__}")
+
+
+@page_of.register
+def _error(report: ErrorReport) -> Page:
+    return Page(report.statement, (), (), ())
 
 
 @page_of.register

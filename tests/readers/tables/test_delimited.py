@@ -188,7 +188,7 @@ def test_lines_are_counted_across_cells_with_line_breaks():
 
 
 def test_rows_between_two_stray_quotes_get_a_notice():
-    assert "joins 3 lines" in read('word\ttag\n"\tO\nhi\tO\n"\tO\n').notices
+    assert "2 such line(s)" in read('word\ttag\n"\tO\nhi\tO\n"\tO\n').notices
 
 
 def test_limits_on_lines_and_cells(monkeypatch):

@@ -1,0 +1,228 @@
+"""Reads one file of results: grades its rows, filters them, and accounts for every one."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TypeVar
+
+from pacbound.errors import FileError, quoted
+from pacbound.examples.example import Example, Reading, Slice
+from pacbound.examples.grading import BadCell, Grader, LabelGrader, ScoreGrader
+from pacbound.examples.roles import ID_NAMES, choose_columns, id_columns
+from pacbound.examples.selection import Names, Selector
+from pacbound.readers.cells import Cells
+from pacbound.readers.columns import positions_named
+from pacbound.readers.doubts import Doubt
+from pacbound.readers.table import Row, RowBlock, Table
+from pacbound.results.certificate import FileRead
+
+ROWS_REMEMBERED = 30_000
+
+Value = TypeVar("Value")
+
+_LEFT_OUT = ("filtered", "blank", "lost")
+_NOTICES = {
+    "case": "counted as wrong for letter case alone; --ignore-case would accept that.",
+    "spelling": "counted as wrong for a full stop or the form of the letters alone.",
+    "number": "counted as right where the two labels are equal only as numbers, like 007 and 7.",
+    "blank": "filtered out for having no value in a --where column.",
+}
+
+
+class Graded:
+    """A row's example, None if it is left out, and a mark for the account of rows.
+
+    Equal rows share one of these, and it hashes by identity, so that rows can be counted in C.
+    """
+
+    __slots__ = ("example", "mark")
+
+    def __init__(self, example: Example | None, mark: str) -> None:
+        self.example, self.mark = example, mark
+
+
+class Remembered(dict[Row, Value]):
+    """A function of a row that works out each distinct row once, in flat memory."""
+
+    def __init__(self, function: Callable[[Row], Value]) -> None:
+        self._function = function
+
+    def __missing__(self, row: Row) -> Value:
+        if len(self) > ROWS_REMEMBERED:
+            self.clear()
+        value = self[row] = self._function(row)
+        return value
+
+
+class Part:
+    """An open table, which may be one of several. Its rows can be read once."""
+
+    def __init__(self, table: Table, reading: Reading, names: Names) -> None:
+        self.table, self.reading = table, reading
+        self.roles = choose_columns(reading, table)
+        #: The kind of result: labels with predictions, scores or losses.
+        self.kind = next(role for role in self.roles if role in ("label", "score", "loss"))
+        self.cells = Cells(table.separator, reading.na)
+        self.grader: Grader = (
+            LabelGrader(reading, self.cells, self.roles, names.labels)
+            if self.kind == "label"
+            else ScoreGrader(reading, self.cells, self.kind, self.roles[self.kind])
+        )
+        self.selector = Selector(table, reading, self.cells, self.grader, names)
+        self.ids = id_columns(table, self.roles, self.selector.fixed())
+        cluster = [self.roles["cluster"]] if "cluster" in self.roles else []
+        #: The columns that decide a row's example. Any column of numbers comes last.
+        self.positions = [*self.selector.positions, *cluster, *self.grader.positions]
+        self.marks: Counter[str] = Counter()
+        self._graded = Remembered(self._grade)
+        self._selected = Remembered(self.selector.select)
+        self._notices: list[str] = []
+
+    def blocks(self, more: Sequence[int] = ()) -> Iterator[tuple[RowBlock, list[Sequence[str]]]]:
+        """Blocks of the deciding columns, each with the same rows' cells in some more columns."""
+        wanted = list(dict.fromkeys([*self.positions, *more]))
+        for block in self.table.row_blocks(wanted):
+            columns = dict(zip(wanted, block.columns, strict=True))
+            deciding = block._replace(columns=[columns[position] for position in self.positions])
+            yield deciding, [columns[position] for position in more]
+        self._check_columns()
+
+    def graded(self, block: RowBlock) -> list[Graded]:
+        """Each row of a block, in order. The caller adds their marks to the account."""
+        with self.locating(block):
+            graded = list(map(self._graded.__getitem__, zip(*block.columns, strict=True)))
+        for index in block.doubted:
+            example = graded[index].example
+            # A row that was filtered out on a value that is in doubt might have been kept.
+            mark = graded[index].mark if example else "lost"
+            graded[index] = Graded(example and example._replace(doubted=True), mark)
+        return graded
+
+    def grade(self, row: Row) -> Graded:
+        return self._graded[row]
+
+    def selected(self, block: RowBlock) -> Iterator[Slice | str]:
+        """Each row's slice, or why it is left out, without a look at its result."""
+        columns = block.columns[: len(self.selector.positions)]
+        return map(self._selected.__getitem__, zip(*columns, strict=True))
+
+    @contextmanager
+    def locating(self, block: RowBlock) -> Iterator[None]:
+        """Turns a bad cell into an error that says where the block's first one stands."""
+        try:
+            yield
+        except BadCell:
+            for index, row in enumerate(block.rows):
+                try:
+                    self._grade(row)
+                except BadCell as error:
+                    column = quoted(self.table.columns[error.position])
+                    place = f"{self.table.name}, {block.place(index)}, column {column}"
+                    raise FileError(f"{place}: {error}") from None
+            raise
+
+    def result_column(self) -> str:
+        return self.table.columns[self.grader.positions[-1]]
+
+    def kept(self) -> int:
+        return self.marks.total() - sum(self.marks[mark] for mark in _LEFT_OUT)
+
+    def source(self) -> FileRead:
+        """What was read, for the record."""
+        table = self.table
+        columns: dict[str, str] = {role: table.columns[i] for role, i in self.roles.items()}
+        if self.selector.by:
+            columns["by"] = ", ".join(table.columns[position] for position in self.selector.by)
+        return FileRead(
+            name=table.name,
+            format=table.log.tool if table.log else table.format,
+            sha256=table.sha256(),
+            columns=columns,
+            rows_read=self.marks.total(),
+            rows_missing=self.marks["missing"],
+            rows_filtered=self.marks.total() - self.kept(),
+        )
+
+    def notices(self) -> list[str]:
+        fate = "each counts as the worst outcome for the bound, and the best for the lower bound."
+        if self.reading.missing == "drop":
+            fate = "they are dropped, so the bound covers the answered examples only."
+        counted = [
+            f"{self.table.name}: {count:,} row{'s' if count > 1 else ''} {text}"
+            for mark, text in {"missing": f"with a missing value; {fate}", **_NOTICES}.items()
+            if (count := self.marks[mark])
+        ]
+        return [*self.table.notices, *self._notices, *counted]
+
+    def doubts(self) -> list[Doubt]:
+        # A crashed example would still have its id, so empty rows at the end are only padding.
+        padded = "id" in self.roles or positions_named(self.table, ID_NAMES)
+        doubts = [
+            d._replace(missing=d.missing - d.at_end) if padded else d for d in self.table.doubts
+        ]
+        if lost := self.marks["lost"]:
+            cause = f"{self.table.name}: --where left out {lost:,} row(s) that lack a result"
+            fix = "fill in the column that --where tests, also for examples that crashed"
+            doubts.append(Doubt("filtered-rows", f"{cause} and the value that it tests", fix, lost))
+        return doubts
+
+    def _grade(self, row: Row) -> Graded:
+        results = row[-len(self.grader.positions) :]
+        place = self._selected[row[: len(self.selector.positions)]]
+        if isinstance(place, str):
+            if self.kind == "label":
+                self.grader.grade(results)  # It learns the labels from these rows too.
+            is_lost = place == "blank" and any(map(self.cells.is_missing, results))
+            return Graded(None, "lost" if is_lost else place)
+        example, mark = self.grader.grade(results)
+        if mark == "missing":
+            self._check_missing(results)
+            example = example._replace(dropped=self.reading.missing == "drop")
+        if "cluster" in self.roles:
+            if self.cells.is_missing(cell := row[len(self.selector.positions)]):
+                raise BadCell(self.roles["cluster"], cell, "is missing; fill it in, or see --na")
+            example = example._replace(cluster=self.cells.key(cell))
+        return Graded(example._replace(slice=place) if place else example, mark)
+
+    def _check_missing(self, results: Row) -> None:
+        positions, policy = self.grader.positions, self.reading.missing
+        if self.kind == "label" and self.cells.is_missing(results[0]) and policy != "drop":
+            fix = "is a missing label; fill it in, add --missing drop, or see --na"
+            raise BadCell(positions[0], results[0], fix)
+        if policy == "error":
+            raise BadCell(
+                positions[-1], results[-1], "is missing; fill it in, or use --missing worst"
+            )
+
+    def _check_columns(self) -> None:
+        table, result = self.table, self.grader.positions[-1]
+        name, column = table.name, table.columns[result]
+        if self.reading.missing == "error" and (empty := table.empty_rows()):
+            raise FileError(f"{name} has {empty:,} empty rows, and --missing is error; delete them")
+        for position in table.reduced.keys() & self.positions:
+            self._check_matrix(position)
+        if self.kind != "label" and result in (test.position for test in self.selector.filters):
+            self._notices.append(
+                f"{name}: --where tests {quoted(column)}, the result itself. The bound says "
+                "nothing of the rows that it leaves out."
+            )
+        if table.log and self.kind == "score" and column in table.log.unknown_direction:
+            self._notices.append(
+                f"{name}: {quoted(column)} was taken to be better when higher. If it is better "
+                "when lower, give it as --loss."
+            )
+        if table.log and self.kind == "score" and column in table.log.losses:
+            self._notices.append(
+                f"{name}: {quoted(column)} is usually better when lower, but was given as --score."
+            )
+
+    def _check_matrix(self, position: int) -> None:
+        """An arg max makes sense of class scores and of one-hot labels, and of nothing else."""
+        role = next((role for role in self.roles if self.roles[role] == position), "a column")
+        where = f"{self.table.name}: {role} has several values for each example"
+        if role not in ("label", "prediction"):
+            raise FileError(f"{where}; give one")
+        if role == "label" and self.table.reduced[position]:
+            raise FileError(f"{where}, and no one class; give --loss, 0 or 1 for each example")
+        if role == "prediction" and self.grader.has_numbers:
+            raise FileError(f"{where}; for --threshold give that of class 1 alone, as p[:, 1]")

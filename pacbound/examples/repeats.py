@@ -1,0 +1,119 @@
+"""Watches the ids of the examples, in flat memory, for any that come twice within a slice."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from typing import NamedTuple
+
+from pacbound.errors import quoted
+from pacbound.examples.example import Example, Slice
+from pacbound.examples.part import Part
+from pacbound.readers.columns import positions_named, squeezed
+from pacbound.readers.doubts import Doubt
+
+#: The first so many ids are held, and every later row is tested against them.
+IDS_HELD = 100_000
+
+#: The example in a row of some block. It is worked out only for rows whose id repeats.
+ExampleAt = Callable[[int], Example | None]
+
+
+class Repeated(NamedTuple):
+    """The examples that share their id in one column."""
+
+    doubt: Doubt
+    #: For each such id, its examples with how often they occur.
+    groups: Sequence[Sequence[tuple[Example, int]]]
+    #: The rows for each id, where not all ids were held. The others may repeat as often.
+    rows_per_id: float
+
+
+class Ids:
+    """The ids in one column, across all files."""
+
+    def __init__(self, column: str) -> None:
+        self._column = column
+        self._held: set[Hashable] = set()
+        self._first: list[tuple[Sequence[Hashable], ExampleAt]] = []
+        self._again: dict[Hashable, Counter[Example]] = defaultdict(Counter)
+        self._is_full = False
+        self._files: dict[str, None] = {}
+
+    def add(self, ids: Sequence[Hashable], example_at: ExampleAt, file: str) -> None:
+        """An id that is false stands for a row that has none, or that was left out."""
+        held = self._held
+        is_new = held.isdisjoint(ids)
+        self._is_full = len(held) >= IDS_HELD
+        if is_new and self._is_full:
+            return
+        if is_new and len(fresh := set(filter(None, ids))) == sum(map(bool, ids)):
+            held |= fresh
+            self._first += [(ids, example_at)] if fresh else []
+            return
+        firsts: dict[Hashable, Example | None] = {}
+        for index, key in enumerate(ids):
+            if key in held and (example := example_at(index)):
+                self._again[key][example] += 1
+                self._files[file] = None
+            elif key and not self._is_full:
+                held.add(key)
+                firsts[key] = example_at(index)
+        if firsts:
+            self._first.append((list(firsts), list(firsts.values()).__getitem__))
+
+    def repeated(self) -> Iterator[Repeated]:
+        groups = {key: Counter(examples) for key, examples in self._again.items()}
+        for ids, example_at in self._first if groups else ():
+            for index, key in enumerate(ids):
+                if key in groups and (example := example_at(index)):
+                    groups[key][example] += 1
+        for key, examples in list(groups.items()):
+            if len(clusters := {example.cluster for example in examples}) == 1 and all(clusters):
+                del groups[key]  # Repeats within one cluster are averaged already.
+        if not groups:
+            return
+        extra = sum(examples.total() - 1 for examples in groups.values())
+        first = next(iter(groups))
+        while isinstance(first, tuple):
+            first = first[-1]
+        cause = (
+            f"{next(iter(self._files))}: {extra:,} row(s) repeat the {self._column} of an earlier "
+            f"row, such as {quoted(first)}, and were counted as further examples"
+        )
+        fix = f"average the repeats with --cluster {self._column}, or tell them apart with --by"
+        rows_per_id = 1 + extra / len(self._held) if self._is_full else 1.0
+        lists = [list(examples.items()) for examples in groups.values()]
+        yield Repeated(Doubt("repeated-ids", cause, fix), lists, rows_per_id)
+
+
+class Repeats:
+    """The ids in every column that holds some."""
+
+    def __init__(self) -> None:
+        self._columns: dict[str, Ids] = {}
+
+    def of(self, column: str) -> Ids:
+        if squeezed(column) not in self._columns:
+            self._columns[squeezed(column)] = Ids(column)
+        return self._columns[squeezed(column)]
+
+    def add(
+        self,
+        part: Part,
+        cells: Sequence[Sequence[str]],
+        slices: Sequence[Slice | str] | None,
+        example_at: ExampleAt,
+    ) -> None:
+        """`cells` are those of the part's id columns. A row's slice is text if it is left out."""
+        columns = dict(zip(part.ids, cells, strict=True))
+        hashes = [columns.pop(i) for i in positions_named(part.table, ["dochash"]) if i in columns]
+        for position, column in columns.items():
+            ids: Sequence[Hashable] = part.cells.keys(column)
+            if hashes:
+                ids = [key and (digest, key) for key, digest in zip(ids, hashes[0], strict=True)]
+            if slices is not None:
+                pairs = zip(slices, ids, strict=True)
+                ids = [pair if pair[1] and type(pair[0]) is tuple else None for pair in pairs]
+            self.of(part.table.columns[position]).add(ids, example_at, part.table.name)
+
+    def repeated(self) -> list[Repeated]:
+        return [found for ids in self._columns.values() for found in ids.repeated()]

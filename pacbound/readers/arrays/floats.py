@@ -1,0 +1,32 @@
+"""A column of floats that becomes text only where text is asked for."""
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, overload
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+
+class Floats(Sequence[str]):
+    """Each cell is the shortest decimal of its float, and empty for NaN."""
+
+    def __init__(self, array: "NDArray[np.floating]") -> None:
+        self.array = array
+
+    def __len__(self) -> int:
+        return len(self.array)
+
+    def __iter__(self) -> Iterator[str]:
+        # tolist() is faster, but would widen a float32.
+        texts = map(str, self.array.tolist() if self.array.itemsize == 8 else self.array)
+        return (text if text != "nan" else "" for text in texts)
+
+    @overload
+    def __getitem__(self, index: int) -> str: ...
+    @overload
+    def __getitem__(self, index: slice) -> "Floats": ...
+    def __getitem__(self, index: int | slice) -> "str | Floats":
+        if isinstance(index, slice):
+            return Floats(self.array[index])
+        return next(iter(Floats(self.array[[index]])))

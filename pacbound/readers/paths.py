@@ -1,0 +1,97 @@
+"""Finds the files that a folder or a pattern stands for, and opens them as parts of one table."""
+
+import glob
+import os
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from urllib.parse import unquote
+
+from pacbound.errors import FileError
+from pacbound.readers.columns import absent_names, listing
+from pacbound.readers.table import RowBlock, Table
+
+# Hidden files, the bookkeeping of Spark and pyarrow, and the lock files of Excel.
+_NO_RESULTS = re.compile(r"[._]|~\$")
+_NO_FILE = "no result file was found; check the path"
+
+
+def is_several(path: str) -> bool:
+    """Whether a path is a folder or a pattern. A file's own name wins over a pattern."""
+    return os.path.isdir(path) or (not os.path.lexists(path) and glob.has_magic(path))
+
+
+def expand(paths: Sequence[str], notices: list[str]) -> list[str]:
+    """The files, in the order of their names within each folder or pattern."""
+    files: list[str] = []
+    for path in paths:
+        if not is_several(path):
+            files.append(path)
+            continue
+        skipped: list[str] = []
+        matches = [path] if os.path.isdir(path) else _matches(path)
+        found = [file for match in matches for file in _files_in(match, skipped)]
+        if not found:
+            raise FileError(f"{path} has no files; check the path", without_data=_NO_FILE)
+        if skipped:
+            notices.append(f"{path}: left out {listing(skipped, 5)}, taken to hold no results.")
+        files += found
+    return files
+
+
+def constant_columns(files: Sequence[str]) -> list[dict[str, str]]:
+    """For each file, its name below the folder that all share, and its partitions' values."""
+    shared = os.path.commonpath([os.path.dirname(os.path.abspath(file)) for file in files])
+    columns = []
+    for file in files:
+        # Partitioned Parquet keeps a column in its folders' names, as in region=north.
+        folders = (name.partition("=") for name in os.path.dirname(file).split(os.sep))
+        values = {key: unquote(value) for key, equals, value in folders if key and equals}
+        values = {
+            key: text.replace("__HIVE_DEFAULT_PARTITION__", "") for key, text in values.items()
+        }
+        columns.append({**values, "file": os.path.relpath(file, shared).replace(os.sep, "/")})
+    return columns
+
+
+def with_columns(table: Table, constants: Mapping[str, str]) -> Table:
+    """The table with more columns, each with one value. A column of its own wins."""
+    added, width = absent_names(constants, table.columns), len(table.columns)
+
+    def row_blocks(positions: Sequence[int]) -> Iterator[RowBlock]:
+        for block in table.row_blocks([position for position in positions if position < width]):
+            own, size = iter(block.columns), len(block.numbers)
+            columns = [
+                next(own) if position < width else [constants[added[position - width]]] * size
+                for position in positions
+            ]
+            yield block._replace(columns=columns)
+
+    return replace(table, columns=[*table.columns, *added], row_blocks=row_blocks)
+
+
+def _matches(pattern: str) -> list[str]:
+    # The folders that exist are no part of the pattern, though their names may hold brackets.
+    folder = pattern
+    while folder and not os.path.isdir(folder):
+        folder = os.path.dirname(folder)
+    return sorted(glob.glob(glob.escape(folder) + pattern[len(folder) :], recursive=True))
+
+
+def _files_in(path: str, skipped: list[str]) -> list[str]:
+    if not os.path.isdir(path):
+        return [path]
+    try:
+        names = sorted(os.listdir(path))
+    except OSError as error:
+        message = f"cannot read {path} ({error.strerror}): check the path"
+        raise FileError(message, without_data=_NO_FILE) from None
+    # lm-evaluation-harness writes its averages beside the samples.
+    has_samples = any(re.fullmatch(r"samples_.*\.jsonl", name) for name in names)
+    files = []
+    for name in names:
+        if _NO_RESULTS.match(name) or (has_samples and re.fullmatch(r"results_.*\.json", name)):
+            skipped.append(name)
+        else:
+            files += _files_in(os.path.join(path, name), skipped)
+    return files
