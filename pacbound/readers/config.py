@@ -1,6 +1,7 @@
 """Finds and reads a gate's TOML configuration."""
 
 import os
+import re
 import tomllib
 from typing import Any
 
@@ -9,6 +10,19 @@ from pacbound.readers.files.text import decode
 
 DEFAULT_FILES = ("pacbound.toml", "pyproject.toml")
 MAX_BYTES = 16 * 2**20
+# The memory that tomllib needs grows with the square of a key's parts, and each dot is a table.
+MAX_KEY_PARTS = 32
+MAX_KEY_DOTS = 100_000
+
+# A string that never closes is matched as far as it goes, so that no text is scanned twice.
+_STRING_OR_COMMENT = re.compile(
+    r'"""(?:[^"\\]++|\\[\s\S]|"(?!""))*+"{0,5}'
+    r"|'''(?:[^']++|'(?!''))*+'{0,5}"
+    r'|"(?:[^"\\\n]++|\\.)*+"?'
+    r"|'[^'\n]*+'?"
+    r"|#.*+"
+)
+_DOTTED = re.compile(r"(?<![\w-])[\w-]++(?:[ \t]*+\.[ \t]*+[\w-]++)++(?P<ends_key>[ \t]*+[=\]])?")
 
 
 def read_config(path: str | None) -> tuple[str, dict[str, Any]]:
@@ -21,7 +35,9 @@ def read_config(path: str | None) -> tuple[str, dict[str, Any]]:
             data = file.read(MAX_BYTES + 1)
         if len(data) > MAX_BYTES:
             raise FileError(f"{path} is over 16 MiB; name the gate's TOML configuration")
-        document = tomllib.loads(decode(data, path))
+        text = decode(data, path)
+        _check_keys(text, path)
+        document = tomllib.loads(text)
     except OSError as error:
         raise FileError(f"{path} cannot be read: {error.strerror}; check the path") from None
     except (ValueError, RecursionError) as error:
@@ -36,3 +52,20 @@ def read_config(path: str | None) -> tuple[str, dict[str, Any]]:
     if stray := document.keys() & {"check", "confidence", "delta", "simultaneous"}:
         raise FileError(f"{path} has {min(stray)} outside [tool.pacbound]; move it in there")
     return path, settings
+
+
+def _check_keys(text: str, path: str) -> None:
+    """Refuse dotted keys that would fill the memory, wherever they stand."""
+    bare = _STRING_OR_COMMENT.sub(lambda found: "x" + "\n" * found[0].count("\n"), text)
+    total = 0
+    for dotted in _DOTTED.finditer(bare):
+        dots = dotted[0].count(".")
+        total += dots if dotted["ends_key"] else 0
+        if dots >= MAX_KEY_PARTS:
+            line = bare.count("\n", 0, dotted.start()) + 1
+            raise FileError(
+                f"{path}, line {line} has a key of more than {MAX_KEY_PARTS} dotted parts; "
+                "shorten it"
+            )
+        if total > MAX_KEY_DOTS:
+            raise FileError(f"{path} has more than {MAX_KEY_DOTS:,} dots in its keys; split it")
