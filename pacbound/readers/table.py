@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from pacbound.errors import FileError
 from pacbound.readers.doubts import Doubt
 
 Row = tuple[str, ...]
@@ -27,6 +28,15 @@ def block_of_columns(
     """The rows across these columns. They stand at these numbers of a unit such as "line"."""
     rows: list[Row] = list(zip(*columns, strict=True)) if columns else [()] * len(numbers)
     return RowBlock(rows, lambda index: f"{unit} {numbers[index]}")
+
+
+def refuse_table_flag(name: str, chosen: str | None) -> None:
+    """For a file that offers no choice of tables."""
+    if chosen is not None:
+        raise FileError(
+            f"{name} holds one table: drop --table, which names a sheet of a workbook "
+            "or a list of a plain JSON document"
+        )
 
 
 def no_digest() -> str | None:
@@ -84,5 +94,8 @@ class Table:
     array: Any = None
     #: The columns that are the arg max of a matrix, each with its number of tied rows.
     reduced: dict[int, int] = field(default_factory=dict)
+    #: Set before the rows are read: the columns that only filter, slice, cluster or name rows.
+    #: A merged cell holds for all its rows in these, but a result is never copied.
+    grouping: set[int] = field(default_factory=set)
     #: How many rows of empty cells were skipped. Like `reduced`, complete once the rows are read.
     empty_rows: Callable[[], int] = int

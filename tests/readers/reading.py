@@ -17,36 +17,43 @@ class Read:
     rows: list[tuple[str, ...]]
     places: list[str]
     sha256: str | None
+    #: The indices of the rows that a doubt marks.
+    doubted: list[int]
 
     @property
     def notices(self):
         return " ".join(self.table.notices)
+
+    @property
+    def doubts(self):
+        return [(doubt.kind, doubt.missing) for doubt in self.table.doubts]
 
     def column(self, name):
         return [row[self.table.columns.index(name)] for row in self.rows]
 
 
 def read_all(table):
-    rows, places = [], []
+    rows, places, doubted = [], [], []
     for batch in table.row_blocks(range(len(table.columns))):
+        doubted += [len(rows) + index for index in batch.doubted]
         rows += batch.rows
         places += map(batch.place, range(len(batch.rows)))
-    return Read(table, rows, places, table.sha256())
+    return Read(table, rows, places, table.sha256(), doubted)
 
 
-def read(content, *wanted):
+def read(content, *wanted, table=None):
     """Text and bytes are first written to a file, whose name says nothing of the format."""
     if isinstance(content, str | bytes):
         with TemporaryDirectory() as folder:
             path = Path(folder, "results")
             path.write_bytes(content.encode() if isinstance(content, str) else content)
-            return read(path, *wanted)
-    with open_table(content, wanted) as table:
-        return read_all(table)
+            return read(path, *wanted, table=table)
+    with open_table(content, wanted, table) as opened:
+        return read_all(opened)
 
 
-def refusal(content, *wanted):
+def refusal(content, *wanted, table=None):
     with pytest.raises(FileError) as caught:
-        read(content, *wanted)
+        read(content, *wanted, table=table)
     assert "\n" not in str(caught.value)
     return str(caught.value)

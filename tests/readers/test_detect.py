@@ -18,9 +18,9 @@ from pacbound import progress
 from pacbound.errors import FileError
 from pacbound.readers.detect import open_table
 from pacbound.readers.files import limits
+from tests.readers.arrays.test_arrays import npy
 from tests.readers.logs import test_logs as logs
 from tests.readers.reading import read, read_all, refusal
-from tests.readers.arrays.test_arrays import npy
 from tests.readers.tables.test_extras import SHEET, parquet, workbook
 
 CSV = b"a,b\n1,0\n1,1\n"

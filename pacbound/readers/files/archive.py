@@ -39,7 +39,7 @@ class Archive:
         with refusing_damage(self.source.name, "zip archive"), self._zip.open(member) as file:
             # In pieces, since the size that an archive states may be a lie.
             content = b"".join(iter(lambda: file.read(limits.MIB), b""))
-        self._done += len(content)
+        self._done = min(self._done + len(content), self._total)  # A member may be read twice.
         progress.report(f"Unpacking {self.source.name}", self._done, self._total)
         return content
 

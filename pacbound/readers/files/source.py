@@ -6,8 +6,8 @@ import os
 import stat
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from typing import BinaryIO, TypeAlias
+from contextlib import ExitStack, closing, contextmanager
+from typing import IO, BinaryIO, TypeAlias
 
 from pacbound import progress
 from pacbound.errors import FileError, PacboundError, quoted
@@ -31,14 +31,19 @@ class Source:
         self._size = size  # None for a pipe
         self._packed = False
         self._done = 0
+        self._given = 0
+        self._spool: IO[bytes] | None = None
         self._digest = hashlib.sha256()
         self._stored = self._chunks = iter(self._read_stored, b"")
         self.head = next(self._chunks, b"")
 
     def chunks(self) -> Iterator[bytes]:
         """The content from its start. It can be read only once."""
-        yield self.head
-        yield from self._chunks
+        chunk: bytes | None = self.head
+        while chunk is not None:
+            self._given += len(chunk)
+            yield chunk
+            chunk = next(self._chunks, None)  # `expect_whole` may have replaced them.
 
     def sha256(self) -> str:
         """The digest of the file as stored."""
@@ -63,6 +68,34 @@ class Source:
                 f"{self.name} must be read whole and is over the limit of "
                 f"{limits.size_text(limits.MAX_WHOLE_BYTES)}: save it as CSV or JSON Lines"
             )
+
+    def expect_whole(self) -> None:
+        """Refuse a file that is too large before more of its chunks are held in memory.
+
+        A pipe or gzip file shows its size only at its end, so the rest waits in a temporary file.
+        """
+        self.check_whole(self._given)
+        if self._spool or (self._size is not None and not self._packed):
+            return
+        from tempfile import SpooledTemporaryFile
+
+        spool = self._spool = SpooledTemporaryFile(limits.MAX_LINE_BYTES)  # noqa: SIM115
+        try:
+            for chunk in self._chunks:
+                spool.write(chunk)
+                self.check_whole(self._given + spool.tell())
+            spool.seek(0)
+        except OSError as error:
+            raise FileError(
+                f"{self.name} cannot be kept in a temporary file ({error.strerror}): "
+                "give it as an unpacked file, or set TMPDIR"
+            ) from None
+        self._chunks = iter(lambda: spool.read(CHUNK_BYTES), b"")
+
+    def close(self) -> None:
+        """Remove the temporary file, if there is one."""
+        if self._spool:
+            self._spool.close()
 
     def seekable(self) -> BinaryIO:
         """The content for a reader that jumps about in it; a pipe is first read into memory."""
@@ -120,7 +153,8 @@ def open_source(path: FilePath) -> Iterator[Source]:
     if path == "-":
         if not hasattr(sys.stdin, "buffer"):
             raise FileError("standard input is closed or gives no bytes: give a file's path")
-        yield Source(sys.stdin.buffer, "standard input", None)
+        with closing(Source(sys.stdin.buffer, "standard input", None)) as source:
+            yield source
         return
     name = os.fsdecode(path)
     name = name if name.isprintable() and name else repr(name)
@@ -130,7 +164,8 @@ def open_source(path: FilePath) -> Iterator[Source]:
                 raise FileError(f"{name} is a directory: give the path of one file in it")
             file = stack.enter_context(open(path, "rb"))
             status = os.fstat(file.fileno())
-        yield Source(file, name, status.st_size if stat.S_ISREG(status.st_mode) else None)
+        size = status.st_size if stat.S_ISREG(status.st_mode) else None
+        yield stack.enter_context(closing(Source(file, name, size)))
 
 
 @contextmanager

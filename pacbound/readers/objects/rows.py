@@ -1,6 +1,6 @@
 """Records, one object per example -> a table whose columns are their keys."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -56,8 +56,12 @@ def streamed_table(
     records: Iterable[Numbered],
     log: Log | None = None,
     awaited: Sequence[str] = (),
+    doubted: Collection[int] = (),
 ) -> Table:
-    """The table of flat records. `awaited` are columns that no record has shown so far."""
+    """The table of flat records. `awaited` are columns that no record has shown so far.
+
+    `doubted` are the numbers of the records that a doubt marks.
+    """
     if not keys:
         raise FileError(f"{origin.name} holds no records: give a file with one for each example")
     columns = [*(cell_text(key).strip() for key in keys), *awaited]
@@ -73,7 +77,9 @@ def streamed_table(
                     spellings[position] = shown[folded(columns[position])]
                     unseen.remove(position)
             cells = [_column(origin, chunk, spellings[position]) for position in positions]
-            yield block_of_columns(cells, origin.unit, [number for number, _ in chunk])
+            numbers = [number for number, _ in chunk]
+            marked = [i for i, number in enumerate(numbers) if number in doubted] if doubted else ()
+            yield block_of_columns(cells, origin.unit, numbers)._replace(doubted=marked)
         if unseen:
             raise FileError(
                 f"{origin.name} has no key {quoted(columns[min(unseen)])}: "
@@ -82,8 +88,10 @@ def streamed_table(
 
     source = origin.source
     sha256 = source.sha256 if source else no_digest
-    notices = source.notices if source else []
-    return Table(origin.name, origin.format, columns, row_blocks, sha256, log=log, notices=notices)
+    table = Table(origin.name, origin.format, columns, row_blocks, sha256, log=log)
+    if source:
+        table.notices, table.doubts = source.notices, source.doubts
+    return table
 
 
 def _column(origin: Origin, records: Sequence[Numbered], key: object) -> list[str]:

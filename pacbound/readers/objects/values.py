@@ -1,5 +1,6 @@
 """Typed values, from JSON, a sheet or memory -> the text of cells."""
 
+import hashlib
 import json
 from collections import Counter
 from collections.abc import Mapping
@@ -69,6 +70,11 @@ def json_text(value: object, depth: int = 0) -> str:
     return cell_text(value) or "null"
 
 
+def digest_of(value: object) -> str:
+    """A short name for a value. The letter in front keeps it from being read as a number."""
+    return "t" + hashlib.sha256(json_text(value).encode()).hexdigest()[:15]
+
+
 def flattened(record: Mapping[Any, Any], depth: int = 0) -> Mapping[Any, Any]:
     """A record whose nested objects are spread under dotted names.
 
@@ -124,8 +130,24 @@ _DECODER = json.JSONDecoder(
 )
 
 
+def value_marks(text: str) -> int:
+    """No fewer than the values in some JSON: each but the first follows one of these marks."""
+    return sum(map(text.count, ",[{"))
+
+
+def check_value_count(place: str, marks: int) -> None:
+    """Refuse JSON of very many values, each of which takes far more memory than its text."""
+    if marks > limits.MAX_JSON_VALUES:
+        raise FileError(
+            f"{place} must be read whole and has more than the limit of "
+            f"{limits.MAX_JSON_VALUES:,} values: save it as CSV, or with one example per line"
+        )
+
+
 def parse_json(text: str, name: str, line: int | None = None) -> Any:
     """The value of a whole document, or of the given line of a file."""
+    if len(text) > limits.MAX_JSON_VALUES:
+        check_value_count(f"{name}, line {line}" if line else name, value_marks(text))
     try:
         return _DECODER.decode(text)
     except json.JSONDecodeError as error:
