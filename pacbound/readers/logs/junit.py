@@ -1,121 +1,101 @@
 """JUnit XML reports: a row for each test."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from xml.parsers import expat
+from collections.abc import Iterable, Iterator, Sequence
 
-from pacbound.errors import FileError, quoted
+from pacbound.errors import FileError
+from pacbound.readers.doubts import Doubt
 from pacbound.readers.files.source import Source
-from pacbound.readers.files.text import text_blocks
-from pacbound.readers.objects.rows import Origin, streamed_table
-from pacbound.readers.objects.values import count_of
+from pacbound.readers.logs.junit_xml import Case, Report, Suite
+from pacbound.readers.objects.rows import Numbered, Origin, streamed_table
 from pacbound.readers.table import Log, Table
 
-_LOG = Log("JUnit", ("passed",), "passed", example=("classname", "name"))
-
-# Maven reports a test that failed and then passed as flaky: it did fail once.
-_FAILED = {"failure", "error", "flakyFailure", "flakyError", "rerunFailure", "rerunError"}
-# GoogleTest and CTest give the outcome in an attribute.
-_FAILED_STATUS = {"fail", "failed", "failure", "error"}
-_SKIPPED_STATUS = {"skipped", "notrun", "disabled", "suppressed"}
-
-
-@dataclass
-class _Case:
-    """One <testcase>. A test has several if, say, its teardown fails too."""
-
-    classname: str
-    name: str
-    line: int
-    failed: bool
-    skipped: bool
+_COLUMNS = ("passed", "classname", "name", "suite")
+_LOG = Log("JUnit", ("passed",), "passed", example=("suite", "classname", "name"))
+# Here each suite holds the same tests, with another prompt or provider.
+_PROMPTFOO_LOG = Log("JUnit", ("passed",), "passed", example=("name",), variants=("suite",))
 
 
 def read_junit(source: Source) -> Table:
     """Each test once: failed if any of its elements failed, and left out if all were skipped."""
-    report = _Report(source)
-    cases = report.read()
-    tests: dict[tuple[str, str], list[_Case]] = {}
-    for case in cases:
+    report = Report(source)
+    named: dict[tuple[str, str, str], list[Case]] = {}
+    for case in _without_pytest_reruns(report.cases, source):
+        ran = named.setdefault((case.suite.path, case.classname, case.name), [])
         if case.failed or not case.skipped:
-            tests.setdefault((case.classname, case.name), []).append(case)
+            ran.append(case)
+    tests = list(filter(None, named.values()))
     if not tests:
         raise FileError(f"{source.name} holds no test that ran: give the report of a run with some")
-    if skipped := len({(case.classname, case.name) for case in cases}) - len(tests):
+    if skipped := len(named) - len(tests):
         source.notices.append(f"{source.name}: {skipped} skipped test(s) were left out.")
-    if report.stated_tests > len(cases):
-        source.notices.append(
-            f"{source.name} counts {report.stated_tests} tests, but lists only {len(cases)}."
-        )
+    if xfails := sum(case.is_xfail for case in report.cases):
+        source.notices.append(f"{source.name}: {xfails} xfail(s) were counted as failures.")
+    source.doubts += _doubts(source.name, report, tests)
+    log = _PROMPTFOO_LOG if report.title == "promptfoo" else _LOG
     origin = Origin(source.name, "junit", "line", source)
-    return streamed_table(origin, ["passed", "classname", "name"], _records(tests), _LOG)
+    return streamed_table(origin, _COLUMNS, map(_record, tests), log)
 
 
-def _records(tests: dict[tuple[str, str], list[_Case]]) -> Iterator[tuple[int, dict[str, str]]]:
-    for (classname, name), cases in tests.items():
-        passed = "0" if any(case.failed for case in cases) else "1"
-        yield cases[0].line, {"passed": passed, "classname": classname, "name": name}
+def _without_pytest_reruns(cases: Iterable[Case], source: Source) -> list[Case]:
+    """One case for each of pytest's tests. It writes a try that was rerun as if it had passed."""
+    kept: list[Case] = []
+    first_tries: dict[tuple[Suite, str, str], Case] = {}
+    rerun = 0
+    for case in cases:
+        first = first_tries.setdefault((case.suite, case.classname, case.name), case)
+        if first is case or not case.suite.is_pytest:
+            kept.append(case)
+        elif not first.failed and (case.failed or not first.skipped):
+            first.failed = True
+            rerun += 1
+    if rerun:
+        source.notices.append(f"{source.name}: {rerun} test(s) were rerun, and count as failures.")
+    return kept
 
 
-class _Report:
-    """Collects the test cases as the parser meets them."""
-
-    def __init__(self, source: Source) -> None:
-        self.stated_tests = 0
-        self._source = source
-        self._cases: list[_Case] = []
-        self._open: list[str] = []
-        self._parser = expat.ParserCreate()
-        self._parser.StartDoctypeDeclHandler = self._refuse_dtd
-        self._parser.StartElementHandler = self._start
-        self._parser.EndElementHandler = lambda _: self._open.pop()
-
-    def read(self) -> Sequence[_Case]:
-        """All test cases. The parser is given text, so no encoding can hide a DTD from it."""
-        source, size = self._source, 0
-        try:
-            for block in text_blocks(source.chunks(), source.name, [], long_first_line=True):
-                size += len(block)
-                source.check_whole(size)
-                self._parser.Parse(block)
-            self._parser.Parse("", True)
-        except expat.ExpatError as error:
-            raise FileError(
-                f"{source.name}, line {error.lineno}, column {error.offset + 1} is cut off or "
-                f"not valid XML ({expat.ErrorString(error.code)}): write the report again"
-            ) from None
-        return self._cases
-
-    def _start(self, tag: str, attributes: dict[str, str]) -> None:
-        tag = tag.rpartition(":")[2]
-        parent = self._open[-1] if self._open else None
-        self._open.append(tag)
-        if parent is None and tag not in ("testsuites", "testsuite"):
-            raise self._error(f"begins with {quoted(tag)}, so it is not JUnit XML: save it as CSV")
-        if tag == "testsuite" and self._open.count(tag) == 1:
-            self.stated_tests += count_of(attributes.get("tests"))
-        elif tag == "testcase":
-            self._cases.append(self._case(attributes))
-        elif parent == "testcase":
-            self._cases[-1].failed |= tag in _FAILED
-            self._cases[-1].skipped |= tag == "skipped"
-        elif tag in _FAILED and parent in ("testsuites", "testsuite"):
-            raise self._error("reports that a whole suite failed: mend that and run it again")
-
-    def _case(self, attributes: dict[str, str]) -> _Case:
-        if not attributes.get("name"):  # What pytest writes for the test that was interrupted.
-            raise self._error("has a test without a name, as after an interrupt: run it again")
-        status = {attributes.get(key, "").lower() for key in ("status", "result")}
-        return _Case(
-            attributes.get("classname", ""),
-            attributes["name"],
-            self._parser.CurrentLineNumber,
-            failed=bool(status & _FAILED_STATUS),
-            skipped=bool(status & _SKIPPED_STATUS),
+def _doubts(name: str, report: Report, tests: Sequence[Sequence[Case]]) -> Iterator[Doubt]:
+    if unlisted := report.unlisted_tests():
+        cause = f"{name} declares {unlisted:,} more test(s) or failure(s) than it lists"
+        yield Doubt("unlisted-tests", cause, "write a report that lists every test", unlisted)
+    # They may be tries of one test, or different tests whose failures must each count.
+    if shared := [cases for cases in tests if len(cases) > 1]:
+        yield Doubt(
+            "repeated-ids",
+            f"{name}: {sum(map(len, shared)):,} test cases share their suite, classname and name "
+            f"with another, and were counted as {len(shared):,} test(s)",
+            "give each test a name of its own",
+            missing=sum(max(sum(case.failed for case in cases) - 1, 0) for cases in shared),
+        )
+    if report.title == "promptfoo":
+        yield Doubt(
+            "hidden-repeats",
+            f"{name} is from promptfoo, whose JUnit output lists each repeat as another test",
+            "give the output of `promptfoo eval -o results.json`",
+            allows_no_pass=True,
+        )
+    elif _repeats_a_suite(cases[0] for cases in tests):
+        yield Doubt(
+            "hidden-repeats",
+            f"{name} has the same tests in several suites, which may be runs of one suite",
+            "give the report of one run",
+            allows_no_pass=True,
         )
 
-    def _refuse_dtd(self, *_: object) -> None:
-        raise self._error("has a DTD, which is never read: delete the <!DOCTYPE>, or use CSV")
 
-    def _error(self, cause: str) -> FileError:
-        return FileError(f"{self._source.name}, line {self._parser.CurrentLineNumber} {cause}")
+def _repeats_a_suite(tests: Iterable[Case]) -> bool:
+    """Whether two suites list just the same tests, or share one that pytest names in full."""
+    suites: dict[str, set[tuple[str, str]]] = {}
+    of_pytest = []
+    for test in tests:
+        suites.setdefault(test.suite.path, set()).add((test.classname, test.name))
+        if test.suite.is_pytest:
+            of_pytest.append((test.classname, test.name))
+    distinct = set(map(frozenset, suites.values()))
+    return len(distinct) < len(suites) or len(set(of_pytest)) < len(of_pytest)
+
+
+def _record(cases: Sequence[Case]) -> Numbered:
+    first = cases[0]
+    passed = "0" if any(case.failed for case in cases) else "1"
+    cells = (passed, first.classname, first.name, first.suite.path)
+    return first.line, dict(zip(_COLUMNS, cells, strict=True))
