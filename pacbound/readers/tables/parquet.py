@@ -1,5 +1,6 @@
 """Parquet files, streamed through pyarrow."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
@@ -10,6 +11,8 @@ from pacbound.readers.objects.values import cell_text
 from pacbound.readers.table import BLOCK_ROWS, RowBlock, Table, block_of_columns
 
 _KIND = "Parquet file"
+# Cast to text, their bytes would be taken for UTF-8.
+_NOT_TEXT = re.compile("binary|uuid")
 
 
 def read_parquet(source: Source) -> Table:
@@ -39,7 +42,9 @@ def read_parquet(source: Source) -> Table:
                 raise EOFError(f"it holds {done} of {total} rows")
 
     columns = [".".join(path).strip() for path in paths]
-    return Table(source.name, "parquet", columns, row_blocks, source.sha256)
+    table = Table(source.name, "parquet", columns, row_blocks, source.sha256)
+    table.notices, table.doubts = source.notices, source.doubts
+    return table
 
 
 def _paths(fields: Iterable[Any]) -> Iterator[tuple[str, ...]]:
@@ -53,17 +58,29 @@ def _paths(fields: Iterable[Any]) -> Iterator[tuple[str, ...]]:
 
 
 def _cells(block: Any, path: tuple[str, ...]) -> list[str]:
-    import pyarrow
-
     column = block.column(path[0])
     for name in path[1:]:
         column = column.flatten()[column.type.get_field_index(name)]
+    return _texts(column)
+
+
+def _texts(column: Any) -> list[str]:
+    import pyarrow
+
     if pyarrow.types.is_dictionary(column.type):
         column = column.dictionary_decode()
     if pyarrow.types.is_floating(column.type):
         # As Python floats, float32 values would gain digits that were never there.
         return list(map(cell_text, column.to_numpy(zero_copy_only=False)))
-    if pyarrow.types.is_nested(column.type) or "binary" in str(column.type):
+    if pyarrow.types.is_nested(column.type) or _NOT_TEXT.search(str(column.type)):
         return list(map(cell_text, column.to_pylist()))
-    cells: list[str] = column.cast(pyarrow.string()).fill_null("").to_pylist()
+    try:
+        cells: list[str] = column.cast(pyarrow.string()).fill_null("").to_pylist()
+    except (pyarrow.ArrowInvalid, pyarrow.ArrowNotImplementedError):
+        if isinstance(column, pyarrow.ExtensionArray):
+            return list(map(cell_text, column.storage.to_pylist()))
+        if pyarrow.types.is_timestamp(column.type) and column.type.tz:
+            # The time zone is not known on this system, but the instant in UTC is.
+            return _texts(column.cast(pyarrow.timestamp(column.type.unit)))
+        return list(map(cell_text, column.to_pylist()))
     return cells
