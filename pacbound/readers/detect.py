@@ -9,7 +9,7 @@ from pacbound.errors import FileError
 from pacbound.readers.files import signatures
 from pacbound.readers.files.source import Source, open_source
 from pacbound.readers.files.text import preview
-from pacbound.readers.table import Table
+from pacbound.readers.table import Table, refuse_table_flag
 
 # JSON below comments or a code fence is still JSON, and is best refused as such.
 # A title such as "[draft] results" or "[2024-05-01] run" is not.
@@ -22,11 +22,14 @@ _XML = re.compile(r"\s*<(?:[?!]|html|(?:\w+:)?testsuite|[\w:]+[^<>]*>\s*<)")
 
 
 @contextmanager
-def open_table(source: object, wanted: Sequence[str] = ()) -> Iterator[Table]:
+def open_table(
+    source: object, wanted: Sequence[str] = (), table: str | None = None
+) -> Iterator[Table]:
     """The rows of a path, of standard input ("-"), or of data in memory.
 
     `wanted` are the column names that the user gave. They help to find a header below a title,
-    the sheet that is meant, and JSON keys that first appear late in a file.
+    the sheet that is meant, and JSON keys that first appear late in a file. `table` is the
+    sheet of a workbook, or the list of a JSON document, that --table names.
 
     >>> with open_table({"correct": [True, None]}) as table:
     ...     table.columns, next(table.row_blocks([0])).rows
@@ -35,22 +38,29 @@ def open_table(source: object, wanted: Sequence[str] = ()) -> Iterator[Table]:
     if isinstance(source, str | os.PathLike):
         with open_source(source) as file:
             try:
-                table = _read(file, wanted)
+                opened = _read(file, wanted, table)
             except MemoryError:
                 raise FileError(f"{file.name} does not fit in memory: save it as CSV") from None
-            yield table
+            yield opened
     else:
         from pacbound.readers.tables.memory import table_in_memory
 
+        refuse_table_flag("the data", table)
         yield table_in_memory(source)
 
 
-def _read(source: Source, wanted: Sequence[str]) -> Table:
+def _read(source: Source, wanted: Sequence[str], chosen: str | None) -> Table:
     if source.head.startswith(signatures.GZIP):
         source.unpack_gzip()
     signatures.refuse_unsupported(source.name, source.head)
     if source.head.startswith(signatures.ZIP):
-        return _read_archive(source, wanted)
+        return _read_archive(source, wanted, chosen)
+    start = preview(source.head)
+    if _JSON.match(start):
+        from pacbound.readers.tables.json_lines import read_json
+
+        return read_json(source, wanted, chosen)
+    refuse_table_flag(source.name, chosen)
     if source.head.startswith(signatures.NPY):
         from pacbound.readers.arrays.columns import read_npy, table_of_one_array
 
@@ -59,11 +69,6 @@ def _read(source: Source, wanted: Sequence[str]) -> Table:
         from pacbound.readers.tables.parquet import read_parquet
 
         return read_parquet(source)
-    start = preview(source.head)
-    if _JSON.match(start):
-        from pacbound.readers.tables.json_lines import read_json
-
-        return read_json(source, wanted)
     if _XML.match(start):
         from pacbound.readers.logs.junit import read_junit
 
@@ -73,15 +78,16 @@ def _read(source: Source, wanted: Sequence[str]) -> Table:
     return read_delimited(source, wanted)
 
 
-def _read_archive(source: Source, wanted: Sequence[str]) -> Table:
+def _read_archive(source: Source, wanted: Sequence[str], chosen: str | None) -> Table:
     from pacbound.readers.files.archive import Archive
     from pacbound.readers.logs import inspect_log
-    from pacbound.readers.tables import xlsx
+    from pacbound.readers.tables import xlsx, xlsx_xml
 
     archive = Archive(source)
-    if xlsx.WORKBOOK_MEMBER in archive.members:
-        return xlsx.read_xlsx(archive, wanted)
+    if xlsx_xml.WORKBOOK_MEMBER in archive.members:
+        return xlsx.read_xlsx(archive, wanted, chosen)
     if any(member in archive.members for member in inspect_log.HEADER_MEMBERS):
+        refuse_table_flag(source.name, chosen)
         return inspect_log.read_eval(archive)
     if any(member.endswith(".npy") for member in archive.members):
         raise FileError(f"{source.name} is an .npz archive: write each array with numpy.save")

@@ -1,10 +1,13 @@
 """Inspect's logs: one JSON document, or an .eval archive with a member for each sample."""
 
-from collections.abc import Iterable, Sequence
+import string
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from pacbound.errors import FileError, quoted
+from pacbound.readers.columns import listing
 from pacbound.readers.files.text import decode
+from pacbound.readers.logs.directions import directions_of
 from pacbound.readers.objects.rows import (
     Fields,
     Numbered,
@@ -16,7 +19,10 @@ from pacbound.readers.objects.rows import (
 from pacbound.readers.objects.values import (
     BadValueError,
     JsonNumber,
+    cell_text,
     count_of,
+    digest_of,
+    flattened,
     list_at,
     object_at,
     parse_json,
@@ -30,6 +36,8 @@ if TYPE_CHECKING:
 HEADER_MEMBERS = ("header.json", "_journal/start.json")
 
 _GRADES = {"C": "1", "P": "0.5", "I": "0", "N": "0"}
+_BUILT_IN_SCORES = {"answer", "choice", "includes", "math", "pattern"}
+_QUESTION = "question_hash"
 _FINISH = "finish the run with `inspect eval-retry`"
 
 
@@ -60,25 +68,48 @@ def read_eval(archive: "Archive") -> Table:
 def table_of_samples(origin: Origin, header: object, samples: Iterable[object]) -> Table:
     """A row for each sample and epoch."""
     origin = origin._replace(unit="sample")
-    records = list(flat_records(origin, enumerate(samples, 1), _row_of))
+    questions: dict[str, str] = {}
+    graded: set[str] = set()
+
+    def reshape(sample: Fields) -> Fields:
+        row = _row_of(sample)
+        graded.update(_graded_by_letter(sample))
+        # One digest for each id, so that its epochs can never count as several examples.
+        if row["epoch"] == "1" or row["id"] not in questions:
+            questions[row["id"]] = _question_of(sample)
+        return row
+
+    records = list(flat_records(origin, enumerate(samples, 1), reshape))
+    _refuse_early_stops(origin.name, header)
     keys = keys_of(records)
-    scores = [key for key in keys if key not in ("id", "epoch") and not key.startswith("metadata.")]
-    if not scores:
+    metrics = [
+        cell_text(key).strip()
+        for key in keys
+        if key not in ("id", "epoch") and not key.startswith("metadata.")
+    ]
+    if not metrics:
         raise FileError(
             f"{origin.name} holds no scored samples: "
             "run `inspect score` on it, or run the task again with its samples logged"
         )
     _check_complete(origin.name, object_at(header), records)
-    only_score = len(scores) == 1 and len(list_at(object_at(header, "eval"), "scorers")) <= 1
+    is_alone = len(metrics) == 1 and len(list_at(object_at(header, "eval"), "scorers")) <= 1
+    scores, losses, unknown = directions_of(metrics, graded | _BUILT_IN_SCORES)
+    task = object_at(header, "eval").get("task")
     log = Log(
         tool="Inspect",
-        scores=tuple(score.strip() for score in scores),
-        default_score=scores[0].strip() if only_score else None,
+        scores=scores,
+        default_score=scores[0] if is_alone and scores else None,
         example=("id",),
         repeats=True,
         repeat_column="epoch",
+        losses=losses,
+        unknown_direction=unknown,
+        question=_QUESTION,
+        task=cell_text(task) if isinstance(task, str) else None,
     )
-    table = streamed_table(origin, keys, records, log)
+    rows = ((number, {**row, _QUESTION: questions[row["id"]]}) for number, row in records)
+    table = streamed_table(origin, [*keys, _QUESTION], rows, log)
     table.notices += _notices(origin.name, object_at(header))
     return table
 
@@ -91,7 +122,7 @@ def _row_of(sample: Fields) -> Fields:
     if sample.get("error") or sample.get("invalidation"):
         return row
     for scorer, score in object_at(sample, "scores").items():
-        if scorer in row:
+        if scorer in row or scorer == _QUESTION:
             raise BadValueError(f"has a scorer named {quoted(scorer)}, like a column: rename it")
         value = object_at(score).get("value")
         if isinstance(value, dict):
@@ -105,6 +136,35 @@ def _graded(value: object) -> object:
     if isinstance(value, JsonNumber) and value == "NaN":  # Inspect's mark for unscored.
         return None
     return _GRADES.get(value, value) if isinstance(value, str) else value
+
+
+def _graded_by_letter(sample: Fields) -> Iterator[str]:
+    """The columns that hold a C for correct or the like, in which higher is surely better."""
+    values = {key: object_at(s).get("value") for key, s in object_at(sample, "scores").items()}
+    for column, value in flattened(values).items():
+        if isinstance(value, str) and value in _GRADES:
+            yield cell_text(column).strip()
+
+
+def _question_of(sample: Fields) -> str:
+    """Leaves out what differs between runs: message ids, system prompts and the choices' order."""
+    asked = [sample["input"]] if isinstance(sample.get("input"), str) else []
+    for message in map(object_at, list_at(sample, "input")):
+        if message.get("role") != "system":
+            parts = [object_at(part).get("text") for part in list_at(message, "content")]
+            asked += filter(None, parts or [message.get("content")])
+    choices = list(map(cell_text, list_at(sample, "choices")))
+    by_letter = dict(zip(string.ascii_uppercase, choices, strict=False))
+    targets = map(cell_text, list_at(sample, "target") or [sample.get("target")])
+    return digest_of([asked, sorted(choices), sorted(by_letter.get(t, t) for t in targets)])
+
+
+def _refuse_early_stops(name: str, header: object) -> None:
+    if stops := list_at(object_at(header, "results", "early_stopping"), "early_stops"):
+        raise FileError(
+            f"{name} is from a run whose early stopping skipped {len(stops):,} sample(s) or "
+            "epoch(s), so the rest are no random sample: run the task without `early_stopping`"
+        )
 
 
 def _check_complete(name: str, header: Fields, records: Sequence[Numbered]) -> None:
@@ -142,6 +202,10 @@ def _notices(name: str, header: Fields) -> list[str]:
     ]
     if (status := header.get("status", "started")) != "success":
         notices.append(f"{name}: the status of the run is {quoted(status)}, not 'success'.")
-    if any(reducer != "mean" for reducer in list_at(config, "epochs_reducer")):
-        notices.append(f"{name}: epochs are averaged here, though the log names another reducer.")
+    views = [*list_at(object_at(header, "results"), "scores"), *list_at(header, "reductions")]
+    reducers = [*list_at(config, "epochs_reducer"), *(object_at(v).get("reducer") for v in views)]
+    if others := sorted({r for r in reducers if isinstance(r, str)} - {"mean"}):
+        notices.append(
+            f"{name}: epochs are averaged here, though the log names the reducer {listing(others)}."
+        )
     return notices

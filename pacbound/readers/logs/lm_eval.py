@@ -1,15 +1,18 @@
 """The samples_*.jsonl files of lm-evaluation-harness. Their records need no reshaping."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
-from pacbound.errors import FileError
-from pacbound.readers.objects.rows import Fields, Origin
+from pacbound.errors import FileError, quoted
+from pacbound.readers.logs.directions import directions_of
+from pacbound.readers.objects.rows import Fields, Numbered, Origin
+from pacbound.readers.objects.values import BadValueError, cell_text, digest_of
 from pacbound.readers.table import Log
 
 _NOT_METRICS = frozenset(
     {"doc_id", "doc", "target", "arguments", "resps", "filtered_resps", "filter", "metrics"}
     | {"doc_hash", "prompt_hash", "target_hash"}
 )
+_NO_METRIC = "bypass"  # What --predict_only logs in place of the task's metrics.
 
 
 def is_sample(keys: Collection[str]) -> bool:
@@ -27,17 +30,53 @@ def log_of(origin: Origin, columns: Sequence[str], metrics: Sequence[str]) -> Lo
     """What the log says of its rows, or None if the columns are not those of such a log."""
     if not is_sample(columns):
         return None
-    names = metrics or [name for name in columns if name.partition(".")[0] not in _NOT_METRICS]
-    scores = tuple(name for name in names if name in columns)
-    if not scores:
-        raise FileError(f"{origin.name} holds no metrics: run lm_eval without --predict_only")
+    # A metric that is an object has a column for each of its parts.
+    names = [name for name in metrics if name != _NO_METRIC]
+    found = [c for name in names for c in columns if c == name or c.startswith(f"{name}.")]
+    if not names:
+        found = [c for c in columns if c.partition(".")[0] not in (*_NOT_METRICS, _NO_METRIC)]
+    if not found:
+        raise FileError(f"{origin.name} holds no metrics: run lm_eval without `--predict_only`")
+    scores, losses, unknown = directions_of(found)
     return Log(
         tool="lm-evaluation-harness",
         scores=scores,
-        default_score=scores[0] if len(names) == 1 else None,
+        default_score=scores[0] if scores and len(found) == 1 and len(names) <= 1 else None,
         example=("doc_id",),
         variants=("filter",) if "filter" in columns else (),
+        losses=losses,
+        unknown_direction=unknown,
+        question="doc_hash" if "doc_hash" in columns else None,
     )
+
+
+def refusing_unnamed_filters(
+    origin: Origin, log: Log | None, records: Iterable[Numbered]
+) -> Iterable[Numbered]:
+    """The same records. Older logs hold each document once for every filter, and name none."""
+    return records if log is None or log.variants else _each_document_once(origin, records)
+
+
+def _each_document_once(origin: Origin, records: Iterable[Numbered]) -> Iterator[Numbered]:
+    seen: set[str] = set()
+    for number, record in records:
+        place = f"{origin.name}, {origin.unit} {number}"
+        # Joined subtasks repeat a doc_id, but not its document.
+        document = record.get("doc_hash") or {
+            key: value for key, value in record.items() if key.partition(".")[0] == "doc"
+        }
+        try:
+            identity = digest_of([record.get("doc_id"), document])
+        except BadValueError as error:
+            raise FileError(f"{place} {error}") from None
+        if identity in seen:
+            raise FileError(
+                f"{place} repeats the document {quoted(cell_text(record.get('doc_id')))}, as older "
+                "logs do for each filter without naming it: keep the rows of one filter and one "
+                "run, or run a current lm_eval"
+            )
+        seen.add(identity)
+        yield number, record
 
 
 def refuse_summary(name: str, document: Fields) -> None:

@@ -1,33 +1,18 @@
 """The JSON and JSON Lines output of promptfoo."""
 
-import hashlib
-from typing import Any
+from collections import Counter
+from collections.abc import Iterable, Sequence
 
 from pacbound.errors import FileError
-from pacbound.readers.objects.rows import Fields
-from pacbound.readers.objects.values import (
-    BadValueError,
-    cell_text,
-    count_of,
-    json_text,
-    list_at,
-    object_at,
-)
-from pacbound.readers.table import Log
-
-LOG = Log(
-    tool="promptfoo",
-    scores=("success", "score"),
-    default_score="success",
-    example=("test",),
-    variants=("prompt", "provider"),
-    repeats=True,
-)
+from pacbound.readers.doubts import Doubt
+from pacbound.readers.logs.directions import directions_of
+from pacbound.readers.logs.promptfoo_tests import Step, identify_tests, prompt_numbers, step_of
+from pacbound.readers.objects.rows import Fields, Origin, flat_records, keys_of, streamed_table
+from pacbound.readers.objects.values import BadValueError, cell_text, count_of, list_at, object_at
+from pacbound.readers.table import Log, Table
 
 _CRASHED = "2"  # Of failureReason; 1 is a failed assertion.
 _OUTCOME_COUNTS = ("testPassCount", "testFailCount", "testErrorCount")
-# These differ between the repeats of one test, which would then count as several.
-_RUN_VARIABLES = {"__evalId", "__evalStepId", "__repeatIndex", "_conversation", "sessionId"}
 
 
 def is_result(value: object) -> bool:
@@ -40,9 +25,9 @@ def is_report(document: object) -> bool:
     return {"results", "version", "timestamp"} <= object_at(document, "results").keys()
 
 
-def results_of(name: str, report: object, notices: list[str]) -> list[Any]:
+def table_of_report(origin: Origin, report: object) -> Table:
     """The results in a report, checked against its own counts."""
-    summary = object_at(report, "results")
+    summary, name = object_at(report, "results"), origin.name
     results = list_at(summary, "results")
     if results and not is_result(results[0]):
         raise FileError(f"{name} is from an old promptfoo: run it again with a current version")
@@ -54,43 +39,93 @@ def results_of(name: str, report: object, notices: list[str]) -> list[Any]:
     if counted > len(results):
         raise FileError(f"{name} counts {counted} results but holds {len(results)}: export it anew")
     planned = len(list_at(object_at(report, "config"), "tests"))
-    if planned > len(results) / max(len(list_at(summary, "prompts")), 1):
-        notices.append(
-            f"{name} lacks results for some of its {planned} tests. "
-            "A run that was filtered or cut short is not a random sample."
-        )
-    return results
+    repeats = count_of(object_at(report, "runtimeOptions").get("repeat")) or 1
+    return table_of_results(origin, enumerate(results, 1), planned, repeats)
 
 
-def row_of(result: Fields) -> Fields:
-    """The columns of one result."""
-    if not is_result(result):
-        raise BadValueError("is not a promptfoo result like those before it: delete it")
+def table_of_results(
+    origin: Origin, results: Iterable[tuple[int, object]], planned: int = 0, repeats: int = 1
+) -> Table:
+    """All rows are held, since the last result may change the prompt or test of the first."""
+    steps: list[Step] = []
+    ungraded: list[bool] = []
+
+    def reshape(result: Fields) -> Fields:
+        if not is_result(result):
+            raise BadValueError("is not a promptfoo result like those before it: delete it")
+        steps.append(step_of(result))
+        ungraded.append(_is_ungraded(result))
+        return _row_of(result, steps[-1])
+
+    records = [(number, dict(row)) for number, row in flat_records(origin, results, reshape)]
+    keys = keys_of(records)
+    marked = {number for (number, _), mark in zip(records, ungraded, strict=True) if mark}
+    table = streamed_table(origin, keys, records, _log_of(keys), doubted=marked)
+    table.doubts += identify_tests(origin.name, steps, repeats)
+    for (_, row), step, prompt in zip(records, steps, prompt_numbers(steps), strict=True):
+        row.update(prompt=prompt, test=step.test)
+    if marked:
+        cause = f"{origin.name}: {len(marked):,} result(s) passed with no assertion to grade them"
+        fix = "give each test an assertion"
+        table.doubts.append(Doubt("ungraded", cause, fix, marks_rows=True))
+    if absent := _absent_tests(steps, planned, repeats):
+        cause = f"{origin.name} lacks the results of at least {absent:,} planned test(s)"
+        fix = "run all tests, since a run that was filtered or cut short is no random sample"
+        table.doubts.append(Doubt("unlisted-tests", cause, fix, missing=absent))
+    return table
+
+
+def _row_of(result: Fields, step: Step) -> Fields:
     if "failureReason" in result:
         crashed = result["failureReason"] == _CRASHED
     else:  # `error` alone proves nothing, since a failed assertion sets it too.
         crashed = bool(result.get("error")) and not result.get("gradingResult")
     success = result["success"]
-    provider = object_at(result, "provider")
     case = object_at(result, "testCase")
-    variables = _lasting(object_at(result, "vars"))
     cells = {
         "success": None if crashed else int(success) if isinstance(success, bool) else success,
         "score": None if crashed else result.get("score"),
-        "prompt": result["promptIdx"],
-        "provider": provider.get("label") or provider.get("id") or result.get("provider"),
-        "test": _identity(variables, case),
+        "prompt": None,
+        "provider": step.provider,
+        "test": None,
         "description": case.get("description"),
     }
-    row = {column: cell_text(value) for column, value in cells.items()}
-    return {**row, "vars": variables, "metadata": object_at(case, "metadata")}
+    return {
+        **{column: cell_text(value) for column, value in cells.items()},
+        "vars": step.variables,
+        "metadata": object_at(case, "metadata"),
+        "namedScores": {} if crashed else object_at(result, "namedScores"),
+    }
 
 
-def _identity(variables: Fields, case: Fields) -> str:
-    """The same for all repeats of a test, unlike testIdx; never to be read as a number."""
-    case = {**case, **{key: _lasting(object_at(case, key)) for key in ("vars", "metadata")}}
-    return "t" + hashlib.sha256(json_text([variables, case]).encode()).hexdigest()[:15]
+def _is_ungraded(result: Fields) -> bool:
+    if result["success"] is not True:
+        return False
+    if grading := object_at(result, "gradingResult"):
+        return grading.get("reason") == "No assertions"
+    return not list_at(object_at(result, "testCase"), "assert")
 
 
-def _lasting(variables: Fields) -> Fields:
-    return {key: value for key, value in variables.items() if key not in _RUN_VARIABLES}
+def _log_of(keys: Iterable[str]) -> Log:
+    named = directions_of([cell_text(k).strip() for k in keys if k.startswith("namedScores.")])
+    return Log(
+        tool="promptfoo",
+        scores=("success", "score", *named.scores),
+        default_score="success",
+        example=("test",),
+        variants=("prompt", "provider"),
+        repeats=True,
+        losses=named.losses,
+        unknown_direction=named.unknown,
+    )
+
+
+def _absent_tests(steps: Sequence[Step], planned: int, repeats: int) -> int:
+    """A lower limit, since one entry of the configuration may stand for many tests."""
+    indices = {step.test_index for step in steps}
+    gaps = max(indices) + 1 - len(indices)
+    present = max(len({step.test for step in steps}), len(indices) // repeats)
+    for_all = {(step.pair, step.test_index) for step in steps if not step.is_restricted}
+    per_pair = Counter(pair for pair, _ in for_all)
+    uneven = len({index for _, index in for_all}) - min(per_pair.values(), default=0)
+    return max(gaps, planned - present) + uneven

@@ -5,46 +5,59 @@ from typing import Any
 
 from pacbound.errors import FileError, quoted
 from pacbound.readers.columns import absent_names
+from pacbound.readers.doubts import Doubt
 from pacbound.readers.files import limits
-from pacbound.readers.logs import inspect_log, lm_eval, promptfoo
-from pacbound.readers.objects.rows import (
-    Origin,
-    flat_records,
-    keys_of,
-    streamed_table,
-    table_of_records,
-)
+from pacbound.readers.logs import deepeval, inspect_log, lm_eval, promptfoo, swe_bench
+from pacbound.readers.objects.rows import Origin, flat_records, keys_of, streamed_table
 from pacbound.readers.objects.values import cell_text, list_at, object_at, too_deep
-from pacbound.readers.table import Table
+from pacbound.readers.table import Table, refuse_table_flag
+from pacbound.readers.tables.json_lists import Lists
 
 
-def table_of_document(origin: Origin, document: object, wanted: Sequence[str]) -> Table:
-    """The rows of a parsed document."""
-    notices: list[str] = []
+def table_of_document(
+    origin: Origin, document: object, wanted: Sequence[str], chosen: str | None = None
+) -> Table:
+    """The rows of a parsed document. `chosen` is the list that --table names."""
+    if deepeval.is_run(document):
+        return deepeval.table_of_run(origin, document, chosen)
+    if log_table := _table_of_log(origin, document):
+        refuse_table_flag(origin.name, chosen)
+        return log_table
+    finder = _Finder(origin, wanted, Lists(origin, document))
+    values = finder.records(document if chosen is None else finder.lists.named(chosen))
+    if values and promptfoo.is_result(values[0]):
+        table = promptfoo.table_of_results(origin, enumerate(values, 1))
+    else:
+        records = list(flat_records(origin, enumerate(values, 1)))
+        keys = keys_of(records)
+        metrics = {m: None for value in values for m in lm_eval.metrics_of(value)}
+        log = lm_eval.log_of(origin, [cell_text(key).strip() for key in keys], list(metrics))
+        rows = lm_eval.refusing_unnamed_filters(origin, log, records)
+        table = streamed_table(origin, keys, rows, log)
+    table.notices += finder.notices
+    table.doubts += finder.doubts
+    return table
+
+
+def _table_of_log(origin: Origin, document: object) -> Table | None:
     if inspect_log.is_header(document):
         return inspect_log.table_of_samples(origin, document, list_at(document, "samples"))
     if promptfoo.is_report(document):
-        values = promptfoo.results_of(origin.name, document, notices)
-    else:
-        values = _Finder(origin.name, wanted, notices).records(document)
-    if values and promptfoo.is_result(values[0]):
-        records = list(flat_records(origin, enumerate(values, 1), promptfoo.row_of))
-        table = streamed_table(origin, keys_of(records), records, promptfoo.LOG)
-    else:
-        table = table_of_records(origin, values)
-        metrics = {m: None for value in values for m in lm_eval.metrics_of(value)}
-        table.log = lm_eval.log_of(origin, table.columns, list(metrics))
-    table.notices += notices
-    return table
+        return promptfoo.table_of_report(origin, document)
+    if swe_bench.is_report(document):
+        return swe_bench.table_of_report(origin, object_at(document))
+    return None
 
 
 class _Finder:
     """Finds the one list of examples in a document."""
 
-    def __init__(self, name: str, wanted: Sequence[str], notices: list[str]) -> None:
-        self._name = name
+    def __init__(self, origin: Origin, wanted: Sequence[str], lists: Lists) -> None:
+        self.lists = lists
+        self.notices: list[str] = []
+        self.doubts: list[Doubt] = []
+        self._name = origin.name
         self._wanted = wanted
-        self._notices = notices
 
     def records(self, document: object, depth: int = 0) -> list[Any]:
         """One object for each example."""
@@ -67,11 +80,21 @@ class _Finder:
             inner, *others = top.values()
             if not others and any(isinstance(value, dict | list) for value in inner.values()):
                 return self.records(inner, depth + 1)
-            return self._keyed(top)
+            if any(map(self._has_wanted, top.values())):
+                return self._keyed(top)
+            return self._list_with_wanted(top) or self._keyed(top)
         scalars = [key for key, value in top.items() if not isinstance(value, dict | list)]
-        if not lists or self._has_wanted(scalars):
+        if self._has_wanted(scalars):
             return [top]
-        return self._listed(top, lists)
+        if sum(dict in map(type, items) for items in lists.values()) == 1:
+            return self._listed(top, lists)
+        return self._list_with_wanted(top) or (self._listed(top, lists) if lists else [top])
+
+    def _list_with_wanted(self, top: dict[str, Any]) -> list[Any] | None:
+        """A list at any depth, unless the document's own keys may be the columns."""
+        if not self._wanted or self._has_wanted(top):
+            return None
+        return self.lists.only_one_with(self._wanted, self.notices, self.doubts)
 
     def _listed(self, top: dict[str, Any], lists: dict[str, list[Any]]) -> list[Any]:
         """Records under one key, or a list for each column."""
@@ -79,7 +102,7 @@ class _Finder:
         if len(wrapped) > 1:
             raise FileError(
                 f"{self._name} has records under several keys ({_listing(wrapped)}): "
-                "save the ones to use as a file of their own"
+                "choose one with --table"
             )
         lengths = {len(items) for items in lists.values()}
         if wrapped and not self._has_wanted(lists.keys() - wrapped):
@@ -92,10 +115,10 @@ class _Finder:
             sizes = ", ".join(f"{quoted(key)} has {len(lists[key])}" for key in list(lists)[:10])
             raise FileError(
                 f"{self._name} has lists of unequal length ({sizes}): "
-                "give each one value per example"
+                "give each one value per example, or choose one with --table"
             )
         if unused := [key for key in top if key not in used]:
-            self._notices.append(
+            self.notices.append(
                 f"{self._name}: read the rows under {_listing(used)}, not {_listing(unused)}."
             )
         return records
@@ -127,7 +150,7 @@ class _Finder:
             by_column = _are_numbers(inner)
         else:
             by_column = len(inner) >= len(top)
-            self._notices.append(
+            self.notices.append(
                 f"{self._name}: the {'inner' if by_column else 'outer'} keys were read as rows, "
                 'since there are no fewer of them. orient="records" leaves no doubt.'
             )

@@ -10,8 +10,8 @@ from pacbound.readers.files.source import Source
 from pacbound.readers.files.text import text_blocks
 from pacbound.readers.logs import lm_eval, promptfoo
 from pacbound.readers.objects.rows import Origin, flat_records, streamed_table
-from pacbound.readers.objects.values import parse_json
-from pacbound.readers.table import Table
+from pacbound.readers.objects.values import check_value_count, parse_json, value_marks
+from pacbound.readers.table import Table, refuse_table_flag
 from pacbound.readers.tables.json_document import table_of_document
 
 # The columns are the keys in this much of a file; more is read while a wanted key is absent.
@@ -19,9 +19,9 @@ _SAMPLE_CHARACTERS = limits.MIB // 4
 _SEARCH_CHARACTERS = 8 * limits.MIB
 
 
-def read_json(source: Source, wanted: Sequence[str]) -> Table:
+def read_json(source: Source, wanted: Sequence[str], chosen: str | None = None) -> Table:
     """Read JSON Lines if the first line is a whole object and more follows, else a document."""
-    blocks = text_blocks(source.chunks(), source.name, source.notices, long_first_line=True)
+    blocks = text_blocks(_watched(source), source.name, source.notices, long_first_line=True)
     start = ""
     first_line = rest = ""
     for block in blocks:
@@ -30,14 +30,36 @@ def read_json(source: Source, wanted: Sequence[str]) -> Table:
         if rest.strip() or len(rest) > limits.MIB:
             break
     if rest and not rest.isspace() and _is_object(first_line):
+        refuse_table_flag(source.name, chosen)
         return _table_of_lines(source, chain([start], blocks), wanted)
-    parts, size = [], 0
-    for block in chain([start], blocks):
+    source.expect_whole()
+    document = parse_json(_joined(source.name, chain([start], blocks)), source.name)
+    origin = Origin(source.name, "json", "record", source)
+    return table_of_document(origin, document, wanted, chosen)
+
+
+def _watched(source: Source) -> Iterator[bytes]:
+    """A first line that is too long for JSON Lines is a document, and must fit the limits."""
+    chunks, size, marks = source.chunks(), 0, 0
+    for chunk in chunks:
+        yield chunk
+        if b"\n" in chunk or b"\r" in chunk:
+            break
+        size += len(chunk)
+        if size > limits.MAX_LINE_BYTES:
+            source.expect_whole()
+        marks += value_marks(chunk.decode("latin-1"))
+        check_value_count(source.name, marks)
+    yield from chunks
+
+
+def _joined(name: str, blocks: Iterable[str]) -> str:
+    parts, marks = [], 0
+    for block in blocks:
         parts.append(block)
-        size += len(block)
-        source.check_whole(size)
-    document = parse_json("".join(parts), source.name)
-    return table_of_document(Origin(source.name, "json", "record", source), document, wanted)
+        marks += value_marks(block)
+        check_value_count(name, marks)
+    return "".join(parts)
 
 
 def _is_object(line: str) -> bool:
@@ -65,14 +87,16 @@ def _table_of_lines(source: Source, blocks: Iterator[str], wanted: Sequence[str]
     awaited: list[str] = []
     values = _values(sampling(), source.name)
     first = next(values)
-    reshape = promptfoo.row_of if promptfoo.is_result(first[1]) else None
+    if promptfoo.is_result(first[1]):
+        return promptfoo.table_of_results(origin, _values(chain(sample, blocks), source.name))
     metrics: dict[str, None] = {}
-    for _, record in flat_records(origin, chain([first], values), reshape):
+    for _, record in flat_records(origin, chain([first], values)):
         keys |= dict.fromkeys(record)
         metrics |= dict.fromkeys(lm_eval.metrics_of(record))
-    log = promptfoo.LOG if reshape else lm_eval.log_of(origin, list(keys), list(metrics))
-    records = flat_records(origin, _values(chain(sample, blocks), source.name), reshape)
-    return streamed_table(origin, list(keys), records, log, list(dict.fromkeys(awaited)))
+    log = lm_eval.log_of(origin, list(keys), list(metrics))
+    records = flat_records(origin, _values(chain(sample, blocks), source.name))
+    rows = lm_eval.refusing_unnamed_filters(origin, log, records)
+    return streamed_table(origin, list(keys), rows, log, list(dict.fromkeys(awaited)))
 
 
 def _values(blocks: Iterable[str], name: str) -> Iterator[tuple[int, object]]:

@@ -1,14 +1,13 @@
 """Excel workbooks, through python-calamine."""
 
-import re
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
 
 from pacbound.errors import FileError, MissingExtraError, quoted
-from pacbound.readers.columns import absent_names
-from pacbound.readers.files import limits
+from pacbound.readers.columns import absent_names, folded, listing
+from pacbound.readers.doubts import Doubt
 from pacbound.readers.files.archive import Archive
-from pacbound.readers.files.source import refusing_damage
+from pacbound.readers.files.source import Source, refusing_damage
 from pacbound.readers.objects.values import cell_text
 from pacbound.readers.table import BLOCK_ROWS, RowBlock, Table
 from pacbound.readers.tables.body import Body
@@ -18,114 +17,148 @@ from pacbound.readers.tables.header import (
     header_notices,
     is_value,
 )
-
-WORKBOOK_MEMBER = "xl/workbook.xml"
-
-_COLUMN_LETTERS = re.compile(rb"""\sr\s*=\s*["']([A-Za-z]+)\d""")
-_ROW_NUMBER = re.compile(rb"""\sr\s*=\s*["'][A-Za-z]*(\d{1,18})""")
-_TYPED_CELL = re.compile(rb"""<c r="[A-Z]+(\d{1,7})"[^<>]* t="(?:inlineStr|str|s|e)\"""")
+from pacbound.readers.tables.xlsx_xml import Area, WorkbookXml, rows_of
 
 
 class _Sheet(NamedTuple):
     name: str
-    #: The number that Excel shows beside rows[0].
+    #: Where rows[0][0] stands. A1 is in row 1 and column 1.
     first_row: int
-    rows: Sequence[Sequence[object]]
+    first_column: int
+    rows: Sequence[list[object]]
     sample: list[list[str]]
     header: int
 
 
-def read_xlsx(archive: Archive, wanted: Sequence[str]) -> Table:
-    """The rows of the one sheet that holds the table."""
+def read_xlsx(archive: Archive, wanted: Sequence[str], chosen: str | None = None) -> Table:
+    """The rows of the sheet that --table names, or else of the one that holds the table."""
     source = archive.source
-    sheet = _chosen(_sheets(archive, wanted), wanted, source.name, source.notices)
+    xml = WorkbookXml(archive)
+    sheets = _sheets(archive, xml, wanted)
+    sheet = _only(sheets, wanted, source) if chosen is None else _named(sheets, chosen, source)
     place = f"row {sheet.first_row + sheet.header}"
     source.notices += header_notices(sheet.sample, sheet.header, wanted, source.name, place)
     header = sheet.sample[sheet.header]
     body = Body(source.name, "row", header, sheet.sample[sheet.header + 1 :], source.notices)
 
-    def row_blocks(positions: Sequence[int]) -> Iterator[RowBlock]:
+    def body_blocks(positions: Sequence[int]) -> Iterator[RowBlock]:
         for start in range(sheet.header + 1, len(sheet.rows), BLOCK_ROWS):
             rows = _texts(sheet.rows[start : start + BLOCK_ROWS])
             first = sheet.first_row + start
             yield from body.take_rows(rows, range(first, first + len(rows)), positions)
         body.finish()
 
+    def row_blocks(positions: Sequence[int]) -> Iterator[RowBlock]:
+        cells = xml.cells(sheet.name)
+        _fill_merged(sheet, cells.merged, set(positions) - table.grouping, source)
+        uncomputed = _rows_below_header(sheet, cells.uncomputed, positions)
+        return _marking_formulas(body_blocks(positions), uncomputed, source)
+
     columns = [cell.strip() for cell in header]
-    table = Table(source.name, "xlsx", columns, row_blocks, source.sha256, notices=source.notices)
+    table = Table(source.name, "xlsx", columns, row_blocks, source.sha256)
+    table.notices, table.doubts = source.notices, source.doubts
     table.empty_rows = lambda: body.skipped
     return table
 
 
-def _sheets(archive: Archive, wanted: Sequence[str]) -> list[_Sheet]:
+def _fill_merged(
+    sheet: _Sheet, merged: Iterable[Area], results: Collection[int], source: Source
+) -> None:
+    """Copy each merged cell below the header down its rows. One result must not count twice."""
+    by_position: dict[int, list[Area]] = {}
+    for area in merged:
+        if len(area.rows) > 1 and area.rows.start > sheet.first_row + sheet.header:
+            by_position.setdefault(area.columns.start - sheet.first_column, []).append(area)
+    for position, name in enumerate(sheet.sample[sheet.header]):
+        if position in results and position in by_position:
+            source.notices.append(
+                f"{source.name}: a merged cell in the column {quoted(name)} counts for its first "
+                "row only. Unmerge it, and give each row its own value."
+            )
+            continue
+        for number, area in rows_of(by_position.get(position, ())):
+            if number - sheet.first_row >= len(sheet.rows):
+                break
+            row = sheet.rows[number - sheet.first_row]
+            if any(cell != "" for cell in row):  # An empty row must not become an example.
+                row[position] = sheet.rows[area.rows.start - sheet.first_row][position]
+
+
+def _rows_below_header(sheet: _Sheet, areas: Iterable[Area], positions: Sequence[int]) -> list[int]:
+    """The numbers of the rows in which these areas cover one of some columns."""
+    columns = [sheet.first_column + position for position in positions]
+    used = [area for area in areas if any(column in area.columns for column in columns)]
+    return [number for number, _ in rows_of(used) if number > sheet.first_row + sheet.header]
+
+
+def _marking_formulas(
+    blocks: Iterable[RowBlock], uncomputed: Sequence[int], source: Source
+) -> Iterator[RowBlock]:
+    if not uncomputed:
+        yield from blocks
+        return
+    places = {f"row {number}" for number in uncomputed}
+    unseen = len(places)  # A row of nothing but such formulas looks empty, and is skipped.
+    for block in blocks:
+        marked = [index for index in range(len(block.rows)) if block.place(index) in places]
+        unseen -= len(marked)
+        yield block._replace(doubted=marked)
+    cause = (
+        f"{source.name}: {len(uncomputed):,} row(s), the first at row {uncomputed[0]}, "
+        "have a formula that the workbook has never computed"
+    )
+    fix = "save it from Excel, or from LibreOffice after Recalculate Hard, or write values"
+    source.doubts.append(Doubt("formulas", cause, fix, missing=unseen, marks_rows=True))
+
+
+def _sheets(archive: Archive, xml: WorkbookXml, wanted: Sequence[str]) -> list[_Sheet]:
     """The sheets that are not empty."""
     name = archive.source.name
     try:
         from python_calamine import CalamineWorkbook
     except ImportError:
         raise MissingExtraError(f"Reading {name}", "python-calamine") from None
-    last_typed_row = _check_extents(archive)
     archive.file.seek(0)
     with refusing_damage(name, "Excel workbook"):
         workbook = CalamineWorkbook.from_filelike(archive.file)
         loaded = [workbook.get_sheet_by_name(title) for title in workbook.sheet_names]
-        grids = [(sheet.name, (sheet.start or (0, 0))[0], sheet.to_python()) for sheet in loaded]
+        grids: list[tuple[str, tuple[int, int], list[list[Any]]]] = [
+            (sheet.name, sheet.start or (0, 0), sheet.to_python()) for sheet in loaded
+        ]
     sheets = []
-    for title, rows_above, rows in grids:
-        if len(grids) == 1 and rows and len(rows[0]) == 1:
+    for title, (rows_above, columns_before), rows in grids:
+        if rows and len(rows[0]) == 1:
             # pandas writes a missing value as an empty text, which calamine trims from the end.
-            rows += [[""]] * (last_typed_row - rows_above - len(rows))
+            rows += [[""]] * (xml.last_typed_row(title) - rows_above - len(rows))
         sample = _texts(rows[:SAMPLE_ROWS])
         if (header := find_header(sample, wanted)) is not None:
-            sheets.append(_Sheet(title, rows_above + 1, rows, sample, header))
+            sheets.append(_Sheet(title, rows_above + 1, columns_before + 1, rows, sample, header))
+    if not sheets:
+        raise FileError(f"{name} is empty: give a workbook with a header and rows")
     return sheets
 
 
-def _check_extents(archive: Archive) -> int:
-    """One cell in a far corner would make calamine ask for more memory than there is.
-
-    Returns the last row that has a cell of text or an error, however empty.
-    """
-    name, last_typed_row = archive.source.name, 0
-    archive.source.check_whole(0)
-    for member in archive.members:
-        if not member.lower().endswith(".xml"):
-            continue
-        content = archive.read(member)
-        if b"<!DOCTYPE" in content:
-            raise FileError(f"{name} holds XML with a DTD: save it again from Excel, or as CSV")
-        width = max(map(_column_number, set(_COLUMN_LETTERS.findall(content))), default=0)
-        height = max(map(int, _ROW_NUMBER.findall(content)), default=0)
-        if width * height > limits.MAX_SHEET_CELLS:
-            raise FileError(
-                f"{name} has a sheet that spans more than the limit of "
-                f"{limits.MAX_SHEET_CELLS:,} cells: clear stray cells, or save it as CSV"
-            )
-        if width == 1:
-            last_typed_row = max([last_typed_row, *map(int, _TYPED_CELL.findall(content))])
-    return last_typed_row
+def _named(sheets: list[_Sheet], title: str, source: Source) -> _Sheet:
+    found = [sheet for sheet in sheets if sheet.name == title]
+    found = found or [sheet for sheet in sheets if folded(sheet.name) == folded(title)]
+    if len(found) != 1:
+        raise FileError(
+            f"{source.name} has no filled sheet named {quoted(title)}: "
+            f"give --table one of {listing([sheet.name for sheet in sheets])}"
+        )
+    return found[0]
 
 
-def _column_number(letters: bytes) -> int:
-    number = 0
-    for letter in letters[:10].upper():
-        number = 26 * number + letter - ord("A") + 1
-    return number
-
-
-def _chosen(sheets: list[_Sheet], wanted: Sequence[str], name: str, notices: list[str]) -> _Sheet:
-    if not sheets:
-        raise FileError(f"{name} is empty: give a workbook with a header and rows")
+def _only(sheets: list[_Sheet], wanted: Sequence[str], source: Source) -> _Sheet:
     if len(sheets) == 1:
         return sheets[0]
     titles = quoted(", ".join(sheet.name for sheet in sheets), 200)
     tables = [sheet for sheet in sheets if _could_be_meant(sheet, wanted)]
     if len(tables) != 1:
-        raise FileError(
-            f"{name} has several sheets ({titles}): name columns that only one of them has, "
-            "or save that sheet as a file of its own"
-        )
-    notices.append(f"{name}: of the sheets {titles}, only {quoted(tables[0].name)} was read.")
+        raise FileError(f"{source.name} has several sheets ({titles}): choose one with --table")
+    source.notices.append(
+        f"{source.name}: of the sheets {titles}, only {quoted(tables[0].name)} was read."
+    )
     return tables[0]
 
 

@@ -78,7 +78,7 @@ def test_inspect_grades(write):
     samples.append(inspect_sample(9, "C", error={"message": "timeout"}))
     result = read(write(inspect_header(list(range(10)), limit=10), samples))
     assert result.column("judge") == ["1", "0.5", "0", "0", "0.25", "true", "maybe", "", "", ""]
-    assert result.table.columns == ["id", "epoch", "metadata.topic", "judge"]
+    assert result.table.columns == ["id", "epoch", "metadata.topic", "judge", "question_hash"]
     log = result.table.log
     assert (log.default_score, log.repeats, log.repeat_column) == ("judge", True, "epoch")
     assert "limit was set" in result.notices
@@ -86,7 +86,7 @@ def test_inspect_grades(write):
 
 def test_inspect_scores_in_parts():
     result = read(as_json(inspect_header([1]), [inspect_sample(1, {"a": "C", "b": 0})]))
-    assert (result.table.log.scores, result.rows[0][-2:]) == (("judge.a", "judge.b"), ("1", "0"))
+    assert (result.table.log.scores, result.rows[0][3:5]) == (("judge.a", "judge.b"), ("1", "0"))
 
 
 @pytest.mark.parametrize("write", [as_json, as_eval])

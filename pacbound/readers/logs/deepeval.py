@@ -1,0 +1,147 @@
+"""The test runs that DeepEval saves: a row for each test case or conversation."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+
+from pacbound.errors import FileError, quoted
+from pacbound.readers.doubts import Doubt
+from pacbound.readers.objects.rows import (
+    Fields,
+    Numbered,
+    Origin,
+    flat_records,
+    keys_of,
+    streamed_table,
+)
+from pacbound.readers.objects.values import (
+    JsonNumber,
+    cell_text,
+    count_of,
+    digest_of,
+    list_at,
+    object_at,
+)
+from pacbound.readers.table import Log, Table
+
+_LISTS = ("testCases", "conversationalTestCases")
+_NOT_COLUMNS = ("metricsData", "trace", "turns")
+# What the dataset says of a case. Its name will not do: many may share one, and repeats differ.
+_QUESTION = ("input", "expectedOutput", "context", "scenario", "expectedOutcome", "userDescription")
+
+
+def is_run(document: object) -> bool:
+    """Whether a document is a test run. Other tools have a list of testCases too."""
+    return any("metricsData" in object_at(case) for case in _cases(_run(document), _LISTS))
+
+
+def table_of_run(origin: Origin, document: object, chosen: str | None) -> Table:
+    """The cases of both lists, or of the one that --table names."""
+    run, name = _run(document), origin.name
+    if chosen not in (None, *_LISTS):
+        raise FileError(f"{name} has no cases {quoted(chosen)}: give --table {' or '.join(_LISTS)}")
+    cases = _cases(run, [chosen] if chosen else _LISTS)
+    records = list(flat_records(origin, enumerate(cases, 1), _row_of))
+    marked = {number for number, case in enumerate(cases, 1) if _is_ungraded(case)}
+    table = streamed_table(origin, keys_of(records), records, _log_of(cases), doubted=marked)
+    if marked:
+        cause = f"{name}: {len(marked):,} test case(s) passed with no metric to grade them"
+        table.doubts.append(Doubt("ungraded", cause, "give each a metric", marks_rows=True))
+    declared = count_of(run.get("testPassed")) + count_of(run.get("testFailed"))
+    if (unlisted := declared - len(_cases(run, _LISTS))) > 0:
+        cause = f"{name} declares {unlisted:,} more test case(s) than it lists"
+        table.doubts.append(Doubt("unlisted-tests", cause, "save the run again", unlisted))
+    if doubt := _uneven_repeats(name, records):
+        table.doubts.append(doubt)
+    return table
+
+
+def _run(document: object) -> Fields:
+    return object_at(document, "testRunData") or object_at(document)
+
+
+def _cases(run: Fields, lists: Iterable[str]) -> list[object]:
+    return [case for key in lists for case in list_at(run, key)]
+
+
+def _metrics(case: object) -> dict[str, Fields]:
+    """A case's metrics by name. The second of one name is "NAME 2"."""
+    uses: Counter[str] = Counter()
+    metrics: dict[str, Fields] = {}
+    for metric in map(object_at, list_at(case, "metricsData")):
+        name = cell_text(metric.get("name")).strip()
+        uses[name] += 1
+        metrics[name if uses[name] == 1 else f"{name} {uses[name]}"] = metric
+    return metrics
+
+
+def _row_of(case: Fields) -> Fields:
+    metrics = _metrics(case)
+    failed = [metric for metric in metrics.values() if metric.get("success") is False]
+    # A judge that crashed has given no verdict, though DeepEval records a failure.
+    crashed = failed and all(metric.get("error") for metric in failed) and not case.get("success")
+    row = {key: value for key, value in case.items() if key not in _NOT_COLUMNS}
+    row |= {"success": None if crashed else case.get("success"), "case": _identity(case)}
+    for name, metric in metrics.items():
+        for part in ("score", "success"):
+            row[f"{name}.{part}"] = None if metric.get("error") else metric.get(part)
+    return row
+
+
+def _identity(case: Fields) -> str:
+    # A simulator writes new turns in every run of one scenario.
+    turns = [] if case.get("scenario") else map(object_at, list_at(case, "turns"))
+    asked = [turn.get("content") for turn in turns if turn.get("role") == "user"]
+    return digest_of([*map(case.get, _QUESTION), asked])
+
+
+def _is_ungraded(case: object) -> bool:
+    fields, trace = object_at(case), object_at(case, "trace")
+    parts = [case, trace, *(span for key in trace for span in list_at(trace, key))]
+    return fields.get("success") is True and not (
+        any(list_at(part, "metricsData") for part in parts)
+        or any("success" in object_at(label) for label in list_at(case, "classifications"))
+        or fields.get("expectationsData")
+    )
+
+
+def _log_of(cases: Iterable[object]) -> Log:
+    """Toxicity and others changed direction between versions, so only their verdicts tell."""
+    higher_passes: dict[str, set[bool]] = defaultdict(set)
+    for case in cases:
+        for name, metric in _metrics(case).items():
+            higher_passes[f"{name}.score"] |= _directions_shown(metric)
+    verdicts = [column.removesuffix("score") + "success" for column in higher_passes]
+    scores = [column for column, shown in higher_passes.items() if shown != {False}]
+    return Log(
+        tool="DeepEval",
+        scores=("success", *scores, *verdicts),
+        default_score="success",
+        example=("case",),
+        repeats=True,
+        losses=tuple(column for column in higher_passes if column not in scores),
+        unknown_direction=tuple(column for column in scores if higher_passes[column] != {True}),
+    )
+
+
+def _directions_shown(metric: Mapping[str, object]) -> set[bool]:
+    score, threshold, success = map(metric.get, ("score", "threshold", "success"))
+    if not (isinstance(score, JsonNumber) and isinstance(threshold, JsonNumber)):
+        return set()
+    if metric.get("error") or success is None or float(score) == float(threshold):
+        return set()
+    return {success == (float(score) > float(threshold))}
+
+
+def _uneven_repeats(name: str, records: Sequence[Numbered]) -> Doubt | None:
+    """If cases with one input are different tests, averaging them gives their failures less say."""
+    sizes = Counter(row["case"] for _, row in records)
+    if len(set(sizes.values())) == 1:
+        return None
+    failures = Counter(row["case"] for _, row in records if row["success"] is not True)
+    return Doubt(
+        "repeated-ids",
+        f"{name}: some inputs stand in more test cases than others, and "
+        f"{len(records):,} cases were averaged to {len(sizes):,} examples",
+        "give each input one test case, with all its metrics",
+        missing=sum(count for case, count in failures.items() if sizes[case] > 1),
+    )

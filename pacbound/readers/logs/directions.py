@@ -1,0 +1,43 @@
+"""Whether a higher value of a metric is better, as far as its name is a known one."""
+
+import re
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+# A name is known if one of these stands in it between word breaks, as in "word_perplexity".
+_LOWER = re.compile(
+    r"(?<![a-z])(?:wer|cer|ter|perplexity|ppl|nll|bpb|bits_per_byte|brier|loss|cross_entropy"
+    r"|mae|mape|mse|rmse|error_rate|edit_distance|likelihood_diff|pct_stereotype)(?![a-z])"
+)
+_HIGHER = re.compile(
+    r"(?<![a-z])(?:acc|accuracy|correct|exact|em|match|f1|mcc|precision|recall|pass|passed"
+    r"|success|bleu|chrf|rouge(?:l|lsum)?|mc1|mc2|math_verify)(?![a-z])"
+)
+
+
+class Directions(NamedTuple):
+    """The fields of a `Log` that sort its metrics."""
+
+    scores: tuple[str, ...]
+    losses: tuple[str, ...]
+    unknown: tuple[str, ...]
+
+
+def directions_of(columns: Sequence[str], known_scores: Collection[str] = ()) -> Directions:
+    """Sorts metrics by name, but for those that the log itself shows to be better when higher.
+
+    >>> directions_of(["acc_norm", "WER", "answer"])
+    Directions(scores=('acc_norm', 'answer'), losses=('WER',), unknown=('answer',))
+    """
+    scores, losses, unknown = [], [], []
+    for column in columns:
+        name = re.sub(r"[\s-]", "_", column.lower())
+        if column in known_scores:
+            scores.append(column)
+        elif _LOWER.search(name):
+            losses.append(column)
+        else:
+            scores.append(column)
+            if not _HIGHER.search(name):
+                unknown.append(column)
+    return Directions(tuple(scores), tuple(losses), tuple(unknown))

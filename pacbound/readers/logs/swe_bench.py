@@ -1,0 +1,54 @@
+"""The report of a run of SWE-bench's harness: a row for each instance of the dataset."""
+
+from pacbound.errors import FileError
+from pacbound.readers.doubts import Doubt
+from pacbound.readers.objects.rows import Fields, Origin, table_of_records
+from pacbound.readers.objects.values import count_of, list_at, object_at
+from pacbound.readers.table import Log, Table
+
+_LOG = Log("SWE-bench", ("resolved",), "resolved", example=("instance_id",))
+# Each has a list of ids. An instance in several of them gets the first.
+_STATUSES = ("error", "unresolved", "empty_patch", "incomplete", "resolved", "completed")
+
+
+def is_report(document: object) -> bool:
+    """Whether this is the summary that the harness writes at the end of a run."""
+    return {"total_instances", "resolved_ids"} <= object_at(document).keys()
+
+
+def table_of_report(origin: Origin, report: Fields) -> Table:
+    """An instance that is not resolved is a failure, whatever the reason."""
+    total = count_of(report["total_instances"])
+    statuses: dict[str, str] = {}
+    for status in _STATUSES:
+        statuses = dict.fromkeys(_ids(origin.name, report, status), status) | statuses
+    # Predictions may be submitted for instances that were not chosen for the run.
+    if len(statuses) < total:
+        statuses = dict.fromkeys(_ids(origin.name, report, "submitted"), "submitted") | statuses
+    rows = [
+        {
+            "instance_id": instance,
+            "resolved": int(status == "resolved"),
+            "status": status,
+            "repo": instance.rpartition("-")[0],
+        }
+        for instance, status in sorted(statuses.items())
+    ]
+    table = table_of_records(origin, rows, _LOG)
+    if unsubmitted := list(statuses.values()).count("incomplete"):
+        table.notices.append(
+            f"{origin.name}: {unsubmitted:,} instance(s) have no prediction, and count as not "
+            "resolved. If the subset was chosen beforehand, name it with `--instance_ids`."
+        )
+    if total > len(rows):
+        cause = f"{origin.name} declares {total:,} instances, but lists only {len(rows):,}"
+        fix = "write the report again with a current harness"
+        table.doubts.append(Doubt("unlisted-tests", cause, fix, missing=total - len(rows)))
+    return table
+
+
+def _ids(name: str, report: Fields, status: str) -> list[str]:
+    ids = list_at(report, f"{status}_ids")
+    if not all(isinstance(instance, str) for instance in ids):
+        raise FileError(f"{name} has more than ids under {status}_ids: write the report again")
+    return ids
