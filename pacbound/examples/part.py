@@ -20,7 +20,7 @@ ROWS_REMEMBERED = 30_000
 
 Value = TypeVar("Value")
 
-_LEFT_OUT = ("filtered", "blank", "lost")
+_LEFT_OUT = ("filtered", "blank", "lost", "doubted")
 _NOTICES = {
     "case": "counted as wrong for letter case alone; --ignore-case would accept that.",
     "spelling": "counted as wrong for a full stop or the form of the letters alone.",
@@ -73,6 +73,8 @@ class Part:
         cluster = [self.roles["cluster"]] if "cluster" in self.roles else []
         #: The columns that decide a row's example. Any column of numbers comes last.
         self.positions = [*self.selector.positions, *cluster, *self.grader.positions]
+        table.grouping.update({*self.positions, *self.ids, *self.roles.values()})
+        table.grouping.difference_update(self.grader.positions)
         self.marks: Counter[str] = Counter()
         self._graded = Remembered(self._grade)
         self._selected = Remembered(self.selector.select)
@@ -93,8 +95,7 @@ class Part:
             graded = list(map(self._graded.__getitem__, zip(*block.columns, strict=True)))
         for index in block.doubted:
             example = graded[index].example
-            # A row that was filtered out on a value that is in doubt might have been kept.
-            mark = graded[index].mark if example else "lost"
+            mark = graded[index].mark if example else "doubted"
             graded[index] = Graded(example and example._replace(doubted=True), mark)
         return graded
 
@@ -159,6 +160,11 @@ class Part:
         padded = "id" in self.roles or positions_named(self.table, ID_NAMES)
         doubts = [
             d._replace(missing=d.missing - d.at_end) if padded else d for d in self.table.doubts
+        ]
+        # A row that was filtered out by the result of a formula might have been kept.
+        unsure = self.marks["doubted"]
+        doubts = [
+            d._replace(missing=d.missing + unsure) if d.kind == "formulas" else d for d in doubts
         ]
         if lost := self.marks["lost"]:
             cause = f"{self.table.name}: --where left out {lost:,} row(s) that lack a result"

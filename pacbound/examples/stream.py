@@ -41,13 +41,15 @@ class Examples:
             ("standard input" if first == "-" else first) if isinstance(first, str) else "the data"
         )
         if len(sources) == 1 and (not isinstance(first, str) or os.path.isfile(first)):
-            return cls(name, [partial(open_table, first, named_columns(reading))], reading)
+            return cls(
+                name, [partial(open_table, first, named_columns(reading), reading.table)], reading
+            )
         from pacbound.readers import paths
 
         @contextmanager
         def opened(file: str, constants: dict[str, str]) -> Iterator[Table]:
             wanted = absent_names(named_columns(reading), constants)
-            with open_table(file, wanted) as table:
+            with open_table(file, wanted, reading.table) as table:
                 yield paths.with_columns(table, constants)
 
         files = paths.expand(list(map(str, sources)), notices)
@@ -67,7 +69,7 @@ class Examples:
                 self._check_alike(part)
                 self.parts.append(part)
                 yield part
-                if (digest := table.sha256()) in digests:
+                if (digest := table.content_digest() or table.sha256()) in digests:
                     raise FileError(
                         f"{table.name} has the same content as {digests[digest]}, so its rows "
                         "would count twice; give each file once"

@@ -13,6 +13,19 @@ from pacbound.readers.files.text import decode
 DEFAULT_FILES = ("pacbound.toml", "pyproject.toml")
 MAX_BYTES = 16 * 2**20
 _PATH_VALUE = r"""(?i)(?:files?|baseline|data)["']?\s*=\s*(\[[^\]]*|["'][^"'\n]*)"""
+# The memory that tomllib needs grows with the square of a key's parts, and each dot is a table.
+MAX_KEY_PARTS = 32
+MAX_KEY_DOTS = 100_000
+
+# A string that never closes is matched as far as it goes, so that no text is scanned twice.
+_STRING_OR_COMMENT = re.compile(
+    r'"""(?:[^"\\]++|\\[\s\S]|"(?!""))*+"{0,5}'
+    r"|'''(?:[^']++|'(?!''))*+'{0,5}"
+    r'|"(?:[^"\\\n]++|\\.)*+"?'
+    r"|'[^'\n]*+'?"
+    r"|#.*+"
+)
+_DOTTED = re.compile(r"(?<![\w-])[\w-]++(?:[ \t]*+\.[ \t]*+[\w-]++)++(?P<ends_key>[ \t]*+[=\]])?")
 
 
 def read_config(path: str | None) -> tuple[str, dict[str, Any]]:
@@ -25,7 +38,9 @@ def read_config(path: str | None) -> tuple[str, dict[str, Any]]:
             data = file.read(MAX_BYTES + 1)
         if len(data) > MAX_BYTES:
             raise FileError(f"{path} is over 16 MiB; name the gate's TOML configuration")
-        document = tomllib.loads(decode(data, path))
+        text = decode(data, path)
+        _check_keys(text, path)
+        document = tomllib.loads(text)
     except OSError as error:
         raise FileError(f"{path} cannot be read: {error.strerror}; check the path") from None
     except (ValueError, RecursionError) as error:
@@ -55,3 +70,20 @@ def possible_paths(configurations: Sequence[str]) -> list[str]:
                 quoted_texts = re.findall(r"""["']([^"'\n\0]+)""", value)
                 paths += [os.path.join(os.path.dirname(path), one) for one in quoted_texts]
     return paths
+
+
+def _check_keys(text: str, path: str) -> None:
+    """Refuse dotted keys that would fill the memory, wherever they stand."""
+    bare = _STRING_OR_COMMENT.sub(lambda found: "x" + "\n" * found[0].count("\n"), text)
+    total = 0
+    for dotted in _DOTTED.finditer(bare):
+        dots = dotted[0].count(".")
+        total += dots if dotted["ends_key"] else 0
+        if dots >= MAX_KEY_PARTS:
+            line = bare.count("\n", 0, dotted.start()) + 1
+            raise FileError(
+                f"{path}, line {line} has a key of more than {MAX_KEY_PARTS} dotted parts; "
+                "shorten it"
+            )
+        if total > MAX_KEY_DOTS:
+            raise FileError(f"{path} has more than {MAX_KEY_DOTS:,} dots in its keys; split it")
