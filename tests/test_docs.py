@@ -73,7 +73,11 @@ def test_every_command_and_flag_is_in_the_reference_and_the_library(name):
     )
     documented = set(re.findall(r"--[a-z-]+", sections[name] + sections["Shared flags"]))
     options = {key: flag for key, flag in registry.find(name).flags.items() if not flag.positional}
-    assert {*map(str, options.values()), "--format", "--json"} <= documented
+    assert {
+        *(str(flag) for flag in options.values() if not flag.is_rest),
+        "--format",
+        "--json",
+    } <= documented
     assert f"`{name}`" in read("README.md")
     parameters = inspect.signature(getattr(pacbound, name.replace("-", "_"))).parameters
     assert options.keys() <= parameters.keys()

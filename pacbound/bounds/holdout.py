@@ -1,7 +1,6 @@
 """Bounds on the mean loss of one fixed model, from independent losses in [0, 1]."""
 
 import math
-from collections import Counter
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -82,4 +81,5 @@ def gaffke_upper(counts: Mapping[float, int], log_delta: float, largest: float =
 
     if log_delta < -1e5:  # The integral loses its accuracy. Only 2^H for a vast H gets here.
         return largest
-    return dirichlet_upper(Counter(counts) + Counter({largest: 1}), log_delta)
+    counts = {value: count for value, count in counts.items() if count > 0}
+    return dirichlet_upper({**counts, largest: counts.get(largest, 0) + 1}, log_delta)

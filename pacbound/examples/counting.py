@@ -12,6 +12,8 @@ from pacbound.examples.repeats import Repeats
 from pacbound.readers.arrays.floats import Floats
 from pacbound.readers.table import Row, RowBlock
 
+_FEW_KINDS = 2000
+
 
 def counted_rows(part: Part, repeats: Repeats) -> Iterator[Counted]:
     """Equal rows are counted in C and graded once. Where they seldom repeat, numpy takes over."""
@@ -26,15 +28,15 @@ def counted_rows(part: Part, repeats: Repeats) -> Iterator[Counted]:
                 slices = list(part.selected(block)) if part.selector.positions else None
             repeats.add(part, id_cells, slices, partial(_example_at, part, block))
         if block.doubted:
-            yield from accounted(part, Counter(part.graded(block)))
+            yield from ((one.example, 1) for one in part.graded(block) if one.example)
             continue
-        is_varied = len(counts) > parts.ROWS_REMEMBERED
-        if can_bulk and not bulk and (is_varied or isinstance(block.columns[-1], Floats)):
+        is_varied = len(counts) > _FEW_KINDS or isinstance(block.columns[-1], Floats)
+        if can_bulk and is_varied and not bulk:
             from pacbound.examples.bulk import Bulk
 
             bulk = Bulk(part)
-        if is_varied:
-            yield from accounted(part, _totals(graded, counts))
+        if len(counts) > parts.ROWS_REMEMBERED:
+            yield from _accounted(part, graded, counts)
             counts, graded = Counter(), []
         with part.locating(block):
             counts.update(bulk.take(block) if bulk else zip(*block.columns, strict=True))
@@ -42,20 +44,16 @@ def counted_rows(part: Part, repeats: Repeats) -> Iterator[Counted]:
             graded += map(part.grade, reversed(new_rows))
         if bulk and bulk.is_full:
             yield from bulk.emptied()
-    yield from accounted(part, _totals(graded, counts))
+    yield from _accounted(part, graded, counts)
     yield from bulk.emptied() if bulk else ()
 
 
-def accounted(part: Part, counts: Counter[Graded]) -> Iterator[tuple[Example, int]]:
-    """The examples among these rows. All of the rows go into the part's account."""
-    for graded, count in counts.items():
+def _accounted(part: Part, rows: list[Graded], counts: Counter[Row]) -> Iterator[Counted]:
+    """The examples among these distinct rows. All of the rows go into the part's account."""
+    for graded, count in zip(rows, counts.values(), strict=True):
         part.marks[graded.mark] += count
         if graded.example:
             yield graded.example, count
-
-
-def _totals(graded: list[Graded], counts: Counter[Row]) -> Counter[Graded]:
-    return Counter(dict(zip(graded, counts.values(), strict=True)))
 
 
 def _example_at(part: Part, block: RowBlock, index: int) -> Example | None:

@@ -1,7 +1,8 @@
 """One example, and the settings that say how to read it from a row."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from decimal import Context, Decimal
+from itertools import repeat
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from pacbound.numerics.rounding import EXACT
@@ -65,10 +66,10 @@ class Scale(NamedTuple):
     best: Decimal
     worst: Decimal
 
-    def loss(self, value: Decimal, count: int = 1) -> Decimal:
-        """The loss of a value; or the total loss of `count` values that add up to it."""
-        distance = EXACT.subtract(value, EXACT.multiply(self.best, count))
-        return FINE.divide(distance, EXACT.subtract(self.worst, self.best)) or ZERO
+    def losses(self, values: Iterable[Decimal]) -> list[Decimal]:
+        distances = map(EXACT.subtract, values, repeat(self.best))
+        span = repeat(EXACT.subtract(self.worst, self.best))
+        return list(map(FINE.abs, map(FINE.divide, distances, span)))
 
 
 class Run(NamedTuple):

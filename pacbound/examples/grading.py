@@ -78,11 +78,11 @@ class ScoreGrader(Grader):
         if self._cells.is_missing(cells[0]):
             return MISSING, "missing"
         value = number_in(cells[0], self.positions[0], self._cells, self._low, self._high)
-        loss = self._scale.loss(value)
+        (loss,) = self._scale.losses([value])
         return Example(loss, loss, value=value), "kept"
 
     def are_usual(self, values: "NDArray[np.floating]") -> "NDArray[np.bool_]":
-        return (values > float(self._low)) & (values < float(self._high))
+        return (values >= float(self._low)) & (values <= float(self._high))
 
     def in_bulk(self, like: Example, values: "NDArray[np.floating]") -> Iterator[Counted]:
         yield Run(like, values, self._scale)

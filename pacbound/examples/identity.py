@@ -39,7 +39,6 @@ class LogReader:
         groups: dict[Identity, list[tuple[Example, int]]] = defaultdict(list)
         for block, more in part.blocks(positions):
             for index, (graded, *cells) in enumerate(zip(part.graded(block), *more, strict=True)):
-                part.marks[graded.mark] += 1
                 row: Mapping[str | None, str] = dict(
                     zip(columns, map(str.strip, cells), strict=True)
                 )

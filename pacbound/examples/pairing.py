@@ -101,8 +101,6 @@ class Pairing:
             key = [part.roles["id"]] if self._has_ids else positions_named(part.table, ["id"])[:1]
             for block, cells in part.blocks([*part.ids, *key]):
                 graded = part.graded(block)
-                for one, count in Counter(graded).items():
-                    part.marks[one.mark] += count
                 named = (
                     part.cells.keys(cells.pop(), na_is_key=True) if key else [None] * len(graded)
                 )
@@ -119,20 +117,19 @@ class Pairing:
             read.append(rows._replace(graded=(), ids=()))
             if len(waiting) - size < len(rows.keys) or "" in waiting:
                 _refuse_repeated_ids(read)
-        read, unmatched = [], list[Hashable]()
+        unmatched: list[_Rows] = []
         for rows in map(_kept, ours):
+            size = len(waiting)
             partners = list(map(waiting.pop, rows.keys, repeat(_UNMATCHED)))
-            read.append(rows._replace(graded=(), ids=()))
-            if _UNMATCHED in partners:
-                unmatched += [
-                    key for key, one in zip(rows.keys, partners, strict=True) if one is _UNMATCHED
-                ]
+            if size - len(waiting) < len(partners):
+                unmatched.append(_only(rows, [one is _UNMATCHED for one in partners]))
             elif not unmatched:
                 yield rows, partners
         if unmatched or waiting:
-            _refuse_repeated_ids(read)
+            # An id that the baseline has can be unmatched only if an earlier row took its partner.
+            _refuse_repeated_ids([*read, *unmatched])
             self._check_tasks()
-            raise self._unmatched_error(unmatched, list(waiting))
+            raise self._unmatched_error([key for one in unmatched for key in one.keys], [*waiting])
 
     def _unmatched_error(self, ours: list[Hashable], theirs: list[Hashable]) -> FileError:
         if shared := set(map(_name, ours)) & set(map(_name, theirs)):
@@ -201,14 +198,16 @@ class Pairing:
 
 def _kept(rows: _Rows) -> _Rows:
     """Without the rows that the filters leave out."""
-    if not rows.block or not rows.part.selector.filters:
+    if not rows.part.selector.filters:
         return rows
-    kept = [one.example is not None for one in rows.graded]
-    ids = [list(compress(column, kept)) for column in rows.ids]
-    block = rows.block._replace(numbers=list(compress(rows.block.numbers, kept)))
-    return _Rows(
-        rows.part, [*compress(rows.graded, kept)], [*compress(rows.keys, kept)], ids, block
-    )
+    return _only(rows, [one.example is not None for one in rows.graded])
+
+
+def _only(rows: _Rows, chosen: Sequence[bool]) -> _Rows:
+    ids = [list(compress(column, chosen)) for column in rows.ids]
+    block = rows.block and rows.block._replace(numbers=[*compress(rows.block.numbers, chosen)])
+    graded, keys = list(compress(rows.graded, chosen)), list(compress(rows.keys, chosen))
+    return _Rows(rows.part, graded, keys, ids, block)
 
 
 def _refuse_repeated_ids(read: Sequence[_Rows]) -> None:

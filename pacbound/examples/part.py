@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from operator import attrgetter
 from typing import TypeVar
 
 from pacbound.errors import FileError, quoted
@@ -76,6 +77,7 @@ class Part:
         table.grouping.update({*self.positions, *self.ids, *self.roles.values()})
         table.grouping.difference_update(self.grader.positions)
         self.marks: Counter[str] = Counter()
+        self._has_only_kept = not self.selector.filters
         self._graded = Remembered(self._grade)
         self._selected = Remembered(self.selector.select)
         self._notices: list[str] = []
@@ -90,13 +92,17 @@ class Part:
         self._check_columns()
 
     def graded(self, block: RowBlock) -> list[Graded]:
-        """Each row of a block, in order. The caller adds their marks to the account."""
+        """Each row of a block, in order. They go into the account."""
         with self.locating(block):
             graded = list(map(self._graded.__getitem__, zip(*block.columns, strict=True)))
         for index in block.doubted:
             example = graded[index].example
             mark = graded[index].mark if example else "doubted"
             graded[index] = Graded(example and example._replace(doubted=True), mark)
+        if self._has_only_kept and not block.doubted:
+            self.marks["kept"] += len(graded)
+        else:
+            self.marks.update(map(attrgetter("mark"), graded))
         return graded
 
     def grade(self, row: Row) -> Graded:
@@ -181,6 +187,7 @@ class Part:
             is_lost = place == "blank" and any(map(self.cells.is_missing, results))
             return Graded(None, "lost" if is_lost else place)
         example, mark = self.grader.grade(results)
+        self._has_only_kept &= mark == "kept"
         if mark == "missing":
             self._check_missing(results)
             example = example._replace(dropped=self.reading.missing == "drop")

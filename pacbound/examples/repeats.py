@@ -1,8 +1,8 @@
 """Watches the ids of the examples, in flat memory, for any that come twice within a slice."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple, cast
 
 from pacbound.errors import quoted
 from pacbound.examples.example import Example, Slice
@@ -13,6 +13,8 @@ from pacbound.readers.doubts import Doubt
 #: The first so many ids are held, and every later row is tested against them.
 IDS_HELD = 100_000
 
+#: Text, or a tuple that ends in it. It is empty for a row that has none, or that was left out.
+Id = str | tuple[object, ...]
 #: The example in a row of some block. It is worked out only for rows whose id repeats.
 ExampleAt = Callable[[int], Example | None]
 
@@ -32,24 +34,27 @@ class Ids:
 
     def __init__(self, column: str) -> None:
         self._column = column
-        self._held: set[Hashable] = set()
-        self._first: list[tuple[Sequence[Hashable], ExampleAt]] = []
-        self._again: dict[Hashable, Counter[Example]] = defaultdict(Counter)
-        self._is_full = False
+        self._held: set[Id] = set()
+        self._first: list[tuple[Sequence[Id], ExampleAt]] = []
+        self._again: dict[Id, Counter[Example]] = defaultdict(Counter)
+        self._is_full, self._last = False, ""
         self._files: dict[str, None] = {}
 
-    def add(self, ids: Sequence[Hashable], example_at: ExampleAt, file: str) -> None:
-        """An id that is false stands for a row that has none, or that was left out."""
+    def add(self, ids: Sequence[Id], example_at: ExampleAt, file: str) -> None:
         held = self._held
-        is_new = held.isdisjoint(ids)
-        self._is_full = len(held) >= IDS_HELD
+        if len(held) >= IDS_HELD and not self._is_full:
+            self._is_full = True
+            if set(map(type, held)) == {str}:
+                longest = max(map(len, held))
+                self._last = max(str(one) for one in held if len(one) == longest)
+        is_new = self._are_past_all_held(ids) or held.isdisjoint(ids)
         if is_new and self._is_full:
             return
         if is_new and len(fresh := set(filter(None, ids))) == sum(map(bool, ids)):
             held |= fresh
             self._first += [(ids, example_at)] if fresh else []
             return
-        firsts: dict[Hashable, Example | None] = {}
+        firsts: dict[Id, Example | None] = {}
         for index, key in enumerate(ids):
             if key in held and (example := example_at(index)):
                 self._again[key][example] += 1
@@ -59,6 +64,16 @@ class Ids:
                 firsts[key] = example_at(index)
         if firsts:
             self._first.append((list(firsts), list(firsts.values()).__getitem__))
+
+    def _are_past_all_held(self, ids: Sequence[Id]) -> bool:
+        """Ids that count upwards need not be looked up one by one."""
+        if not self._last or not ids or not isinstance(ids[0], str) or not ids[0]:
+            return False
+        texts, size = cast(Sequence[str], ids), len(ids[0])
+        # They are of one length if the marks after them stand at a regular step.
+        if "\0".join([*texts, ""])[size :: size + 1] != "\0" * len(texts):
+            return False
+        return size > len(self._last) or (size == len(self._last) and min(texts) > self._last)
 
     def repeated(self) -> Iterator[Repeated]:
         groups = {key: Counter(examples) for key, examples in self._again.items()}
@@ -72,7 +87,7 @@ class Ids:
         if not groups:
             return
         extra = sum(examples.total() - 1 for examples in groups.values())
-        first = next(iter(groups))
+        first: object = next(iter(groups))
         while isinstance(first, tuple):
             first = first[-1]
         cause = (
@@ -107,12 +122,12 @@ class Repeats:
         columns = dict(zip(part.ids, cells, strict=True))
         hashes = [columns.pop(i) for i in positions_named(part.table, ["dochash"]) if i in columns]
         for position, column in columns.items():
-            ids: Sequence[Hashable] = part.cells.keys(column)
+            ids: Sequence[Id] = part.cells.keys(column)
             if hashes:
                 ids = [key and (digest, key) for key, digest in zip(ids, hashes[0], strict=True)]
             if slices is not None:
                 pairs = zip(slices, ids, strict=True)
-                ids = [pair if pair[1] and type(pair[0]) is tuple else None for pair in pairs]
+                ids = [pair if pair[1] and type(pair[0]) is tuple else "" for pair in pairs]
             self.of(part.table.columns[position]).add(ids, example_at, part.table.name)
 
     def repeated(self) -> list[Repeated]:

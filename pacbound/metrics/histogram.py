@@ -11,6 +11,7 @@ from pacbound.bounds.holdout import Losses
 from pacbound.examples.example import FINE, ZERO, Example, Run, Scale
 from pacbound.metrics.metric import Evidence, Tally
 from pacbound.numerics.rounding import EXACT
+from pacbound.readers.arrays.floats import Floats
 
 if TYPE_CHECKING:
     import numpy as np
@@ -39,12 +40,15 @@ class Histogram:
         known, rounding = self.counts, math.ceil if self._side > 0 else math.floor
         for value, count in counts:
             key = rounding(value * GRID) / GRID if self.on_grid else value
-            known[key] = known.get(key, 0) + count
-            if not known[key]:
-                del known[key]
-        if not self.on_grid and len(known) > MAX_DISTINCT:
-            self.counts, self.on_grid = {}, True
-            self.add(known.items(), ZERO)
+            if count := count + known.pop(key, 0):
+                known[key] = count
+        if len(known) > MAX_DISTINCT:
+            self.use_grid()
+
+    def use_grid(self) -> None:
+        if not self.on_grid:
+            exact, self.counts, self.on_grid = self.counts, {}, True
+            self.add(exact.items(), ZERO)
 
     @property
     def mean(self) -> float:
@@ -82,12 +86,14 @@ class LossTally(Tally[Evidence]):
         self._clusters[example.cluster] = _add(worst_sum, worst), _add(best_sum, best), size + count
 
     def add_run(self, run: Run) -> None:
-        # Each distinct value is worked out exactly, until there are so many that the grid is used.
-        for start in range(0, len(run.values), MAX_DISTINCT):
-            if self._worst.on_grid and self._best.on_grid:
-                return self._add_on_grid(run.values[start:], run.scale)
-            self._add_exactly(run.values[start : start + MAX_DISTINCT], run.scale)
-        return None
+        import numpy as np
+
+        if self._worst.on_grid or len(np.unique(run.values)) > MAX_DISTINCT:
+            self._worst.use_grid()
+            self._best.use_grid()
+            self._add_on_grid(run.values, run.scale)
+        else:
+            self._add_exactly(run.values, run.scale)
 
     def evidence(self) -> Evidence | None:
         """Each cluster becomes one example, the mean of its rows."""
@@ -104,12 +110,12 @@ class LossTally(Tally[Evidence]):
         return self._notices
 
     def _add_exactly(self, values: "NDArray[np.floating]", scale: Scale) -> None:
-        from pacbound.readers.arrays.floats import Floats
+        import numpy as np
 
-        counts = Counter(Floats(values))
-        losses = list(map(scale.loss, map(Decimal, counts)))
-        total = reduce(_add, map(_multiply, losses, counts.values()), ZERO)
-        pairs = list(zip(map(float, losses), counts.values(), strict=True))
+        distinct, counts = np.unique(values, return_counts=True)
+        losses = scale.losses(map(Decimal, Floats(distinct)))
+        total = reduce(_add, map(_multiply, losses, counts.tolist()), ZERO)
+        pairs = list(zip(map(float, losses), counts.tolist(), strict=True))
         self._worst.add(pairs, total)
         self._best.add(pairs, total)
 
@@ -119,12 +125,15 @@ class LossTally(Tally[Evidence]):
         best, span = float(scale.best), float(EXACT.subtract(scale.worst, scale.best))
         steps = (values.astype(np.float64) - best) / span * GRID
         # So near a point of the grid, the float may lie on another side of it than its decimal.
-        is_near = np.abs(steps - np.rint(steps)) < 64 * GRID * float(np.finfo(values.dtype).eps)
+        error = float(np.finfo(values.dtype).eps) * (abs(best / span) + 1) + _FLOAT_ERROR
+        is_near = np.abs(steps - np.rint(steps)) < GRID * error
         self._add_exactly(values[is_near], scale)
-        others = values[~is_near].tolist()
-        rounded = math.fsum(others)
-        remainder = math.fsum([*others, -rounded])
-        total = scale.loss(_add(Decimal(rounded), Decimal(remainder)), len(others))
+        # Multiples of 2^-26 add up exactly, and the rounding of what remains is too small to show.
+        others = values[~is_near].astype(np.float64)
+        unit = 2.0 ** (math.frexp(abs(best) + abs(span))[1] - 26)
+        coarse = np.rint(others / unit) * unit
+        exact = _add(Decimal(coarse.sum()), Decimal((others - coarse).sum()))
+        total = _multiply(scale.losses([EXACT.divide(exact, len(others) or 1)])[0], len(others))
         below, counts = np.unique(np.floor(steps[~is_near]), return_counts=True)
         for histogram, points in ((self._worst, below + 1), (self._best, below)):
             histogram.add(zip((points / GRID).tolist(), counts.tolist(), strict=True), total)

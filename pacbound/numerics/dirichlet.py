@@ -101,11 +101,13 @@ def _path(values: Sequence[float], counts: Sequence[int], y: float) -> _Path:
     saddle = root(slope_and_curvature, 0.0, 1.0, 0.5, lambda s: 1e-9 * min(s, 1 - s))
     peak, _, curvature = expand(complex(saddle))
     z, velocity = complex(saddle), 1j / math.sqrt(curvature.real)
-    points = []
+    points, velocities = [], [velocity] * 3
     for step in range(1, _STEPS + 1):
         t = step * _STEP
+        # Adams and Bashforth's rule guesses the next point so well that one correction is usual.
+        velocity = (23 * velocities[-1] - 16 * velocities[-2] + 5 * velocities[-3]) / 12
         z, slope = _descend(expand, z, velocity * _STEP, peak.real - t * t / 2)
-        velocity = -t / slope
+        velocities.append(-t / slope)
         points.append(z)
     return _Path(y, reach, sum(counts), peak.real, points)
 

@@ -13,6 +13,7 @@ _WHOLE_WITH_COMMA = re.compile(r"-?\d+,00?", re.ASCII)
 _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}", re.ASCII)
 # A line that is a number, a truth value or a mark for missing, or that has space around it.
 _NO_KEY = re.compile(r"\n(?:[^\S\n]|(?<=\s\n)|(?:[-+.,\de]+|true|false|nan?|null|#n/a)\n)", re.I)
+_AS_ZEROS = bytes.maketrans(b"123456789", b"0" * 9)
 _TRUTH = {"true": "1", "false": "0"}
 # Only in a column of scores; as labels these words are compared as they stand.
 _YES = {"true", "yes", "wahr", "vrai", "verdadero"}
@@ -77,8 +78,9 @@ class Cells:
     def are_plain(self, cells: Sequence[str]) -> bool:
         """Whether those of the cells that Python reads as floats can mean nothing else."""
         text = "\n".join([*cells, ""])
-        may_be_thousands = self._separator == ";" and re.search(r"\.\d{3}\s", text)
-        return self._na is None and text.isascii() and "_" not in text and not may_be_thousands
+        if self._na is not None or not text.isascii() or "_" in text:
+            return False
+        return self._separator != ";" or not _has_thousands(text)
 
     def as_typed(self, cell: str) -> str:
         """A cell as it would be typed after a flag, with a point for a decimal comma."""
@@ -88,6 +90,11 @@ class Cells:
         return (
             text.replace(",", ".") if _DECIMAL_COMMA.fullmatch(number) and not is_grouped else text
         )
+
+
+def _has_thousands(lines: str) -> bool:
+    # Turning all digits into one lets a plain search do, which is far faster than a pattern.
+    return b".000\n" in lines.encode().translate(_AS_ZEROS, b" \t")
 
 
 def is_fraction(key: str) -> bool:

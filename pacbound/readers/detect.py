@@ -41,6 +41,7 @@ def open_table(
                 opened = _read(file, wanted, table)
             except MemoryError:
                 raise FileError(f"{file.name} does not fit in memory: save it as CSV") from None
+            opened.content_digest = file.content_digest
             yield opened
     else:
         from pacbound.readers.tables.memory import table_in_memory

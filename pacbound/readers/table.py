@@ -30,12 +30,6 @@ class RowBlock(NamedTuple):
         return f"{self.unit} {self.numbers[index]}"
 
 
-def block_of_columns(
-    columns: Sequence[Sequence[str]], unit: str, numbers: Sequence[int]
-) -> RowBlock:
-    return RowBlock(columns, unit, numbers)
-
-
 def refuse_table_flag(name: str, chosen: str | None) -> None:
     """For a file that offers no choice of tables."""
     if chosen is not None:

@@ -52,13 +52,12 @@ def picture_format(path: str) -> str:
 
 
 def picture(record: Record, chart: Chart | None, kind: str) -> bytes:
-    from matplotlib import rc, style
+    from matplotlib import style
     from matplotlib.figure import Figure
 
-    with style.context("default"), warnings.catch_warnings():
-        for key, value in _STYLE.items():
-            group, _, name = key.rpartition(".")
-            rc(group, **{name: value})
+    # Only some versions of matplotlib give types to the keys of a style.
+    styled = style.context(["default", _STYLE])  # type: ignore[list-item, unused-ignore]
+    with styled, warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")
         figure = Figure(figsize=(8, 4.8), layout="constrained")
         title = getattr(record, "statement", "")

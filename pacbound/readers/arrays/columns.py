@@ -11,7 +11,7 @@ from pacbound.readers.arrays.floats import Floats
 from pacbound.readers.files import signatures
 from pacbound.readers.files.source import Source, open_source, refusing_damage
 from pacbound.readers.objects.values import BadValueError, cell_text
-from pacbound.readers.table import BLOCK_ROWS, RowBlock, Table, block_of_columns, no_digest
+from pacbound.readers.table import BLOCK_ROWS, RowBlock, Table, no_digest
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -115,7 +115,7 @@ def table_of_columns(
         for start in range(0, length, step):
             stop = min(start + step, length)
             cells = [reader.cells(start, stop) for reader in readers]
-            yield block_of_columns(cells, "row", range(start + 1, stop + 1))
+            yield RowBlock(cells, "row", range(start + 1, stop + 1))
         reduced.update((p, r.ties) for p, r in zip(positions, readers, strict=True) if r.reduces)
         notices.extend(
             f"{reader.place}: in {reader.ties:,} row(s) several classes share the highest "

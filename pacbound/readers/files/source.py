@@ -193,4 +193,6 @@ def _refusing_os_errors(name: str) -> Iterator[None]:
         yield
     except (OSError, ValueError) as error:
         cause = getattr(error, "strerror", None) or error
-        raise FileError(f"cannot read {name} ({cause}): check the path") from error
+        without_data = f"a result file cannot be read ({cause}): check the path"
+        message = f"cannot read {name} ({cause}): check the path"
+        raise FileError(message, without_data=without_data) from error

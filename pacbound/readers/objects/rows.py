@@ -8,7 +8,7 @@ from pacbound.errors import FileError, quoted
 from pacbound.readers.columns import folded
 from pacbound.readers.files.source import Source
 from pacbound.readers.objects.values import BadValueError, cell_text, flattened
-from pacbound.readers.table import BLOCK_ROWS, Log, RowBlock, Table, block_of_columns, no_digest
+from pacbound.readers.table import BLOCK_ROWS, Log, RowBlock, Table, no_digest
 
 Fields = Mapping[Any, Any]
 Numbered = tuple[int, Fields]
@@ -79,7 +79,7 @@ def streamed_table(
             cells = [_column(origin, chunk, spellings[position]) for position in positions]
             numbers = [number for number, _ in chunk]
             marked = [i for i, number in enumerate(numbers) if number in doubted] if doubted else ()
-            yield block_of_columns(cells, origin.unit, numbers)._replace(doubted=marked)
+            yield RowBlock(cells, origin.unit, numbers, marked)
         if unseen:
             raise FileError(
                 f"{origin.name} has no key {quoted(columns[min(unseen)])}: "

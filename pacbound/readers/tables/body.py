@@ -7,7 +7,7 @@ from functools import cached_property
 from pacbound.errors import FileError, quoted
 from pacbound.readers.columns import folded
 from pacbound.readers.doubts import Doubt
-from pacbound.readers.table import BLOCK_ROWS, RowBlock, block_of_columns
+from pacbound.readers.table import BLOCK_ROWS, RowBlock
 from pacbound.readers.tables.header import RowCells, first_text, is_value, value_columns
 
 # Each choice begins with a plain letter, which keeps the search through a column fast.
@@ -52,7 +52,7 @@ class Body:
             yield from self._take_singly(list(zip(*columns, strict=True)), numbers, positions)
         else:
             self._last = [column[-1] for column in columns], numbers[-1]
-            yield block_of_columns([columns[p] for p in positions], self._unit, numbers)
+            yield RowBlock([columns[p] for p in positions], self._unit, numbers)
 
     def take_rows(
         self, rows: Sequence[RowCells], numbers: Sequence[int], positions: Sequence[int]
@@ -137,7 +137,7 @@ class Body:
     def _row_block(
         self, rows: list[RowCells], numbers: list[int], positions: Sequence[int]
     ) -> RowBlock:
-        return block_of_columns([[row[p] for row in rows] for p in positions], self._unit, numbers)
+        return RowBlock([[row[p] for row in rows] for p in positions], self._unit, numbers)
 
     def _skip_gap(self) -> None:
         if self._gap:

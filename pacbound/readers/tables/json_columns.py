@@ -1,10 +1,12 @@
 """Decodes a few keys from many lines of JSON at once, at several times the speed of `json`."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from operator import attrgetter
 from typing import Any
 
 import msgspec
+from msgspec import UNSET
 
 from pacbound.readers.objects.values import cell_text
 
@@ -14,7 +16,7 @@ _SCALARS = {str, int, bool, type(None), msgspec.UnsetType}
 class ColumnDecoder:
     def __init__(self, keys: Sequence[str]) -> None:
         self._keys = {f"key{number}": key for number, key in enumerate(keys)}
-        fields = [(name, Any, msgspec.UNSET) for name in self._keys]
+        fields = [(name, Any, UNSET) for name in self._keys]
         record = msgspec.defstruct("Record", fields, rename=self._keys, gc=False)
         # A float stays the text that it was written as.
         self._decoder = msgspec.json.Decoder(record, float_hook=str)
@@ -31,14 +33,25 @@ class ColumnDecoder:
         columns: list[Sequence[str]] = []
         for name, key in self._keys.items():
             values = list(map(attrgetter(name), records))
-            types = set(map(type, values))
-            absent = values.count(msgspec.UNSET) if msgspec.UnsetType in types else 0
+            cells = _cells(values)
             # It would also keep the last value of a key that comes twice.
-            if not types <= _SCALARS or lines.count(f'"{key}"') != count - absent:
+            written = lines.count(f'"{key}"')
+            if cells is None or written != count - (0 if all(cells) else values.count(UNSET)):
                 return None
-            if types == {int}:
-                values = list(map(str, values))
-            elif types != {str}:
-                values = ["" if value is msgspec.UNSET else cell_text(value) for value in values]
-            columns.append(values)
+            columns.append(cells)
         return columns
+
+
+def _cells(values: list[Any]) -> list[str] | None:
+    """None if a value is a list or an object."""
+    with suppress(TypeError):  # Raised for anything but text.
+        "".join(values)
+        return values
+    with suppress(TypeError):  # Raised for an absent key.
+        # Whole numbers and truth values become text fastest by being written out again.
+        text = msgspec.json.encode(values)[1:-1].decode()
+        if not any(mark in text for mark in '"[{'):
+            return text.replace("null", "").split(",")
+    if not set(map(type, values)) <= _SCALARS:
+        return None
+    return ["" if value is UNSET else cell_text(value) for value in values]

@@ -9,7 +9,7 @@ from pacbound.errors import FileError, MissingExtraError
 from pacbound.readers.arrays.floats import Floats
 from pacbound.readers.files.source import Source, refusing_damage
 from pacbound.readers.objects.values import cell_text
-from pacbound.readers.table import BLOCK_ROWS, RowBlock, Table, block_of_columns
+from pacbound.readers.table import BLOCK_ROWS, RowBlock, Table
 
 _KIND = "Parquet file"
 # Cast to text, their bytes would be taken for UTF-8.
@@ -38,7 +38,7 @@ def read_parquet(source: Source) -> Table:
                 numbers = range(done + 1, done + block.num_rows + 1)
                 done += block.num_rows
                 progress.report(f"Unpacking {source.name}", done, total)
-                yield block_of_columns([_cells(block, path) for path in chosen], "row", numbers)
+                yield RowBlock([_cells(block, path) for path in chosen], "row", numbers)
             if done != total:
                 raise EOFError(f"it holds {done} of {total} rows")
 

@@ -1,0 +1,88 @@
+"""After an error no passing report is left, and streams are written to."""
+
+import json
+import os
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+
+from tests.cli.test_process import spawn
+from tests.conftest import assert_refused, cli
+
+CHECK = "[[check]]\ncommand = 'validate'\nfile = 'r.csv'\nmax-risk = 0.1\n"
+REPORTS = "--json-file r.json --junit-file=j.xml --markdown-file m.md --plot p.svg"
+
+
+@pytest.fixture
+def passing(write):
+    write("pacbound.toml", CHECK)
+    write("r.csv", "correct\n" + "1\n" * 60)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "flags"),
+    [
+        ("r.csv", "correct\nmaybe\n", ""),
+        ("pacbound.toml", "[[check", ""),
+        ("x", "", "--no-such-flag"),
+        ("x", "", "--format none"),
+        ("x", "", "absent.toml"),
+    ],
+)
+def test_an_error_takes_the_place_of_every_report(name, text, flags, passing, write):
+    assert cli(f"gate {REPORTS}").code == 0
+    write(name, text)
+    ran = cli(f"gate {flags} {REPORTS}")
+    assert_refused(ran)
+    report = json.loads(Path("r.json").read_text())
+    assert (report["verdict"], f"error: {report['error']}\n") == (None, ran.err)
+    (case,) = ElementTree.parse("j.xml").iter("testcase")
+    assert report["error"] in case.find("failure").get("message")
+    assert "No verdict" in Path("m.md").read_text().splitlines()[-1]
+    assert "No verdict" in Path("p.svg").read_text()
+
+
+def test_a_fault_does_too(passing, monkeypatch):
+    assert cli(f"gate {REPORTS}").code == 0
+    monkeypatch.setattr("pacbound.bounds.holdout.upper_bound", None)
+    with pytest.raises(TypeError):
+        cli(f"gate {REPORTS}")
+    assert json.loads(Path("r.json").read_text())["verdict"] is None
+
+
+@pytest.mark.parametrize(("more", "flags"), [("", ""), ("[[", ""), ("", "--no-such-flag")])
+@pytest.mark.parametrize("target", ["r.csv", "pacbound.toml"])
+def test_the_error_never_replaces_an_input(target, more, flags, passing, write):
+    write("pacbound.toml", CHECK + more)
+    before = Path(target).read_text()
+    for report in ("json", "markdown"):
+        assert_refused(cli(f"gate {flags} --{report}-file {target}"))
+    assert Path(target).read_text() == before
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs /dev/stdout")
+@pytest.mark.parametrize("mode", ["w", "a"])
+def test_redirected_standard_output_is_written_to(mode, passing):
+    with open("log", mode) as log:
+        print("earlier", file=log, flush=True)
+        streams = ["--junit-file", "/dev/stdout", "--markdown-file", "/dev/fd/1"]
+        assert spawn("gate", *streams, "--format", "value", stdout=log).returncode == 0
+    text = Path("log").read_text()
+    assert (text[:8], text[-5:]) == ("earlier\n", "pass\n")
+    assert "</testsuites>" in text and "**PASS**" in text
+
+
+@pytest.mark.parametrize("format", ["table", "markdown", "csv", "json"])
+def test_no_line_begins_like_a_command_to_a_ci_runner(format, write):
+    names = ["::error::x", " ::stop-commands::y", "a\n::warning::z", "w " * 38 + "::add-mask::v"]
+    rows = [{"g": name, "correct": 1, "errors": 0, "samples": 9} for name in names]
+    write("::r", "\n".join(map(json.dumps, [*rows, {**rows[0], "correct": None}])))
+    write("pacbound.toml", CHECK.replace("r.csv", "::r") + "name = '::error::n'\nby = 'g'")
+    text = ""
+    for line in ("validate ::r --by g", "batch validate ::r --keep correct", "gate --junit-file j"):
+        ran = cli(line, "--format", format)
+        text += ran.out + ran.err
+    text += Path("j").read_text()
+    assert "stop-commands" in text
+    assert [line for line in text.splitlines() if line.lstrip().startswith("::")] == []
