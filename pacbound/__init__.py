@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from pacbound.commands.renyi import renyi
     from pacbound.commands.samples_needed import samples_needed
     from pacbound.commands.seeger import seeger
+    from pacbound.commands.threshold import threshold
     from pacbound.commands.train import train
     from pacbound.commands.validate import validate
     from pacbound.results.certificate import Certificate
@@ -51,8 +52,9 @@ else:
 
 # `pacbound --help` lists the commands in this order.
 __all__ = [  # noqa: RUF022
-    "validate", "compare", "ensemble", "gate", "batch", "samples_needed", "finite", "compression",
-    "seeger", "mcallester", "catoni", "renyi", "log_loss", "kl", "train", "predict", "regression",
+    "validate", "compare", "threshold", "ensemble", "gate", "batch", "samples_needed", "finite",
+    "compression", "seeger", "mcallester", "catoni", "renyi", "log_loss", "kl", "train", "predict",
+    "regression",
     "BatchReport", "Certificate", "Divergence", "GateReport", "Plan", "Predictions",
     "RegressionFit", "FileError", "InputError", "MissingExtraError", "PacboundError", "__version__",
 ]  # fmt: skip

@@ -6,6 +6,9 @@ from typing import Self
 class PacboundError(Exception):
     """Base of every error that the caller can mend."""
 
+    #: Whether it shows something of a file's rows, so that --adaptive must withhold it.
+    depends_on_rows = False
+
     def within(self, place: str) -> Self:
         """The same error, saying where it arose."""
         self.args = (f"{place}: {self}",)
@@ -16,10 +19,6 @@ class InputError(PacboundError, ValueError):
     """An argument, or a combination of arguments, cannot be used."""
 
 
-class UnfitMethodError(InputError):
-    """The method that was asked for is not valid for the losses in a file."""
-
-
 class FileError(PacboundError):
     """A file cannot be read or written, or does not hold what it should."""
 
@@ -27,6 +26,7 @@ class FileError(PacboundError):
         super().__init__(message)
         #: What --adaptive may say instead, where the fault is not in the rows.
         self.without_data = without_data
+        self.depends_on_rows = not without_data
 
 
 class MissingExtraError(PacboundError):

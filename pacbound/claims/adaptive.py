@@ -6,7 +6,7 @@ from dataclasses import replace
 from pacbound import progress
 from pacbound.claims.certify import certify, with_confidence
 from pacbound.claims.claim import Claim
-from pacbound.errors import FileError, UnfitMethodError
+from pacbound.errors import FileError, PacboundError
 from pacbound.metrics.metric import Interval, Observed
 from pacbound.results.certificate import Certificate
 
@@ -18,19 +18,32 @@ def verdict_only(claim: Claim, prove: Callable[[Claim], Certificate]) -> Certifi
     try:
         with progress.listening(lambda *_: None):
             passed = prove(claim._replace(brief=True)).verdict == "pass"
-    except (FileError, UnfitMethodError) as error:
-        if isinstance(error, FileError) and error.without_data:
+    except PacboundError as error:
+        if isinstance(error, FileError) and not error.depends_on_rows:
             raise FileError(f"{error.without_data} (--adaptive withholds the details)") from None
+        if not error.depends_on_rows:
+            raise
         passed = False  # A refusal of the rows must look like any other miss.
     assert claim.limit is not None
     opening = with_confidence(claim.budget.delta) if passed else "It is not proved that"
     method, units = claim.inputs.get("method"), claim.units
     public = {"adaptive", "runs", "delta", "confidence", "two_sided", "lower_split", "method"}
-    public |= {"max_risk", "min_accuracy", "min_score", "max_loss", "margin", "trust"}
+    public |= {
+        "max_risk",
+        "min_accuracy",
+        "min_score",
+        "max_loss",
+        "margin",
+        "trust",
+        "metric",
+        "min",
+        "max",
+    }
     inputs = {name: value for name, value in claim.inputs.items() if name in public}
     blank = certify(claim._replace(inputs=inputs, column=None), Interval("", 0), Observed(0, 0))
+    blank = replace(blank, bound=None, empirical_risk=None, samples=None, vacuous=None)
     return replace(
-        replace(blank, bound=None, empirical_risk=None, samples=None, vacuous=None),
+        replace(blank, estimate=None, at_least=None, at_most=None),
         method=method if isinstance(method, str) else None,
         verdict="pass" if passed else "inconclusive",
         statement=f"{opening} {claim.subject} is {claim.limit}.",

@@ -1,13 +1,14 @@
 """Turns a claim and its bounds into a certificate."""
 
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Callable, Mapping, Sequence
 from decimal import ROUND_FLOOR, Context, Decimal
 
 from pacbound.claims.claim import Claim
 from pacbound.metrics.advice import Advice
 from pacbound.metrics.metric import Evidence, Interval, Metric, Observed
 from pacbound.numerics.rounding import EXACT, show_exact, show_up
-from pacbound.results.certificate import Certificate
+from pacbound.results.certificate import Certificate, Group
 
 
 def certify_metric(
@@ -15,9 +16,10 @@ def certify_metric(
 ) -> Certificate:
     """Bound a metric from its evidence, with the claim's budget."""
     interval = metric.bound(evidence, claim.budget)
-    others = None if claim.brief else metric.other_bounds(evidence, claim.budget)
+    others = None if claim.brief else metric.other_bounds(evidence, claim.budget) or None
     limit = claim.missed_limit(interval)
     advice = None if limit is None else metric.advice(evidence, claim.budget, limit)
+    notices = [*notices, *metric.notices(evidence, claim.budget)]
     return certify(claim, interval, metric.observed(evidence), others, advice, notices)
 
 
@@ -32,19 +34,23 @@ def certify(
     """The fields that all certificates have. A command adds its own with `dataclasses.replace`."""
     column = claim.column
     in_column = column and column.convert_bound(interval.upper)
+    units, upper, lower = claim.units, interval.upper, interval.lower
+    ends = [_finite(upper, units.convert_bound), _finite(lower, units.convert_lower_bound)]
+    at_least, at_most = ends if units.higher_is_better else reversed(ends)
+    has_loss = claim.has_loss
     return Certificate(
         command=claim.command,
         method=interval.method,
         quantity=claim.quantity,
-        bound=interval.upper,
-        lower_bound=interval.lower,
-        empirical_risk=observed.risk,
+        bound=upper if has_loss else None,
+        lower_bound=lower if has_loss else None,
+        empirical_risk=observed.risk if has_loss else None,
         samples=observed.samples,
         errors=observed.errors,
         delta=claim.budget.delta,
-        delta_spent=claim.budget.spent,
+        delta_spent=(interval.budget or claim.budget).spent,
         vacuous=interval.upper >= claim.ceiling,
-        limit=claim.limit.loss if claim.limit else None,
+        limit=claim.limit.loss if claim.limit and has_loss else None,
         verdict=claim.limit.verdict(interval) if claim.limit else None,
         statement=_statement(claim, interval),
         assumptions=claim.assumptions,
@@ -60,7 +66,26 @@ def certify(
         loss_bound=in_column if column and column.unit == "loss" else None,
         worse=observed.worse,
         better=observed.better,
+        metric=claim.metric,
+        estimate=_finite(observed.risk, units.convert),
+        at_least=at_least,
+        at_most=at_most,
+        higher_is_better=units.higher_is_better,
+        counted=None if claim.rows == "examples" else claim.rows,
+        groups=_groups(claim, observed),
     )
+
+
+def _finite(loss: float | None, convert: Callable[[float], float]) -> float | None:
+    return convert(loss) + 0.0 if loss is not None and math.isfinite(loss) else None
+
+
+def _groups(claim: Claim, observed: Observed) -> list[Group] | None:
+    units = claim.group_units or claim.units
+    parts = (observed.groups or {}).items()
+    return [
+        Group(name=n, samples=p.samples, estimate=units.convert(p.risk)) for n, p in parts
+    ] or None
 
 
 def with_confidence(delta: float) -> str:
@@ -74,10 +99,14 @@ def with_confidence(delta: float) -> str:
 
 def _statement(claim: Claim, interval: Interval) -> str:
     units, limit = claim.units, claim.limit.loss if claim.limit else None
+    opening = with_confidence(claim.budget.delta)
+    if math.isinf(interval.upper):
+        direction = "low" if units.higher_is_better else "high"
+        return f"{opening} nothing is proved of how {direction} {claim.subject} is."
     figure = f"{units.side} {units.show_bound(interval.upper, limit)}"
-    if claim.budget.is_two_sided and interval.lower is not None:
+    if claim.budget.is_two_sided and interval.lower is not None and math.isfinite(interval.lower):
         figure = f"{units.other_side} {units.show_lower_bound(interval.lower, limit)} and {figure}"
     if units.unit == "nats":
         figure += " nats"
     ending = ": the bound is vacuous." if interval.upper >= claim.ceiling else "."
-    return f"{with_confidence(claim.budget.delta)} {claim.subject} is {figure}{ending}"
+    return f"{opening} {claim.subject} is {figure}{ending}"

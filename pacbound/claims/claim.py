@@ -45,6 +45,13 @@ class Claim(NamedTuple):
     ceiling: float = 1.0
     #: The units of the column that the loss was scaled from, if there is one.
     column: Units | None = None
+    #: For a gap, the units of the metric in each group.
+    group_units: Units | None = None
+    #: The name of what is bounded, as --metric takes it, and what its number of samples counts.
+    metric: str = "error"
+    rows: str = "examples"
+    #: A quantile is bounded as it stands, and leaves the record's fields about a loss empty.
+    has_loss: bool = True
     #: Leaves out the other methods and the advice, which cost more than the bound.
     brief: bool = False
 

@@ -27,15 +27,18 @@ def certify_slices(
     intervals, records = {}, []
     for key in sorted(summary.slices, key=lambda key: list(map(natural_order, key))):
         intervals[key] = metric.bound(summary.slices[key], budget)
-        record = certify(one, intervals[key], metric.observed(summary.slices[key]))
+        # A slice may have seen fewer classes or groups than the whole.
+        scopes = metric.scope(summary.whole), metric.scope(summary.slices[key])
+        own = one._replace(subject=one.subject.replace(*scopes))
+        record = certify(own, intervals[key], metric.observed(summary.slices[key]))
         records.append(replace(record, name=names[key]))
         progress.report("Bounding slices", len(records), len(summary.slices))
     key = max(intervals, key=lambda key: intervals[key].upper)
     worst = certify_metric(one._replace(brief=claim.brief), metric, summary.slices[key])
     # Any slice may be the one that is proved to fail, not only that with the largest upper bound.
-    lower = max(interval.lower or 0.0 for interval in intervals.values())
+    lower = max(interval.lower for interval in intervals.values() if interval.lower is not None)
     methods = {interval.method for interval in intervals.values()}
-    method = methods.pop() if len(methods) == 1 else "gaffke"
+    method = "gaffke" if "gaffke" in methods else intervals[key].method
     whole = metric.observed(summary.whole)
     is_counted = all(record.errors is not None for record in records)
     observed = Observed(whole.risk, whole.samples, whole.errors if is_counted else None)
@@ -43,5 +46,7 @@ def certify_slices(
     quantity = f"{claim.quantity}, in the worst slice"
     claim = claim._replace(budget=budget, subject=subject, quantity=quantity)
     record = certify(claim, Interval(method, intervals[key].upper, lower), observed)
+    notices = [f"The slice {quoted(names[key])}: {notice}" for notice in worst.notices]
     advice = worst.advice and f"The worst slice is {quoted(names[key])}. {worst.advice}"
-    return replace(record, slices=records, other_methods=worst.other_methods, advice=advice)
+    record = replace(record, slices=records, other_methods=worst.other_methods)
+    return replace(record, advice=advice, notices=notices)

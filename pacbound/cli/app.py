@@ -55,8 +55,8 @@ def run(arguments: Sequence[str]) -> int:
 
 def _report_error(arguments: Sequence[str], message: str) -> None:
     """Even a command line that cannot be parsed must not leave an earlier report in place."""
-    if command := registry.find(arguments[0] if arguments else ""):
-        command.report_error(loosely_parsed(arguments[1:], command.flags), message)
+    if command := registry.find(next((word for word in arguments if word[:1] != "-"), "")):
+        command.report_error(loosely_parsed(arguments, command.flags), message)
 
 
 class _Group(click.Group):

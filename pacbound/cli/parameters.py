@@ -66,11 +66,9 @@ def keywords(parsed: Mapping[str, Any], flags: Mapping[str, Flag]) -> dict[str, 
 
 
 def loosely_parsed(words: Sequence[str], flags: Mapping[str, Flag]) -> dict[str, object]:
-    """The reports that a faulty command line names. Every other word may be an input."""
+    """The reports that a faulty command line names."""
     words = [
         part for word in words for part in (word.split("=", 1) if word[:2] == "--" else [word])
     ]
     writers = {str(flag): flag.name for flag in flags.values() if flag.writes}
-    reports = {writers[a]: b for a, b in pairwise(words) if a in writers and b[:2] != "--"}
-    others = [b for a, b in pairwise(["", *words]) if a not in writers]
-    return {**{name: others for name, flag in flags.items() if flag.positional}, **reports}
+    return {writers[a]: b for a, b in pairwise(words) if a in writers and b[:2] != "--"}

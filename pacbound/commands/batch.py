@@ -41,6 +41,7 @@ class Batch(Picture, Command[BatchReport]):
     command: option.Name = argument(parsers.text, "The calculator.", default=None, kw_only=False)
     table: Data = argument(parsers.path_or_data, "A row per call.", default=None, kw_only=False)
     keep: option.Names = option.names("COL", "Carry through a column that is named like a flag.")
+    take: option.Names = option.names("COL", "Read a newer flag, such as --min, from this column.")
     simultaneous: Switch = switch("Share delta, so that all rows hold together.")
 
     def __init__(
@@ -149,7 +150,18 @@ class Rows:
 
     def _input_columns(self) -> dict[Flag, int]:
         table, common = self._table, self._batch.common
-        known = {squeezed(flag.name): flag for flag in _row_flags(common) if flag.from_column}
+        taken = {
+            squeezed(table.columns[position_of(table, name, "--take")]) for name in self._batch.take
+        }
+        known = {
+            squeezed(flag.name): flag
+            for flag in _row_flags(common)
+            if flag.from_column or squeezed(flag.name) in taken
+        }
+        if unknown := taken - known.keys():
+            raise InputError(
+                f"--take {min(unknown)}: {common.command_name} has no such flag; drop it"
+            )
         kept = {position_of(table, name, "--keep") for name in self._batch.keep}
         # A misspelt limit must not be carried through, as every row would then exit 0.
         limits = [name for name, flag in known.items() if flag.is_limit and flag.name != "gap"]

@@ -1,3 +1,4 @@
+from collections.abc import Iterable
 from typing import Literal, Self
 
 from pacbound.bounds.paired import disagreements
@@ -5,10 +6,12 @@ from pacbound.claims.certify import certify_metric
 from pacbound.claims.claim import INDEPENDENT
 from pacbound.commands.shared import Budget, Certificate, Claim, Question, function
 from pacbound.commands.shared.check import TwoSidedCheck
-from pacbound.commands.shared.result_files import Columns, file_flags
+from pacbound.commands.shared.result_files import Columns, FileOptions, file_flags, metric_name
 from pacbound.errors import InputError
 from pacbound.metrics.difference import Difference, Differences
+from pacbound.metrics.mean import Mean
 from pacbound.numerics.rounding import EXACT
+from pacbound.options import option
 from pacbound.options.call import Options
 from pacbound.options.groups import SAMPLES, Picture
 from pacbound.options.option import Choice, Count, Data, Real, argument, flag, limit, one_of
@@ -23,7 +26,16 @@ class Disagreements(Options):
     better: Count = flag(whole(0), "C", "Only the new model gets these right.")
 
 
-class Compare(Disagreements, TwoSidedCheck, Columns, Picture):
+class PairedMetric(FileOptions):
+    metric: option.Name = flag(
+        metric_name,
+        "NAME",
+        "error (the default), accuracy, mean, recall, specificity, false-positive-rate, mae, "
+        "pass@K or pass^K.",
+    )
+
+
+class Compare(Disagreements, TwoSidedCheck, Columns, PairedMetric, Picture):
     """Bound how much worse a new model is than a baseline.
 
     Give three counts, or two files of results on the same examples: FILE is the new model's and
@@ -50,7 +62,7 @@ class Compare(Disagreements, TwoSidedCheck, Columns, Picture):
         return claim._replace(assumptions=[INDEPENDENT, *claim.assumptions])
 
     def prove(self, claim: Claim) -> Certificate:
-        metric = Difference(self.method, span=claim.ceiling)
+        metric = Difference(self._mean(), self.method, span=claim.ceiling)
         if self.has(Compare.file, Compare.baseline):
             return self._prove_files(claim, metric)
         worse, better, samples = map(self.required, (Compare.worse, Compare.better, SAMPLES))
@@ -70,40 +82,68 @@ class Compare(Disagreements, TwoSidedCheck, Columns, Picture):
             twin = twin.changed(count, round(self.required(count) * ratio))
         return twin
 
+    def _mean(self) -> Mean:
+        if self.metric is None:
+            return Mean()
+        from pacbound.metrics.catalogue import named
+
+        metric = named(self.metric, None, is_score=False)
+        if not isinstance(metric, Mean) or not metric.can_pair:
+            reason = "no bound is proved on its difference; bound each model with validate"
+            raise self.refusal(Compare.metric, reason)
+        self.check_attempts(metric)
+        return metric
+
     def _difference_claim(self, budget: Budget) -> Claim:
-        span = float(EXACT.subtract(*reversed(self.ends())))
+        mean = self._mean()
+        in_own_units = self.range is not None and self.metric in (None, "mean", "mae")
+        span = float(EXACT.subtract(*reversed(self.ends()))) if in_own_units else 1.0
         margin = None if self.margin is None else float(self.margin)
         if margin is not None and abs(margin) >= span:
             outcome = "anything" if margin > 0 else "nothing"
-            fix = "give less than the width of --range" if self.range else "write 1% for a point"
+            fix = "give less than the width of --range" if in_own_units else "write 1% for a point"
             raise self.refusal(Compare.margin, f"{outcome} would pass this margin; {fix}")
         if span != 1 and self.is_percentage(Compare.margin):
             raise self.refusal(Compare.margin, "give it in the column's own units, without %")
-        noun = "rise in error" if self.loss is None else "rise in loss"
+        name, noun = "error", "rise in error"
+        if self.has(Columns.score, Columns.loss):
+            name, noun = "loss", "rise in loss" if self.score is None else "loss in score"
+        units = Units("number" if in_own_units or self.metric == "mae" else "rate")
+        if self.metric:
+            if self.metric == "mean" and not self.has(Columns.score, Columns.loss):
+                raise self.refusal(Compare.metric, "name its column with --score or --loss")
+            is_score = self.metric == "mean" and self.score is not None
+            is_higher = mean.higher_is_better or self.metric == "accuracy" or is_score
+            name, noun = self.metric, f"{mean.noun or self.metric}, less the baseline's,"
+            units = units._replace(mirror=0.0 if is_higher else None)
+        held_out = "Neither model was trained, tuned or chosen on these examples."
         return self.new_claim(
             budget,
             margin,
-            f"the new model's true {noun if self.score is None else 'loss in score'}",
-            "difference in true risk, the new model's less the baseline's",
-            self.reuse_assumptions()
-            or ["Neither model was trained, tuned or chosen on these examples."],
-            Units("number" if self.range else "rate"),
+            f"the new model's true {noun}",
+            f"difference in true {mean.noun or self.metric or 'risk'}, "
+            "the new model's less the baseline's",
+            self.reuse_assumptions() or [held_out],
+            units,
             ceiling=span,
-        )
+        )._replace(metric=name, rows=mean.rows)
 
     def _prove_files(self, claim: Claim, metric: Difference) -> Certificate:
+        from pacbound.examples.example import Counted
         from pacbound.examples.pairing import Pairing
-        from pacbound.examples.stream import Examples
         from pacbound.metrics.summary import Summary
 
         if self.file is None or self.baseline is None:
             raise InputError("compare needs two files; run `pacbound compare NEW BASELINE`")
         if all(isinstance(side, str) and side == "-" for side in (self.file, self.baseline)):
             raise InputError("standard input can be read once only; name a file for one of the two")
-        self.refuse_values()
-        sides = [Examples.of([side], self.reading()) for side in (self.file, self.baseline)]
+        reading = self.reading()._replace(grading=metric.grading)
+        sides = [self.examples(side, (), reading) for side in (self.file, self.baseline)]
         pairing = Pairing(*sides)
-        summary = Summary(metric, pairing.differences(), sides[0].name)
+        differences: Iterable[Counted] = pairing.differences()
+        if metric.grading == "attempts":
+            differences = sides[0].shape.watching(differences)
+        summary = Summary(metric.tally, differences, sides[0].name)
         worded = self.qualified(self._difference_claim(claim.budget), sides[0].parts[0].table.log)
         worded = worded._replace(brief=claim.brief)
         return self.certify_files(worded, metric, summary, sides, pairing.notices())

@@ -2,18 +2,17 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import reduce
+from functools import cached_property, reduce
 
 from pacbound.claims.adaptive import without_verdicts
 from pacbound.claims.certify import with_confidence
 from pacbound.commands.shared import Budget, Check, Command, Question, function, registry
 from pacbound.commands.shared.check import TwoSidedCheck
-from pacbound.commands.shared.command import paths_in
 from pacbound.errors import FileError, InputError, PacboundError, quoted
 from pacbound.numerics.rounding import EXACT
 from pacbound.options import parsers
 from pacbound.options.groups import Confidence, Picture
-from pacbound.options.option import File, Option, argument, defaulted, output
+from pacbound.options.option import File, Flag, Option, argument, defaulted, output
 from pacbound.options.spelling import keyword, suggestion
 from pacbound.results.record import overall
 from pacbound.results.reports import GateReport
@@ -40,21 +39,26 @@ class Gate(Picture, Command[GateReport]):
     markdown_file: File = output("markdown", "Append a Markdown report.")
     json_file: File = output("json", "Write a JSON report.")
 
-    @classmethod
-    def possible_inputs(cls, values: Mapping[str, object]) -> list[str]:
-        from pacbound.readers.config import possible_paths
+    def read_paths(self) -> list[tuple[Flag, str]]:
+        path, _, checks = self._configuration
+        return [
+            (Gate.config, path),
+            *(read for one in checks.values() for read in one.read_paths()),
+        ]
 
-        return possible_paths(paths_in(values.get("config")))
-
-    def run(self) -> GateReport:
+    @cached_property  # It may come from a pipe.
+    def _configuration(self) -> tuple[str, Settings, dict[str, Check]]:
         from pacbound.readers.config import read_config
 
         path, document = read_config(self.config)
         with _within(path):
             keys = _keywords(document)
             entries = keys.pop("check", None)
-            settings = Settings.parsed(keys)
-            checks = _checks(entries, os.path.dirname(path))
+            return path, Settings.parsed(keys), _checks(entries, os.path.dirname(path))
+
+    def run(self) -> GateReport:
+        path, settings, checks = self._configuration
+        with _within(path):
             delta, shares = _share_delta(settings, list(checks.values()))
             adaptive = _is_adaptive(shares)
         if adaptive:

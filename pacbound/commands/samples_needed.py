@@ -78,7 +78,7 @@ class SamplesNeeded(Goal, Confidence, ClassSize, Complexity, Picture, Command[Pl
         if self.risk is not None:
             result = f"an empirical risk of {show_exact(float(self.risk), True)}"
         result = result or f"at most {self.errors:,} errors"
-        proved = f"a true risk of at most {show_exact(limit, True)}"
+        proved = self._proved("a true risk", limit)
         plan = self._plan(method, samples, f"{samples:,} examples with {result} prove {proved}.")
         return replace(plan, allowed_errors=self._losses(samples).errors)
 
@@ -123,7 +123,7 @@ class SamplesNeeded(Goal, Confidence, ClassSize, Complexity, Picture, Command[Pl
                 f"{samples - 1:,} give only {show_down(test.power(samples - 1, true_risk), True)}."
             )
         statement = (
-            f"{samples:,} or more examples prove an error of at most {show_exact(limit, True)} "
+            f"{samples:,} or more examples prove {self._proved('an error', limit)} "
             f"with a chance of at least {show_exact(power, True)}, if the true error is "
             f"{show_exact(true_risk, True)}."
         )
@@ -171,6 +171,11 @@ class SamplesNeeded(Goal, Confidence, ClassSize, Complexity, Picture, Command[Pl
             inputs=self.inputs(),
             other_methods={},
         )
+
+    def _proved(self, risk: str, limit: float) -> str:
+        if self.min_accuracy is None:
+            return f"{risk} of at most {show_exact(limit, True)}"
+        return f"a true accuracy of at least {show_exact(float(self.min_accuracy), True)}"
 
     def _budget(self) -> Budget:
         budget = Budget.of(float(self.total_delta())).split(self.runs or 1, "other_runs")

@@ -21,7 +21,7 @@ def counted_rows(part: Part, repeats: Repeats) -> Iterator[Counted]:
     graded: list[Graded] = []
     numbers, bulk = part.grader.positions[-1], None
     can_bulk = part.grader.has_numbers and part.positions.count(numbers) == 1
-    can_bulk = can_bulk and "cluster" not in part.roles
+    can_bulk = can_bulk and "cluster" not in part.roles and part.reading.na is None
     for block, id_cells in part.blocks(part.ids):
         if id_cells:
             with part.locating(block):

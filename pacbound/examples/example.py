@@ -15,7 +15,10 @@ ZERO, ONE = Decimal(0), Decimal(1)
 #: Far finer than a float, and coarse enough that sums of losses are exact.
 FINE = Context(prec=28, Emin=-300)
 
-Role = Literal["label", "prediction", "score", "loss", "cluster", "id"]
+Role = Literal["label", "prediction", "score", "loss", "cluster", "group", "id"]
+#: What a metric takes from a row: any result, a class of two or of many, a class with a score, an
+#: absolute error, a number without a range, or one attempt's success.
+Grading = Literal["results", "binary", "classes", "ranked", "errors", "values", "attempts"]
 #: A row's values in the columns of --by.
 Slice = tuple[str, ...]
 
@@ -35,6 +38,8 @@ class Reading(NamedTuple):
     #: The list of a JSON document, or the sheet of a workbook.
     table: str | None = None
     expect: int | None = None
+    grading: Grading = "results"
+    positive: str | None = None
 
 
 class Example(NamedTuple):
@@ -48,13 +53,16 @@ class Example(NamedTuple):
     value: Decimal | None = None
     slice: Slice = ()
     cluster: str | None = None
+    group: str | None = None
+    #: In a comparison the loss is a difference, and this is the baseline's own: worst and best.
+    baseline: tuple[Decimal, Decimal] | None = None
     #: Whether --missing drop leaves it out. Its slice must still have other examples.
     dropped: bool = False
     #: Whether its reader doubts that it is a result at all.
     doubted: bool = False
 
     def as_missing(self) -> "Example":
-        return self._replace(worst=ONE, best=ZERO, label=None, prediction=None, value=None)
+        return Example(ONE, ZERO, slice=self.slice, cluster=self.cluster, group=self.group)
 
 
 MISSING = Example(ONE, ZERO)
@@ -77,7 +85,7 @@ class Run(NamedTuple):
 
     like: Example
     values: "NDArray[np.floating]"
-    scale: Scale
+    scale: Scale | None
 
 
 #: An example with how often it occurs, or a run of them.
@@ -89,10 +97,13 @@ def averaged(repeats: Sequence[tuple[Example, int]]) -> Example:
     kept = [(example, count) for example, count in repeats if not example.dropped]
     if len(repeats) == 1 or not kept:
         return repeats[0][0]
-    worst = best = ZERO
+    worst = best = value = ZERO
     for example, count in kept:
         worst, best = EXACT.fma(example.worst, count, worst), EXACT.fma(example.best, count, best)
+        value = EXACT.fma(example.value or ZERO, count, value)
     total = sum(count for _, count in kept)
     worst, best = FINE.divide(worst, total), FINE.divide(best, total)
     like = max((example for example, _ in kept), key=lambda example: example.worst)
-    return like._replace(worst=worst, best=best, doubted=any(one.doubted for one, _ in kept))
+    mean = None if any(one.value is None for one, _ in kept) else FINE.divide(value, total)
+    doubted = any(one.doubted for one, _ in kept)
+    return like._replace(worst=worst, best=best, value=mean, doubted=doubted)

@@ -32,7 +32,7 @@ class Filter(NamedTuple):
 
     def orders(self, cell: str, cells: Cells) -> bool | None:
         """Whether a cell passes a test such as <. None if it is not one number or date."""
-        if _DATE.match(self.value):
+        if _DATE.fullmatch(self.value):  # A time after a cell's date is left aside.
             date = cell.strip()[: len(self.value)]
             side = (date > self.value) - (date < self.value)
             return _ORDERS[self.sign](side, 0) if _DATE.match(date) else None
@@ -54,7 +54,7 @@ def parse_filter(table: Table, condition: str) -> Filter:
         name, sign, value = _parts(condition)
     if sign in _ORDERS:
         value = value.strip()
-        if not _DATE.match(value) and not re.fullmatch(
+        if not _DATE.fullmatch(value) and not re.fullmatch(
             r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d{1,5})?", value
         ):
             raise InputError(

@@ -1,6 +1,6 @@
 """Gives each example of an evaluation log its identity, and averages its repeats."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -15,6 +15,8 @@ class Identity(NamedTuple):
     slice: Slice
     #: A digest of the question, which tells apart subtasks whose numbering starts again.
     question: str
+    #: The name without the suite, which another report of the same tests may call otherwise.
+    portable_name: str
     name: str
 
 
@@ -34,6 +36,7 @@ class LogReader:
         others = [*log.variants, log.repeat_column, log.question, "target"]
         columns = naming + [name for name in others if name and name in table.columns]
         positions = list(map(table.columns.index, columns))
+        attempts: Counter[Identity] = Counter()
         must_differ = bool(log.repeat_column) or not log.repeats
         seen, examples = set(), set()
         groups: dict[Identity, list[tuple[Example, int]]] = defaultdict(list)
@@ -62,13 +65,20 @@ class LogReader:
                 example = example._replace(
                     cluster=cluster, label=example.label or row.get("target")
                 )
-                groups[Identity(example.slice, question, name)].append((example, 1))
+                portable = " ".join(row[column] for column in naming if column != "suite")
+                identity = Identity(example.slice, question, portable, name)
+                if part.reading.grading == "attempts":  # Each repeat stays an attempt of its own.
+                    attempts[identity] += 1
+                    identity = identity._replace(name=f"{name}, attempt {attempts[identity]}")
+                groups[identity].append((example, 1))
         self.size += len(examples)
         self._check_variants(table.name)
         for identity, repeats in groups.items():
-            if len({example.cluster for example, _ in repeats}) > 1:
+            if len({(example.cluster, example.group) for example, _ in repeats}) > 1:
                 name = quoted(identity.name)
-                raise FileError(f"{table.name}: the repeats of {name} differ in --cluster; drop it")
+                raise FileError(
+                    f"{table.name}: the repeats of {name} differ in cluster or group; use --by"
+                )
         return {identity: averaged(repeats) for identity, repeats in groups.items()}
 
     def _check_variants(self, name: str) -> None:

@@ -3,15 +3,16 @@
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 from functools import partial
-from itertools import chain, compress, islice, repeat
+from itertools import chain, compress, islice, repeat, zip_longest
 from typing import NamedTuple
 
 from pacbound.errors import FileError, quoted
 from pacbound.examples.example import Example
 from pacbound.examples.part import ROWS_REMEMBERED, Graded, Part
+from pacbound.examples.repeats import name_of
 from pacbound.examples.stream import Examples
 from pacbound.numerics.rounding import EXACT
-from pacbound.readers.columns import positions_named
+from pacbound.readers.columns import positions_named, squeezed
 from pacbound.readers.table import RowBlock
 
 _SAME = "run both models on the same examples"
@@ -39,11 +40,11 @@ class Pairing:
 
     def differences(self) -> Iterator[tuple[Example, int]]:
         """The new model's loss less the baseline's, with how often each difference occurs."""
-        parts = self._new.each_part(), self._baseline.each_part()
-        first = next(parts[0]), next(parts[1])
-        self._check_alike(*first)
-        ours = self._rows(self._new, chain(first[:1], parts[0]))
-        theirs = self._rows(self._baseline, chain(first[1:], parts[1]))
+        new, baseline = self._new.first_part(), self._baseline.first_part()
+        self._check_alike(new, baseline)
+        ours, theirs = self._rows(self._new), self._rows(self._baseline)
+        if not _id_names(baseline) <= _id_names(new):
+            theirs = map(_with_own_ids, theirs)
         counts: Counter[tuple[Graded, Graded]] = Counter()
         done = 0
         for rows, partners in (self._by_id if self._has_ids else self._by_position)(ours, theirs):
@@ -87,8 +88,8 @@ class Pairing:
             task = quoted(min(ours ^ theirs))
             raise FileError(f"only one of {self._both} is a log of the task {task}; {_SAME}")
 
-    def _rows(self, examples: Examples, parts: Iterator[Part]) -> Iterator[_Rows]:
-        for part in parts:
+    def _rows(self, examples: Examples) -> Iterator[_Rows]:
+        for part in examples.each_part():
             if log := part.table.log:
                 found = examples.logs.read(part, log)
                 # A name alone can be matched with the id of a plain table.
@@ -132,7 +133,7 @@ class Pairing:
             raise self._unmatched_error([key for one in unmatched for key in one.keys], [*waiting])
 
     def _unmatched_error(self, ours: list[Hashable], theirs: list[Hashable]) -> FileError:
-        if shared := set(map(_name, ours)) & set(map(_name, theirs)):
+        if shared := set(map(name_of, ours)) & set(map(name_of, theirs)):
             what = "question" if self._has_questions else "slice"
             return FileError(
                 f"{self._both} differ in the {what} of id {quoted(min(shared))}; {_SAME}"
@@ -140,7 +141,7 @@ class Pairing:
         has, lacks = (self._new, self._baseline) if ours else (self._baseline, self._new)
         return FileError(
             f"{lacks.name} lacks {len(ours or theirs):,} of the ids in {has.name}, such as "
-            f"{quoted(min(map(_name, ours or theirs)))}; {_SAME}"
+            f"{quoted(min(map(name_of, ours or theirs)))}; {_SAME}"
         )
 
     def _by_position(
@@ -184,16 +185,39 @@ class Pairing:
         index, what = next((index, what) for index, what in mismatches if what)
         where, fix = f"row {done + index + 1:,}", f"pair them with --id, or {_SAME}"
         if self._has_ids:
-            where, fix = f"id {quoted(_name(rows.keys[index]))}", _SAME
+            where, fix = f"id {quoted(name_of(rows.keys[index]))}", _SAME
         return FileError(f"{self._both} differ in {what.replace('{}', where, 1)}; {fix}")
 
     def _watch_ids(self, rows: _Rows, partners: list[Graded]) -> None:
-        if rows.ids:
-            slices = None
-            if rows.part.selector.positions:
-                slices = [one.example.slice if one.example else one.mark for one in rows.graded]
-            example_at = partial(_difference_at, rows.graded, partners)
-            self._new.repeats.add(rows.part, rows.ids, slices, example_at)
+        watched = [(self._new, rows.part, rows.ids)]
+        if carriers := [one for one in partners if isinstance(one, _WithIds)]:
+            ids = list(zip_longest(*(one.ids for one in carriers), fillvalue=""))
+            watched.append((self._baseline, carriers[0].part, ids))
+        for side, part, cells in watched:
+            if cells and len(cells) == len(part.ids):
+                slices = None
+                if part.selector.positions:
+                    slices = [one.example.slice if one.example else one.mark for one in rows.graded]
+                side.repeats.add(
+                    part, cells, slices, partial(_difference_at, rows.graded, partners)
+                )
+
+
+class _WithIds(Graded):
+    """A baseline's row that carries its ids, where the new model's file lacks such columns."""
+
+    def __init__(self, graded: Graded, part: Part, ids: Sequence[str]) -> None:
+        super().__init__(graded.example, graded.mark)
+        self.part, self.ids = part, ids
+
+
+def _with_own_ids(rows: _Rows) -> _Rows:
+    pairs = zip(rows.graded, *rows.ids, strict=True)
+    return rows._replace(graded=[_WithIds(graded, rows.part, ids) for graded, *ids in pairs])
+
+
+def _id_names(part: Part) -> set[str]:
+    return {squeezed(part.table.columns[position]) for position in part.ids}
 
 
 def _kept(rows: _Rows) -> _Rows:
@@ -218,13 +242,9 @@ def _refuse_repeated_ids(read: Sequence[_Rows]) -> None:
                 where = rows.part.table.name + (
                     f", {rows.block.place(index)}" if rows.block else ""
                 )
-                problem = f"the id {quoted(_name(key))} is repeated" if key else "the id is empty"
+                problem = f"the id {quoted(name_of(key))} is repeated" if key else "the id is empty"
                 raise FileError(f"{where}: {problem}; give each row an id of its own")
             seen.add(key)
-
-
-def _name(key: Hashable) -> str:
-    return str(key[-1] if isinstance(key, tuple) else key)
 
 
 def _difference(new: Graded, baseline: Graded) -> Example | None:
@@ -234,6 +254,7 @@ def _difference(new: Graded, baseline: Graded) -> Example | None:
     return ours._replace(
         worst=EXACT.subtract(ours.worst, theirs.best),
         best=EXACT.subtract(ours.best, theirs.worst),
+        baseline=(theirs.worst, theirs.best),
         dropped=ours.dropped or theirs.dropped,
         doubted=ours.doubted or theirs.doubted,
     )

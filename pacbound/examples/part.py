@@ -8,7 +8,9 @@ from typing import TypeVar
 
 from pacbound.errors import FileError, quoted
 from pacbound.examples.example import Example, Reading, Slice
-from pacbound.examples.grading import BadCell, Grader, LabelGrader, ScoreGrader
+from pacbound.examples.grading import BadCell, Grader
+from pacbound.examples.labels import LabelGrader
+from pacbound.examples.numbers import ErrorGrader, RankGrader, ScoreGrader
 from pacbound.examples.roles import ID_NAMES, choose_columns, id_columns
 from pacbound.examples.selection import Names, Selector
 from pacbound.readers.cells import Cells
@@ -64,16 +66,13 @@ class Part:
         #: The kind of result: labels with predictions, scores or losses.
         self.kind = next(role for role in self.roles if role in ("label", "score", "loss"))
         self.cells = Cells(table.separator, reading.na)
-        self.grader: Grader = (
-            LabelGrader(reading, self.cells, self.roles, names.labels)
-            if self.kind == "label"
-            else ScoreGrader(reading, self.cells, self.kind, self.roles[self.kind])
-        )
+        self.grader, self._names = self._grader(names), names
         self.selector = Selector(table, reading, self.cells, self.grader, names)
         self.ids = id_columns(table, self.roles, self.selector.fixed())
-        cluster = [self.roles["cluster"]] if "cluster" in self.roles else []
+        self._keyed = [role for role in self.roles if role in ("cluster", "group")]
+        keyed = [self.roles[role] for role in self._keyed]
         #: The columns that decide a row's example. Any column of numbers comes last.
-        self.positions = [*self.selector.positions, *cluster, *self.grader.positions]
+        self.positions = [*self.selector.positions, *keyed, *self.grader.positions]
         table.grouping.update({*self.positions, *self.ids, *self.roles.values()})
         table.grouping.difference_update(self.grader.positions)
         self.marks: Counter[str] = Counter()
@@ -182,8 +181,7 @@ class Part:
         results = row[-len(self.grader.positions) :]
         place = self._selected[row[: len(self.selector.positions)]]
         if isinstance(place, str):
-            if self.kind == "label":
-                self.grader.grade(results)  # It learns the labels from these rows too.
+            self.grader.note(results)
             is_lost = place == "blank" and any(map(self.cells.is_missing, results))
             return Graded(None, "lost" if is_lost else place)
         example, mark = self.grader.grade(results)
@@ -191,11 +189,31 @@ class Part:
         if mark == "missing":
             self._check_missing(results)
             example = example._replace(dropped=self.reading.missing == "drop")
-        if "cluster" in self.roles:
-            if self.cells.is_missing(cell := row[len(self.selector.positions)]):
-                raise BadCell(self.roles["cluster"], cell, "is missing; fill it in, or see --na")
-            example = example._replace(cluster=self.cells.key(cell))
+        if self._keyed:
+            example = self._with_keys(example, row[len(self.selector.positions) :])
         return Graded(example._replace(slice=place) if place else example, mark)
+
+    def _grader(self, names: Names) -> Grader:
+        reading, cells, roles = self.reading, self.cells, self.roles
+        if self.kind != "label":
+            return ScoreGrader(reading, cells, roles[self.kind], self.kind == "score")
+        positions = roles["label"], roles["prediction"]
+        if reading.grading in ("errors", "values"):
+            return ErrorGrader(reading, cells, positions)
+        labels = LabelGrader(reading, cells, positions, names.labels)
+        return RankGrader(reading, cells, labels) if reading.grading == "ranked" else labels
+
+    def _with_keys(self, example: Example, cells: Row) -> Example:
+        keys = {}
+        for role, cell in zip(self._keyed, cells, strict=False):
+            if self.cells.is_missing(cell):
+                raise BadCell(self.roles[role], cell, "is missing; fill it in, or see --na")
+            keys[role] = self.cells.key(cell)
+        cluster, group = keys.get("cluster"), keys.get("group")
+        if cluster and group and self._names.groups_of_clusters.setdefault(cluster, group) != group:
+            problem = "is a cluster that lies in two groups, but groups must be independent"
+            raise BadCell(self.roles["cluster"], cluster, f"{problem}; use --by for them instead")
+        return example._replace(cluster=cluster, group=group)
 
     def _check_missing(self, results: Row) -> None:
         positions, policy = self.grader.positions, self.reading.missing
@@ -238,4 +256,4 @@ class Part:
         if role == "label" and self.table.reduced[position]:
             raise FileError(f"{where}, and no one class; give --loss, 0 or 1 for each example")
         if role == "prediction" and self.grader.has_numbers:
-            raise FileError(f"{where}; for --threshold give that of class 1 alone, as p[:, 1]")
+            raise FileError(f"{where}; for a score give that of class 1 alone, as p[:, 1]")

@@ -7,6 +7,7 @@ from typing import NamedTuple, cast
 from pacbound.errors import quoted
 from pacbound.examples.example import Example, Slice
 from pacbound.examples.part import Part
+from pacbound.examples.roles import ID_NAMES
 from pacbound.readers.columns import positions_named, squeezed
 from pacbound.readers.doubts import Doubt
 
@@ -32,8 +33,8 @@ class Repeated(NamedTuple):
 class Ids:
     """The ids in one column, across all files."""
 
-    def __init__(self, column: str) -> None:
-        self._column = column
+    def __init__(self, column: str, may_number_attempts: bool) -> None:
+        self._column, self._may_number_attempts = column, may_number_attempts
         self._held: set[Id] = set()
         self._first: list[tuple[Sequence[Id], ExampleAt]] = []
         self._again: dict[Id, Counter[Example]] = defaultdict(Counter)
@@ -81,23 +82,47 @@ class Ids:
             for index, key in enumerate(ids):
                 if key in groups and (example := example_at(index)):
                     groups[key][example] += 1
+        # Where each task is a cluster, a second id that starts again in each numbers its attempts.
+        ids_in = Counter(c for one in groups.values() for c in {(e.slice, e.cluster) for e in one})
+        if self._may_number_attempts and max(ids_in.values(), default=0) > 1:
+            return
+        if shared := [key for key, one in groups.items() if len({e.group for e in one}) > 1]:
+            cause = (
+                f"{next(iter(self._files))}: {len(shared):,} value(s) of {self._column}, such as "
+                f"{quoted(name_of(shared[0]))}, stand in several groups, which are then not "
+                "independent"
+            )
+            fix = "give each group examples of its own, or bound each with --by"
+            yield Repeated(Doubt("shared-ids", cause, fix, allows_no_pass=True), (), 1.0)
+            groups = _within_groups(groups)
         for key, examples in list(groups.items()):
             if len(clusters := {example.cluster for example in examples}) == 1 and all(clusters):
                 del groups[key]  # Repeats within one cluster are averaged already.
         if not groups:
             return
         extra = sum(examples.total() - 1 for examples in groups.values())
-        first: object = next(iter(groups))
-        while isinstance(first, tuple):
-            first = first[-1]
         cause = (
             f"{next(iter(self._files))}: {extra:,} row(s) repeat the {self._column} of an earlier "
-            f"row, such as {quoted(first)}, and were counted as further examples"
+            f"row, such as {quoted(name_of(next(iter(groups))))}, and were counted as "
+            "further examples"
         )
         fix = f"average the repeats with --cluster {self._column}, or tell them apart with --by"
         rows_per_id = 1 + extra / len(self._held) if self._is_full else 1.0
         lists = [list(examples.items()) for examples in groups.values()]
         yield Repeated(Doubt("repeated-ids", cause, fix), lists, rows_per_id)
+
+
+def name_of(key: object) -> str:
+    """The id itself, without the slice or digest that it was joined with."""
+    return name_of(key[-1]) if isinstance(key, tuple) else str(key)
+
+
+def _within_groups(repeats: dict[Id, Counter[Example]]) -> dict[Id, Counter[Example]]:
+    parts: dict[Id, Counter[Example]] = defaultdict(Counter)
+    for key, examples in repeats.items():
+        for example, count in examples.items():
+            parts[example.group, key][example] = count
+    return {key: examples for key, examples in parts.items() if examples.total() > 1}
 
 
 class Repeats:
@@ -106,9 +131,9 @@ class Repeats:
     def __init__(self) -> None:
         self._columns: dict[str, Ids] = {}
 
-    def of(self, column: str) -> Ids:
+    def of(self, column: str, may_number_attempts: bool = False) -> Ids:
         if squeezed(column) not in self._columns:
-            self._columns[squeezed(column)] = Ids(column)
+            self._columns[squeezed(column)] = Ids(column, may_number_attempts)
         return self._columns[squeezed(column)]
 
     def add(
@@ -121,6 +146,7 @@ class Repeats:
         """`cells` are those of the part's id columns. A row's slice is text if it is left out."""
         columns = dict(zip(part.ids, cells, strict=True))
         hashes = [columns.pop(i) for i in positions_named(part.table, ["dochash"]) if i in columns]
+        by_id = part.roles.get("cluster") in positions_named(part.table, ID_NAMES)
         for position, column in columns.items():
             ids: Sequence[Id] = part.cells.keys(column)
             if hashes:
@@ -128,7 +154,7 @@ class Repeats:
             if slices is not None:
                 pairs = zip(slices, ids, strict=True)
                 ids = [pair if pair[1] and type(pair[0]) is tuple else "" for pair in pairs]
-            self.of(part.table.columns[position]).add(ids, example_at, part.table.name)
+            self.of(part.table.columns[position], by_id).add(ids, example_at, part.table.name)
 
     def repeated(self) -> list[Repeated]:
         return [found for ids in self._columns.values() for found in ids.repeated()]

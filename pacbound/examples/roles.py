@@ -27,16 +27,31 @@ def named_columns(reading: Reading) -> list[str]:
 
 def choose_columns(reading: Reading, table: Table) -> dict[Role, int]:
     """The position of each role: label and prediction, or score, or loss, and any others."""
-    roles = {role: position_of(table, name, f"--{role}") for role, name in reading.columns.items()}
+    flags = {
+        role: "--macro or --gap" if role == "group" else f"--{role}" for role in reading.columns
+    }
+    roles = {role: position_of(table, name, flags[role]) for role, name in reading.columns.items()}
+    needs_labels = reading.grading in ("binary", "classes", "ranked", "errors")
     if not roles.keys() & {"score", "loss"}:
-        roles = _inferred(table, roles) | roles
+        roles = _inferred(table, roles, needs_labels or reading.grading == "values") | roles
+    elif needs_labels:
+        raise InputError("this metric needs --label and --prediction; drop --score or --loss")
+    has_numbers = reading.grading in ("ranked", "errors", "values")
+    if has_numbers and reading.threshold is not None:
+        raise InputError("--threshold makes classes, but this metric needs numbers; drop it")
+    if (
+        reading.positive is not None
+        and reading.threshold is None
+        and reading.grading not in ("binary", "ranked")
+    ):
+        raise InputError("--positive goes with --threshold, or a metric of two classes; drop it")
     if "label" not in roles:
         if reading.threshold is not None or reading.ignore_case:
             flag = "--ignore-case" if reading.threshold is None else "--threshold"
             raise InputError(f"{flag} needs --label and --prediction; drop it")
     elif roles["label"] == roles["prediction"]:
         raise InputError("--label and --prediction name one column; give two different ones")
-    elif reading.range:
+    elif reading.range and not has_numbers:
         raise InputError("--range describes --score or --loss, not labels; drop it")
     return roles
 
@@ -44,16 +59,15 @@ def choose_columns(reading: Reading, table: Table) -> dict[Role, int]:
 def id_columns(table: Table, roles: Mapping[Role, int], fixed: Sequence[int]) -> list[int]:
     """The columns in which a value should not come twice, and any that tells such rows apart."""
     found = {*positions_named(table, ID_NAMES), *([roles["id"]] if "id" in roles else [])}
-    # With --cluster on an id, the user has said what one example is.
-    if table.log or roles.get("cluster") in found:
+    if table.log:
         return []
     found -= {*fixed, *(position for role, position in roles.items() if role != "id")}
     return sorted(found) + positions_named(table, ["dochash"])[:1] if found else []
 
 
-def _inferred(table: Table, named: dict[Role, int]) -> dict[Role, int]:
+def _inferred(table: Table, named: dict[Role, int], needs_pair: bool) -> dict[Role, int]:
     half_named = [role for role in named if role in ("label", "prediction")]
-    if table.log and not half_named:
+    if table.log and not half_named and not needs_pair:
         if table.log.default_score is None:
             raise column_error(table, _metrics_to_choose(table.log))
         return {"score": table.columns.index(table.log.default_score)}
@@ -63,6 +77,7 @@ def _inferred(table: Table, named: dict[Role, int]) -> dict[Role, int]:
         for role, names in PLAIN_NAMES.items()
     }
     found |= {role: [named[role]] for role in half_named}
+    found["score"] = [] if needs_pair else found["score"]
     has_pair = bool(found["label"] and found["prediction"])
     if len(found["label"]) == len(found["prediction"]) == 1 and (half_named or not found["score"]):
         return {"label": found["label"][0], "prediction": found["prediction"][0]}

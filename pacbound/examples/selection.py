@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 from pacbound.examples.example import Reading, Slice
 from pacbound.examples.filters import Filter, parse_filter
-from pacbound.examples.grading import BadCell, Grader, LabelGrader, LabelsSeen
+from pacbound.examples.grading import BadCell, Grader
+from pacbound.examples.labels import LabelGrader, LabelsSeen
 from pacbound.readers.cells import Cells
 from pacbound.readers.columns import listing, position_of
 from pacbound.readers.table import Row, Table
@@ -18,6 +19,7 @@ class Names:
 
     def __init__(self) -> None:
         self.labels = LabelsSeen()
+        self.groups_of_clusters: dict[str, str] = {}
         self.of_slices: dict[Slice, str] = {}
         #: Some of the values that a filter turned away, for the message if it keeps no row.
         self.rejected: set[str] = set()
@@ -97,7 +99,9 @@ class Selector:
             is_label = self._labels is not None and position in self._labels.positions
             if not is_label:
                 self._names.note(self._columns[position], key or "", cell)
-            is_derived = is_label and self._reading.threshold is not None
+            is_derived = (
+                self._labels and self._labels.has_numbers and position == self._labels.positions[1]
+            )
             keys.append(key or "")
             names.append(keys[-1] if is_derived or not key else cell.strip())
         known, name = self._names.of_slices, ", ".join(names)

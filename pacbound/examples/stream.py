@@ -1,12 +1,14 @@
 """The examples in one or several files, with an account of their rows and the doubts about them."""
 
 import os
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from functools import partial
+from itertools import chain
 
 from pacbound import progress
-from pacbound.errors import FileError, quoted
+from pacbound.errors import FileError, InputError, quoted
 from pacbound.examples.counting import counted_rows
 from pacbound.examples.example import Counted, Reading
 from pacbound.examples.identity import LogReader
@@ -14,7 +16,8 @@ from pacbound.examples.part import Part
 from pacbound.examples.repeats import Repeats
 from pacbound.examples.roles import named_columns
 from pacbound.examples.selection import Names
-from pacbound.readers.columns import absent_names, listing
+from pacbound.examples.shape import Shape
+from pacbound.readers.columns import absent_names, listing, positions_named
 from pacbound.readers.detect import open_table
 from pacbound.readers.doubts import Doubt
 from pacbound.readers.table import Table
@@ -32,6 +35,10 @@ class Examples:
         self.parts: list[Part] = []
         self._openers = openers
         self._notices: list[str] = []
+        self._unread = self._opened()
+        self._check_part: Callable[[Part], None] = lambda _: None
+        has_classes = reading.grading in ("results", "binary", "classes")
+        self.shape = Shape(has_classes, has_attempts=reading.grading == "attempts")
 
     @classmethod
     def of(cls, sources: Sequence[object], reading: Reading) -> "Examples":
@@ -60,13 +67,21 @@ class Examples:
         examples._notices += notices
         return examples
 
+    def first_part(self, check: Callable[[Part], None] | None = None) -> Part:
+        """Opens the first file, so that its columns can be checked before any row is read."""
+        self._check_part = check or self._check_part
+        return self.parts[0] if self.parts else next(self._unread)
+
     def each_part(self) -> Iterator[Part]:
         """Each file in turn. It is open until the next one is asked for."""
+        return chain([self.first_part()], self._unread)
+
+    def _opened(self) -> Iterator[Part]:
         digests: dict[str | None, str] = {}
         for opener in self._openers:
-            with opener() as table:
-                part = Part(table, self.reading, self.names)
-                self._check_alike(part)
+            with ExitStack() as stack:
+                part = self._part(stack, opener)
+                table = part.table
                 self.parts.append(part)
                 yield part
                 if (digest := table.content_digest() or table.sha256()) in digests:
@@ -88,7 +103,13 @@ class Examples:
             by_identity = self.logs.read(part, log)
             examples = list(by_identity.values())
             ids = self.repeats.of(log.example[-1])
-            ids.add(list(by_identity), examples.__getitem__, part.table.name)
+            # Names are counted, so that one which a file has several times is no repeat within it.
+            counts: Counter[tuple[object, ...]] = Counter()
+            keys: list[tuple[object, ...]] = []
+            for one in by_identity:
+                counts[key := (one.slice, one.question, one.portable_name)] += 1
+                keys.append((counts[key], *key))
+            ids.add(keys, examples.__getitem__, part.table.name)
             yield from ((example, 1) for example in examples)
 
     def notices(self) -> list[str]:
@@ -104,7 +125,24 @@ class Examples:
                 doubts.append(
                     Doubt("empty-rows", cause, "write it again, or leave it out", largest)
                 )
+        told_apart = {bool(positions_named(part.table, ["dochash"])) for part in self.parts}
+        if len(told_apart) > 1:
+            cause = f"{self.name}: only some files have a doc_hash, so repeats cannot be seen"
+            doubts.append(Doubt("hidden-repeats", cause, "write all alike", allows_no_pass=True))
         return doubts
+
+    def _part(self, stack: ExitStack, opener: Opener) -> Part:
+        """Marks the errors that --adaptive withholds, as earlier rows decide if they are met."""
+        table = None
+        try:
+            table = stack.enter_context(opener())
+            part = Part(table, self.reading, self.names)
+            self._check_part(part)
+            self._check_alike(part)
+        except (FileError, InputError) as error:
+            error.depends_on_rows |= bool(self.parts) or bool(table and not table.has_header)
+            raise
+        return part
 
     def _check_alike(self, part: Part) -> None:
         """Files whose results mean different things are not one table."""
@@ -141,6 +179,5 @@ class Examples:
             raise FileError(
                 f"{self.name}: --where {where} keeps no row; the rows have {seen} instead"
             )
-        if reading.threshold is None:
-            column = quoted(self.parts[0].result_column())
-            self._notices += self.names.labels.check(f"{self.name}, column {column}")
+        place = f"{self.name}, column {quoted(self.parts[0].result_column())}"
+        self._notices += self.names.labels.check(place, reading.positive)

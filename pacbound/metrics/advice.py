@@ -25,23 +25,24 @@ def by_search(
     limit: float,
     remedy: str = "",
     prior_samples: int = 0,
+    counted: tuple[str, str] = ("examples", "error(s)"),
 ) -> Advice:
-    """For a bound that depends on the mean and n alone."""
-    samples, counted = losses.samples, losses.errors is not None
+    """For a bound that depends on the mean and n alone. `counted` names the rows and bad rows."""
+    samples, is_count, rows = losses.samples, losses.errors is not None, counted[0]
 
     def passes(risk: float, n: int) -> bool:
-        return bound_of(Losses.at_rate(risk, n) if counted else Losses(n, risk)) <= limit
+        return bound_of(Losses.at_rate(risk, n) if is_count else Losses(n, risk)) <= limit
 
-    steps = samples if counted else 10**9
+    steps = samples if is_count else 10**9
     most = last_true(lambda step: passes(step / steps, samples), steps)
     if most < 0:
-        now = f"With {samples:,} examples not even a perfect result would pass."
-    elif counted:
-        errors = "1 error" if most == 1 else f"{most:,} errors"
-        now = f"With {samples:,} examples, at most {errors} would pass."
+        now = f"With {samples:,} {rows} not even a perfect result would pass."
+    elif is_count:
+        errors = f"{most:,} " + counted[1].replace("(s)", "" if most == 1 else "s")
+        now = f"With {samples:,} {rows}, at most {errors} would pass."
     else:
         risk = show_down(most / steps, percent=True)
-        now = f"With {samples:,} examples, an empirical risk of at most {risk} would pass."
+        now = f"With {samples:,} {rows}, an empirical risk of at most {risk} would pass."
 
     needed = None
     if losses.risk < limit:
@@ -52,9 +53,9 @@ def by_search(
         while not passes(losses.risk, needed):
             needed = three_digits_up(needed + 1)
         needed += prior_samples
-    examples = "examples, the prior's included," if prior_samples else "examples"
+    examples = "examples, the prior's included," if prior_samples else rows
     more = _more_examples(needed, losses.risk < limit, remedy, examples)
-    return Advice(f"{now} {more}", needed, most if counted and most >= 0 else None)
+    return Advice(f"{now} {more}", needed, most if is_count and most >= 0 else None)
 
 
 def by_examples(
@@ -67,7 +68,13 @@ def by_examples(
     return Advice(_more_examples(needed, floor < limit, remedy), needed)
 
 
-def by_scaling(mean: float, samples: int, bound_at: Callable[[int], float], limit: float) -> Advice:
+def by_scaling(
+    mean: float,
+    samples: int,
+    bound_at: Callable[[int], float],
+    limit: float,
+    rows: str = "examples",
+) -> Advice:
     """For a bound that is too slow to search: its gap falls as a power of n."""
     room, size, power = limit - mean, samples, 2.0
     gap = bound_at(samples) - mean if room > 0 else 0.0
@@ -79,7 +86,18 @@ def by_scaling(mean: float, samples: int, bound_at: Callable[[int], float], limi
         fall = math.log(previous / gap)
         power = min(max(math.log(size / earlier) / fall, 1.0), 2.0) if fall > 0 else 2.0
     needed = size if 0 < gap <= room else None
-    return Advice(_more_examples(needed, room > 0), needed)
+    return Advice(_more_examples(needed, room > 0, examples=rows), needed)
+
+
+def grown(losses: Losses, samples: int) -> Losses:
+    """Losses like these, in a sample of another size."""
+    if losses.counts:
+        return Losses.of_counts(resized(losses.counts, samples))
+    return (
+        Losses(samples, losses.risk)
+        if losses.errors is None
+        else Losses.at_rate(losses.risk, samples)
+    )
 
 
 def resized(counts: Mapping[float, int], samples: int) -> dict[float, int]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from pacbound.bounds.budget import Budget
 from pacbound.bounds.paired import difference_lower, difference_upper, disagreements
 from pacbound.metrics import advice
-from pacbound.metrics.mean import log_deltas
+from pacbound.metrics.mean import Mean, log_deltas
 from pacbound.metrics.metric import Interval, Metric, Observed, Tally
 from pacbound.numerics.rounding import round_down, round_up
 from pacbound.numerics.search import last_true
@@ -25,13 +25,14 @@ class Differences(NamedTuple):
 class Difference(Metric[Differences]):
     """Its bounds are in the units of a column whose range is `span` wide."""
 
-    def __init__(self, method: str | None, span: float) -> None:
+    def __init__(self, mean: Mean, method: str | None, span: float) -> None:
+        self._mean, self.grading, self.rows = mean, mean.grading, mean.rows
         self._method, self._span = method or _METHODS[0], span
 
     def tally(self) -> Tally[Differences]:
-        from pacbound.metrics.histogram import LossTally
-
-        return LossTally(lambda worst, best: Differences(worst.counts, best.counts, worst.mean))
+        return self._mean.loss_tally(
+            lambda one, other: Differences(one.counts, other.counts, one.mean)
+        )
 
     def observed(self, evidence: Differences) -> Observed:
         return Observed(
@@ -57,7 +58,7 @@ class Difference(Metric[Differences]):
 
         counts, (risk, samples, *_) = evidence.worst, self.observed(evidence)
         more = advice.by_scaling(
-            risk, samples, lambda n: bound_of(advice.resized(counts, n)), limit
+            risk, samples, lambda n: bound_of(advice.resized(counts, n)), limit, self.rows
         )
         if not counts.keys() <= {-1, 0, 1}:
             return more
@@ -66,7 +67,7 @@ class Difference(Metric[Differences]):
             lambda worse: bound_of(disagreements(worse, better, samples)) <= limit, samples - better
         )
         allowed = f"at most {most:,}" if most >= 0 else "not even 0"
-        now = f"With {samples:,} examples and {better:,} better, {allowed} worse would pass."
+        now = f"With {samples:,} {self.rows} and {better:,} better, {allowed} worse would pass."
         return more._replace(text=f"{now} {more.text}")
 
     def _upper(self, method: str, differences: Mapping[float, int], budget: Budget) -> float:

@@ -88,6 +88,7 @@ class LossTally(Tally[Evidence]):
     def add_run(self, run: Run) -> None:
         import numpy as np
 
+        assert run.scale
         if self._worst.on_grid or len(np.unique(run.values)) > MAX_DISTINCT:
             self._worst.use_grid()
             self._best.use_grid()

@@ -1,14 +1,19 @@
 """The mean of a loss in [0, 1]: an error rate, or a score or loss that was scaled."""
 
 import math
-from typing import NamedTuple
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
 
 from pacbound.bounds import holdout
 from pacbound.bounds.budget import Budget
 from pacbound.bounds.holdout import Losses
-from pacbound.errors import InputError, UnfitMethodError
+from pacbound.errors import InputError
 from pacbound.metrics import advice
-from pacbound.metrics.metric import Interval, Metric, Observed, Tally
+from pacbound.metrics.metric import Evidence, Interval, Metric, Observed, Tally
+
+if TYPE_CHECKING:
+    from pacbound.metrics.histogram import Histogram
 
 
 class Sample(NamedTuple):
@@ -21,13 +26,24 @@ class Sample(NamedTuple):
 
 
 class Mean(Metric[Sample]):
+    """Its subclasses are means over some of the rows, and work with clusters and groups too."""
+
+    #: Whether two models can be compared by it, example by example.
+    can_pair = True
+
     def __init__(self, method: str | None = None) -> None:
         self._method = method
 
     def tally(self) -> Tally[Sample]:
+        return self.loss_tally(
+            lambda worst, best: Sample(worst.losses(), best.losses(), worst.mean)
+        )
+
+    def loss_tally(self, finish: "Callable[[Histogram, Histogram], Evidence]") -> Tally[Evidence]:
+        """Collects the losses that the mean is over, or in a comparison their differences."""
         from pacbound.metrics.histogram import LossTally
 
-        return LossTally(lambda worst, best: Sample(worst.losses(), best.losses(), worst.mean))
+        return LossTally(finish)
 
     def observed(self, evidence: Sample) -> Observed:
         losses, mean = evidence.worst, evidence.mean
@@ -45,13 +61,16 @@ class Mean(Metric[Sample]):
 
     def advice(self, evidence: Sample, budget: Budget, limit: float) -> advice.Advice:
         losses, method = evidence.worst, self._method_for(evidence.worst)
-        if not (counts := losses.counts):
-            return advice.by_search(losses, lambda other: _upper(method, other, budget), limit)
-
-        def bound_at(samples: int) -> float:
-            return _upper(method, Losses.of_counts(advice.resized(counts, samples)), budget)
-
-        return advice.by_scaling(losses.risk, losses.samples, bound_at, limit)
+        bound_of = partial(_upper, method, budget=budget)
+        if not losses.counts:
+            return advice.by_search(losses, bound_of, limit, counted=(self.rows, "error(s)"))
+        return advice.by_scaling(
+            losses.risk,
+            losses.samples,
+            lambda n: bound_of(advice.grown(losses, n)),
+            limit,
+            self.rows,
+        )
 
     def _method_for(self, losses: Losses) -> str:
         method = self._method or losses.methods[0]
@@ -59,9 +78,15 @@ class Mean(Metric[Sample]):
             return method
         need = "losses that are all 0 or 1" if method == "binomial" else "each loss, not the mean"
         other_way = "" if losses.counts else "give --errors, or "
-        raise (UnfitMethodError if losses.counts else InputError)(
+        error = InputError(
             f"--method {method}: it needs {need}; {other_way}use --method {losses.methods[0]}"
         )
+        error.depends_on_rows = losses.counts is not None
+        raise error
+
+
+class AbsoluteError(Mean):
+    noun, grading = "MAE", "errors"
 
 
 def log_deltas(method: str, budget: Budget) -> tuple[float, float]:

@@ -1,12 +1,14 @@
 """What every metric does: it tallies examples as evidence, and bounds a loss from that."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
 
 from pacbound.bounds.budget import Budget
+from pacbound.errors import FileError
 
 if TYPE_CHECKING:
-    from pacbound.examples.example import Example, Run
+    from pacbound.examples.example import Example, Grading, Run
     from pacbound.metrics.advice import Advice
 
 #: A small frozen summary of examples, such as counts or a histogram. It is all that a bound needs.
@@ -22,6 +24,7 @@ class Observed(NamedTuple):
     #: In a comparison, the examples on which the new model did worse, and better.
     worse: int | None = None
     better: int | None = None
+    groups: "Mapping[str, Observed] | None" = None
 
 
 class Interval(NamedTuple):
@@ -30,6 +33,18 @@ class Interval(NamedTuple):
     method: str
     upper: float
     lower: float | None = None
+    #: The budget of each part, where the metric split its own further.
+    budget: Budget | None = None
+
+
+class LackingError(FileError):
+    """The examples lack what a metric needs. Whoever catches it says where."""
+
+    def __init__(self, what: str, fix: str = "") -> None:
+        super().__init__(
+            f"the rows have {what}; {fix or 'check the labels and --positive, or add such rows'}"
+        )
+        self.what, self.fix = what, fix
 
 
 class Tally(ABC, Generic[Evidence]):
@@ -39,8 +54,9 @@ class Tally(ABC, Generic[Evidence]):
     def add(self, example: "Example", count: int) -> None:
         """A negative count takes examples away again."""
 
-    @abstractmethod
-    def add_run(self, run: "Run") -> None: ...
+    def add_run(self, run: "Run") -> None:
+        """Needed only by a metric that is given numbers."""
+        raise NotImplementedError
 
     @abstractmethod
     def evidence(self) -> Evidence | None:
@@ -51,6 +67,15 @@ class Tally(ABC, Generic[Evidence]):
 
 
 class Metric(ABC, Generic[Evidence]):
+    """Every metric is bounded as a loss, in which lower is better."""
+
+    #: Its name in a sentence. Where that is empty, the column decides the name and the direction.
+    noun = ""
+    higher_is_better = False
+    #: What its number of samples counts.
+    rows = "examples"
+    grading: "Grading" = "results"
+
     @abstractmethod
     def tally(self) -> Tally[Evidence]: ...
 
@@ -61,9 +86,20 @@ class Metric(ABC, Generic[Evidence]):
     def bound(self, evidence: Evidence, budget: Budget) -> Interval: ...
 
     @abstractmethod
-    def other_bounds(self, evidence: Evidence, budget: Budget) -> dict[str, float]:
-        """The upper bounds of the other methods that are valid here, for comparison."""
-
-    @abstractmethod
     def advice(self, evidence: Evidence, budget: Budget, limit: float) -> "Advice":
         """What would have passed this limit."""
+
+    def other_bounds(self, evidence: Evidence, budget: Budget) -> dict[str, float]:
+        """The upper bounds of the other methods that are valid here, for comparison."""
+        return {}
+
+    def notices(self, evidence: Evidence, budget: Budget) -> list[str]:
+        return []
+
+    def scope(self, evidence: Evidence | None) -> str:
+        """Which classes or groups the claim covers. Without evidence it gives no number."""
+        return ""
+
+    @staticmethod
+    def seen(count: int | None, things: str) -> str:
+        return f"the {count:,} {things} that were seen" if count else f"the {things} that were seen"

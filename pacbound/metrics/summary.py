@@ -1,29 +1,31 @@
 """Summarises examples by a metric: all of them together, and slice by slice."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Generic
 
 from pacbound.errors import FileError, quoted
 from pacbound.examples.example import Counted, Example, Run, Slice
-from pacbound.metrics.metric import Evidence, Metric, Tally
+from pacbound.metrics.metric import Evidence, LackingError, Tally
 
 
 class Summary(Generic[Evidence]):
-    def __init__(self, metric: Metric[Evidence], examples: Iterable[Counted], name: str) -> None:
+    def __init__(
+        self, tally: Callable[[], Tally[Evidence]], examples: Iterable[Counted], name: str
+    ) -> None:
         self._name = name
-        self._whole = metric.tally()
-        self._slices: dict[Slice, Tally[Evidence]] = defaultdict(metric.tally)
+        self._whole = tally()
+        self._slices: dict[Slice, Tally[Evidence]] = defaultdict(tally)
         #: The examples that their reader doubts, with how often each occurs.
         self.doubted: list[tuple[Example, int]] = []
         for counted in examples:
             example = counted.like if isinstance(counted, Run) else counted[0]
-            for tally in self._tallies(example):
+            for part in self._tallies(example):
                 if isinstance(counted, Run):
-                    tally.add_run(counted)
+                    part.add_run(counted)
                 elif not example.dropped:
-                    tally.add(*counted)
+                    part.add(*counted)
             if example.doubted and not isinstance(counted, Run):
                 self.doubted.append(counted)
         self.whole = self._evidence((), self._whole)
@@ -40,18 +42,23 @@ class Summary(Generic[Evidence]):
         tallies = list(self._slices.values()) or [self._whole]
         steps = [(tally, *change) for change in changes for tally in self._tallies(change[0])[-1:]]
         with _added([*steps, *((tally, *anywhere) for tally in tallies if anywhere[1])]):
-            return [tally.evidence() for tally in tallies]
+            try:
+                return [tally.evidence() for tally in tallies]
+            except LackingError:
+                return [None]
 
     def _tallies(self, example: Example) -> list[Tally[Evidence]]:
         return [self._whole, self._slices[example.slice]] if example.slice else [self._whole]
 
     def _evidence(self, key: Slice, tally: Tally[Evidence]) -> Evidence:
-        if (evidence := tally.evidence()) is None:
-            where = f" of the slice {quoted(', '.join(key))}" if key else ""
-            raise FileError(
-                f"{self._name}: every result{where} is missing, so --missing drop leaves nothing "
-                "to bound"
-            )
+        where = f", slice {quoted(', '.join(key))}" if key else ""
+        try:
+            if (evidence := tally.evidence()) is None:
+                raise FileError(
+                    "every result is missing, so --missing drop leaves nothing to bound"
+                )
+        except FileError as error:
+            raise error.within(self._name + where) from None
         return evidence
 
 

@@ -60,3 +60,30 @@ def root(
             return high
         point = point - step if low < point - step < high else (low + high) / 2
     raise ArithmeticError("the search for a root did not converge")
+
+
+def concave_maximum(function: Callable[[float], float], tolerance: float) -> float:
+    """At least the largest value of a concave function on [0, 1], and at most `tolerance` more.
+
+    A golden-section search. Beyond two of its points a concave function lies below their line.
+    """
+    step = (3 - math.sqrt(5)) / 2
+    a, b, c, d = 0.0, step, 1 - step, 1.0
+    at_a, at_b, at_c, at_d = map(function, (a, b, c, d))
+    while True:
+        middle = (at_c - at_b) / (c - b)
+        between = min(
+            at_b + (at_b - at_a) / (b - a) * (c - b), at_c + (at_c - at_d) / (d - c) * (c - b)
+        )
+        seen = max(at_a, at_b, at_c, at_d)
+        most = max(seen, between, at_b - middle * (b - a), at_c + middle * (d - c))
+        if most - seen <= tolerance or d - a < 1e-13:
+            return most
+        if at_b < at_c:
+            a, at_a, b, at_b = b, at_b, c, at_c
+            c = d - step * (d - a)
+            at_c = function(c)
+        else:
+            d, at_d, c, at_c = c, at_c, b, at_b
+            b = a + step * (d - a)
+            at_b = function(b)

@@ -113,9 +113,16 @@ def defaulted(parse: Parser[Item], metavar: str, help: str, default: Item) -> Op
     return Option(parse, metavar, f"{help} Default {default}.", default)
 
 
-def limit(parse: Parser[Decimal], metavar: str, help: str, *, exact: bool = False) -> Real:
+def limit(
+    parse: Parser[Decimal],
+    metavar: str,
+    help: str,
+    *,
+    exact: bool = False,
+    from_column: bool = True,
+) -> Real:
     """An option that makes the call a gate. A call that is given one must reach a verdict."""
-    return Option(parse, metavar, help, is_limit=True, exact=exact)
+    return Option(parse, metavar, help, is_limit=True, exact=exact, from_column=from_column)
 
 
 def switch(help: str, *, from_column: bool = True) -> Switch:

@@ -78,7 +78,7 @@ class Cells:
     def are_plain(self, cells: Sequence[str]) -> bool:
         """Whether those of the cells that Python reads as floats can mean nothing else."""
         text = "\n".join([*cells, ""])
-        if self._na is not None or not text.isascii() or "_" in text:
+        if not text.isascii() or "_" in text:
             return False
         return self._separator != ";" or not _has_thousands(text)
 

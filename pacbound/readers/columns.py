@@ -38,9 +38,7 @@ def position_of(table: Table, name: str, flag: str) -> int:
 
 
 def column_error(table: Table, problem: str, without_data: str = "") -> FileError:
-    """--adaptive may tell of a header. But in JSON the columns are whatever the rows hold."""
-    has_header = table.format in ("csv", "tsv", "xlsx", "parquet", "npy", "memory")
-    told = f"a result file {without_data or problem}" if has_header else ""
+    told = f"a result file {without_data or problem}"
     return FileError(f"{table.name} {problem}", without_data=told)
 
 

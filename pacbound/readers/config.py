@@ -3,8 +3,6 @@
 import os
 import re
 import tomllib
-from collections.abc import Sequence
-from contextlib import suppress
 from typing import Any
 
 from pacbound.errors import FileError
@@ -12,7 +10,6 @@ from pacbound.readers.files.text import decode
 
 DEFAULT_FILES = ("pacbound.toml", "pyproject.toml")
 MAX_BYTES = 16 * 2**20
-_PATH_VALUE = r"""(?i)(?:files?|baseline|data)["']?\s*=\s*(\[[^\]]*|["'][^"'\n]*)"""
 # The memory that tomllib needs grows with the square of a key's parts, and each dot is a table.
 MAX_KEY_PARTS = 32
 MAX_KEY_DOTS = 100_000
@@ -55,21 +52,6 @@ def read_config(path: str | None) -> tuple[str, dict[str, Any]]:
     if stray := document.keys() & {"check", "confidence", "delta", "simultaneous"}:
         raise FileError(f"{path} has {min(stray)} outside [tool.pacbound]; move it in there")
     return path, settings
-
-
-def possible_paths(configurations: Sequence[str]) -> list[str]:
-    """Some configurations and the default ones, with the paths that their checks name.
-
-    The TOML is not parsed, as a report must not replace the results of a faulty one either.
-    """
-    paths = [*configurations, *DEFAULT_FILES]
-    for path in filter(os.path.isfile, list(paths)):
-        with suppress(OSError, FileError), open(path, "rb") as file:
-            text = decode(file.read(MAX_BYTES), path)
-            for value in re.findall(_PATH_VALUE, text):
-                quoted_texts = re.findall(r"""["']([^"'\n\0]+)""", value)
-                paths += [os.path.join(os.path.dirname(path), one) for one in quoted_texts]
-    return paths
 
 
 def _check_keys(text: str, path: str) -> None:

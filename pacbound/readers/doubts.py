@@ -13,6 +13,8 @@ DoubtKind = Literal[
     "ungraded",
     "repeated-ids",
     "hidden-repeats",
+    "shared-ids",
+    "unequal-attempts",
 ]
 
 

@@ -4,7 +4,9 @@ import glob
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 from urllib.parse import unquote
 
 from pacbound.errors import FileError
@@ -37,6 +39,19 @@ def expand(paths: Sequence[str], notices: list[str]) -> list[str]:
             notices.append(f"{path}: left out {listing(skipped, 5)}, taken to hold no results.")
         files += found
     return files
+
+
+def would_find(several: str, path: str) -> bool:
+    """Whether a folder or pattern takes in this file, or would once it is written."""
+    notices: list[str] = []
+    with suppress(FileError):
+        if os.path.realpath(path) in map(os.path.realpath, expand([several], notices)):
+            return True
+    if _NO_RESULTS.match(os.path.basename(path)):
+        return False
+    if os.path.isdir(several):
+        return Path(path).resolve().is_relative_to(Path(several).resolve())
+    return Path(os.path.abspath(path)).match(os.path.abspath(several))
 
 
 def constant_columns(files: Sequence[str]) -> list[dict[str, str]]:

@@ -101,3 +101,8 @@ class Table:
     content_digest: Callable[[], str | None] = no_digest
     #: How many rows of empty cells were skipped. Like `reduced`, complete once the rows are read.
     empty_rows: Callable[[], int] = int
+
+    @property
+    def has_header(self) -> bool:
+        """In JSON and in logs, the columns are whatever the rows hold."""
+        return self.format in ("csv", "tsv", "xlsx", "parquet", "npy", "memory")

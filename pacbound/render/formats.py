@@ -25,7 +25,7 @@ def _text(record: Record, format: str, screen: Screen) -> str:
 
         return json.dumps(record.to_dict(), indent=2, allow_nan=False) + "\n"
     if format == "value":
-        if None in record.answers():
+        if getattr(record, "adaptive", False) or "adaptive" in getattr(record, "inputs", ()):
             raise InputError("--format value prints a number, and --adaptive shows none; drop one")
         return "".join(printable(str(answer)) + "\n" for answer in record.answers())
     if format == "csv":

@@ -37,6 +37,7 @@ _STYLE = {
     "legend.frameon": False,
 }
 _MOST_ROWS = 50
+_PLAIN = ("error", "mean", "loss", "log-loss")
 
 
 def picture_format(path: str) -> str:
@@ -94,8 +95,16 @@ def _draw_chart(axes: "Axes", chart: Chart) -> None:
             axes.fill_between(series.x, low, high, color=colour, alpha=0.12, linewidth=0)
             for edge in (low, high):
                 axes.plot(series.x, edge, linestyle=dashes, color=colour, linewidth=0.8)
-    for (label, level), dashes in zip(reversed(chart.levels), ("--", ":"), strict=False):
+    for (label, level), dashes in zip(reversed(chart.levels), ("--", ":", "-."), strict=False):
         axes.axhline(level, color="0.3", linestyle=dashes, linewidth=1, label=label)
+    for number, (label, start, end) in enumerate(chart.regions):
+        label = "" if number and label == chart.regions[number - 1][0] else label
+        if start < end:
+            axes.axvspan(start, end, color=_GREEN, alpha=0.15, linewidth=0, label=label)
+        else:
+            axes.axvline(
+                start, color=_GREEN if label == "proved" else "black", linewidth=1, label=label
+            )
     if chart.log_x:
         axes.set_xscale("log")
         axes.xaxis.set_minor_formatter(NullFormatter())
@@ -118,7 +127,9 @@ def _named_bounds(record: Record) -> tuple[str, Sequence[Certificate]]:
     assert isinstance(record, Certificate)
     if record.slices:
         return "slice", record.slices
-    return "method", [replace(record, name=record.method)]
+    return "", [
+        replace(record, name=record.metric if record.metric not in _PLAIN else record.method)
+    ]
 
 
 def _draw_intervals(figure: "Figure", records: Sequence[Certificate]) -> str:
@@ -128,15 +139,16 @@ def _draw_intervals(figure: "Figure", records: Sequence[Certificate]) -> str:
         range(len(records)), key=lambda i: (order[records[i].verdict], -(records[i].bound or 0))
     )
     shown = [records[index] for index in sorted(ranked[:_MOST_ROWS])]
-    panels: dict[Units, list[Certificate]] = {}
+    panels: dict[tuple[Units, str], list[Certificate]] = {}
     for record in shown:
-        units = Units("rate") if record.unit == "rate" else record.units
-        panels.setdefault(units, []).append(record)
+        # Rates of one direction share an axis, but two quantiles may be of different things.
+        kind = _quantity(record) if record.unit != "rate" or record.command == "threshold" else ""
+        panels.setdefault((record.units, kind), []).append(record)
     figure.set_figheight(1.1 + 0.3 * len(shown) + 0.7 * len(panels))
     heights = [len(rows) + 0.5 for rows in panels.values()]
     grid = figure.subplots(len(panels), squeeze=False, height_ratios=heights)
     legend: dict[str, Artist] = {}
-    for axes, (units, rows) in zip(grid[:, 0], panels.items(), strict=True):
+    for axes, ((units, _), rows) in zip(grid[:, 0], panels.items(), strict=True):
         _draw_panel(axes, units, rows)
         handles, labels = axes.get_legend_handles_labels()
         legend |= dict(zip(labels, handles, strict=True))
@@ -147,27 +159,30 @@ def _draw_intervals(figure: "Figure", records: Sequence[Certificate]) -> str:
 def _draw_panel(axes: "Axes", units: Units, records: Sequence[Certificate]) -> None:
     outcomes = []
     for row, record in enumerate(records):
-        at = {mark.role: mark for mark in marks(record)}
-        observed, bound = at["observed"].position, at["bound"].position
-        other_end = observed if record.lower_bound is None else units.convert(record.lower_bound)
-        colour = _VERDICT_COLOURS[record.verdict]
-        label = record.verdict or "between the bounds"
-        axes.plot(
-            [other_end, bound],
-            [row, row],
-            color=colour,
-            linewidth=5,
-            solid_capstyle="butt",
-            label=label,
-        )
-        axes.plot(observed, row, "o", color="black", markerfacecolor="white", label="observed")
-        if "limit" in at:
-            limit = at["limit"].position
-            axes.plot(
-                [limit] * 2, [row - 0.5, row + 0.5], color="black", linewidth=1.2, label="limit"
+        at, figures = marks(record), record.figures()
+        if "bound" in at and "observed" in at and figures:
+            other_end = (
+                at["observed"].position if figures.lower is None else units.convert(figures.lower)
             )
-        sign = "≥" if units.unit == "score" else "≤"
-        outcomes.append(f"{sign} {at['bound'].text}  {record.verdict or ''}")
+            colour, label = _VERDICT_COLOURS[record.verdict], record.verdict or "between the bounds"
+            ends = [other_end, at["bound"].position]
+            axes.plot(
+                ends, [row, row], color=colour, linewidth=5, solid_capstyle="butt", label=label
+            )
+        if "observed" in at:
+            observed = at["observed"].position
+            axes.plot(observed, row, "o", color="black", markerfacecolor="white", label="observed")
+        if "limit" in at:
+            limit = [at["limit"].position] * 2
+            axes.plot(limit, [row - 0.5, row + 0.5], color="black", linewidth=1.2, label="limit")
+        sign = "≥" if units.higher_is_better else "≤"
+        proved = f"{sign} {at['bound'].text}" if "bound" in at else "no bound"
+        if record.command == "threshold":
+            proved = "none" if record.threshold is None else f"at {record.threshold!r}"
+            words = textwrap.fill(printable(record.statement), 80, max_lines=2)
+            axes.text(0.01, row, words, transform=axes.get_yaxis_transform(), va="center", size=7)
+            axes.set_xticks([])
+        outcomes.append(f"{proved}  {record.verdict or ''}")
     rows = range(len(records))
     axes.set_yticks(rows, [_short(record.name or "(empty)", 30) for record in records])
     axes.set_ylim(len(records) - 0.4, -0.6)
@@ -176,10 +191,29 @@ def _draw_panel(axes: "Axes", units: Units, records: Sequence[Certificate]) -> N
     right.tick_params(length=0)
     right.spines["right"].set_visible(False)
     axes.xaxis.set_major_formatter(lambda value, _: _tick(value, units.percent))
-    kinds = {"score": "mean score", "loss": "mean loss", "nats": "log loss, nats"}
-    what = {"difference in risk" if one.command == "compare" else "risk" for one in records}
-    axes.set_xlabel(kinds.get(units.unit, " or ".join(sorted(what, reverse=True))))
+    what = dict.fromkeys(map(_quantity, records))
+    better = (
+        ""
+        if "threshold" in what
+        else f" ({'higher' if units.higher_is_better else 'lower'} is better)"
+    )
+    axes.set_xlabel(_short(", ".join(what), 56) + better)
     axes.grid(axis="x")
+
+
+def _quantity(record: Certificate) -> str:
+    kinds = {"score": "mean score", "loss": "mean loss", "nats": "log loss, nats"}
+    name = kinds.get(record.unit, "risk") if record.metric in _PLAIN else str(record.metric)
+    if record.method == "order-statistic" and record.command != "threshold":
+        name += f" of {record.inputs.get('loss') or record.inputs.get('score') or 'the error'}"
+    kind = (
+        "difference in "
+        if record.command == "compare"
+        else "gap in "
+        if "gap" in record.inputs
+        else ""
+    )
+    return kind + name
 
 
 def _tick(value: float, percent: bool) -> str:

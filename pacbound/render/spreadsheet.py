@@ -14,6 +14,9 @@ from pacbound.results.reports import BatchReport, BatchRow
 #: What a batch adds to each row. Columns of these names are left from an earlier run.
 BATCH_ANSWERS = ("bound", "lower_bound", "verdict")
 _LEFT_OUT = {"schema_version", "quantity", "advice", "allowed_errors", "samples_needed"}
+# These come last, so that the columns of release 0.1.0 keep their places.
+_LATER = {"metric", "estimate", "at_least", "at_most", "higher_is_better", "counted"}
+_LATER |= {"threshold", "recall", "precision", "false_positive_rate"}
 
 
 def write_rows(stream: IO[str], rows: Iterable[Sequence[object]]) -> None:
@@ -42,7 +45,7 @@ def flat_rows(record: Record) -> list[Sequence[object]]:
         for name, value in part.items()
         if not isinstance(value, list | dict) and name not in left_out
     ]
-    header = list(dict.fromkeys(names))
+    header = sorted(dict.fromkeys(names), key=lambda name: name in _LATER)
     return [header, *([part.get(name) for name in header] for part in parts)]
 
 

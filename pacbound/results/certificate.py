@@ -1,9 +1,11 @@
 """The record of a bound."""
 
+import math
 from collections.abc import Mapping, Sequence
-from typing import Any, TypedDict
+from dataclasses import field
+from typing import Any, NamedTuple, TypedDict
 
-from pacbound.results.record import Record, Verdict, record_class
+from pacbound.results.record import Record, Verdict, always, record_class
 from pacbound.results.units import Unit, Units
 
 
@@ -17,6 +19,22 @@ class FileRead(TypedDict):
     rows_read: int
     rows_missing: int
     rows_filtered: int
+
+
+class Group(TypedDict):
+    """What was observed in one group or class."""
+
+    name: str
+    samples: int
+    estimate: float
+
+
+class Figures(NamedTuple):
+    """A certificate's numbers as losses. A side that cannot be bounded is infinite."""
+
+    observed: float
+    upper: float
+    lower: float | None
 
 
 @record_class
@@ -55,7 +73,7 @@ class Certificate(Record):
     log_hypotheses: float | None = None
     kl: float | None = None
     bits: int | None = None
-    lambda_: float | None = None
+    lambda_: float | None = field(default=None, metadata=always("catoni"))
     corrected_risk: float | None = None
     psi: float | None = None
 
@@ -79,10 +97,58 @@ class Certificate(Record):
     test_risk: float | None = None
     recompute: str | None = None
 
+    # The claim in the metric's own units and direction.
+    metric: str | None = field(default=None, metadata=always())
+    estimate: float | None = field(default=None, metadata=always())
+    at_least: float | None = field(default=None, metadata=always())
+    at_most: float | None = field(default=None, metadata=always())
+    higher_is_better: bool = False
+    counted: str | None = None
+    groups: Sequence[Group] | None = None
+
+    # A threshold, and what was observed there.
+    threshold: float | None = field(default=None, metadata=always("threshold"))
+    recall: float | None = field(default=None, metadata=always("threshold"))
+    precision: float | None = field(default=None, metadata=always("threshold"))
+    false_positive_rate: float | None = field(default=None, metadata=always("threshold"))
+
     def answers(self) -> Sequence[object]:
-        return [self.bound]
+        if self.command == "threshold":
+            return ["null" if self.threshold is None else self.threshold]
+        if "metric" not in self.inputs or self.vacuous is None:
+            return [self.bound]
+        side = self.at_least if self.higher_is_better else self.at_most
+        return [self.units.convert(math.inf) if side is None else side]
 
     @property
     def units(self) -> Units:
         """How this record's figures are shown to people."""
-        return Units(self.unit, *(self.range or ()))
+        mirror = None
+        if self.higher_is_better and self.unit != "score":
+            mirror = 1.0 if self.unit == "rate" and self.command != "compare" else 0.0
+        low, high = self.range if self.range and self.unit in ("score", "loss") else (0.0, 1.0)
+        return Units(self.unit, low, high, mirror)
+
+    def figures(self) -> Figures | None:
+        """None where nothing is shown of the data, and for a threshold."""
+        if self.bound is not None and self.empirical_risk is not None:
+            return Figures(self.empirical_risk, self.bound, self.lower_bound)
+        if self.method != "order-statistic" or self.command == "threshold":
+            return None
+        ends = (
+            [self.at_least, self.at_most]
+            if self.higher_is_better
+            else [self.at_most, self.at_least]
+        )
+        observed, upper, lower = (x and self.units.convert(x) for x in (self.estimate, *ends))
+        observed, upper = (math.inf if x is None else x for x in (observed, upper))
+        return Figures(observed, upper, lower)
+
+    def loss_limit(self) -> float | None:
+        """The limit as a loss, which for a quantile only the inputs hold."""
+        typed = self.inputs.get("min", self.inputs.get("max"))
+        return (
+            self.limit
+            if self.limit is not None or typed is None
+            else self.units.convert(float(typed))
+        )

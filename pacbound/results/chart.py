@@ -22,3 +22,5 @@ class Chart(NamedTuple):
     levels: Sequence[tuple[str, float]] = ()
     log_x: bool = False
     percent: bool = True
+    #: Stretches of the x axis to shade, by label. One of no width is a line.
+    regions: Sequence[tuple[str, float, float]] = ()

@@ -79,8 +79,13 @@ class Record:
             for entry in fields(self)
             if ((value := getattr(self, entry.name)) is not None and entry.repr)
             or entry.default is not None
-            or (entry.name, self.command) == ("lambda_", "catoni")
+            or entry.metadata.get("always") in (True, self.command)
         }
+
+
+def always(command: str | None = None) -> Mapping[str, object]:
+    """Marks an optional field that JSON shows even as null: for one command, or for all."""
+    return {"always": command or True}
 
 
 def overall(verdicts: set[Verdict | None]) -> Verdict | None:

@@ -7,6 +7,9 @@ from pacbound.results.certificate import Certificate
 from pacbound.results.plan import Plan
 from pacbound.results.record import Record, Verdict, record_class
 
+# Release 0.1.0 had no such fields, so a batch's cell of one of these names keeps its key.
+_LATER_FIELDS = {"metric", "estimate", "at_least", "at_most", "higher_is_better"}
+
 
 @record_class
 class GateReport(Record):
@@ -23,7 +26,7 @@ class GateReport(Record):
     inputs: Mapping[str, Any]
 
     def answers(self) -> Sequence[object]:
-        return [None if self.adaptive else self.verdict]
+        return [self.verdict]
 
 
 @record_class
@@ -81,7 +84,8 @@ class BatchReport(Record):
         """In JSON a row is its result, with its cells beside it wherever their names are free."""
         whole = super().to_dict()
         whole["rows"] = [
-            {**dict(zip(self.columns, row["cells"], strict=True)), **row["result"]}
+            {**(cells := dict(zip(self.columns, row["cells"], strict=True))), **row["result"]}
+            | {name: cells[name] for name in cells.keys() & _LATER_FIELDS}
             | {"place": row["place"], "cells": row["cells"]}
             for row in whole["rows"]
         ]

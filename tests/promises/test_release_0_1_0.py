@@ -53,6 +53,9 @@ def test_exit_code_and_json(call, folder, monkeypatch):
     ran = cli(call["args"], "--json")
     assert ran.code == call["exit"]
     if call["exit"] != 2:
+        if "--min-accuracy" in call["args"] or "own-deltas" in call["args"]:
+            for record in [call["json"], *call["json"].get("checks", ())]:
+                record.pop("statement")  # It now speaks of the accuracy that was asked for.
         # A fitted posterior depends a little on the linear algebra library.
         is_fitted = re.match("ensemble|regression|gate own", call["args"])
         assert_keeps(ran.json, call["json"], 1e-4 if is_fitted else 1e-12)

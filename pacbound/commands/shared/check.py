@@ -1,6 +1,7 @@
 """The commands that give a certificate, and so can be the checks of a gate."""
 
 import math
+import re
 from abc import abstractmethod
 from collections.abc import Sequence
 from typing import Self
@@ -17,7 +18,7 @@ from pacbound.options.option import Count, Switch, flag, switch
 from pacbound.options.parsers import whole
 from pacbound.results.certificate import Certificate
 from pacbound.results.chart import Chart, Series
-from pacbound.results.units import RATE, Units
+from pacbound.results.units import ACCURACY, RATE, Units
 
 
 class Check(Confidence, Command[Certificate]):
@@ -46,8 +47,11 @@ class Check(Confidence, Command[Certificate]):
     def run_briefly(self) -> Certificate:
         return self._certificate(self._checked_claim()._replace(brief=True))
 
-    def _checked_claim(self) -> Claim:
+    def check_limits(self) -> None:
         self.at_most_one(*self.limits())
+
+    def _checked_claim(self) -> Claim:
+        self.check_limits()
         return self.claim(self.budget())
 
     def _certificate(self, claim: Claim) -> Certificate:
@@ -67,16 +71,23 @@ class Check(Confidence, Command[Certificate]):
         units: Units = RATE,
         ceiling: float = 1.0,
     ) -> Claim:
-        call = self.command_name, self.inputs()
-        stated = None if limit is None else Limit(limit, units)
-        return Claim(*call, budget, stated, subject, quantity, assumptions, units, ceiling)
+        metric = "log-loss" if units.unit == "nats" else "error"
+        if self.has(RiskLimit.min_accuracy):
+            metric, units = "accuracy", ACCURACY
+            subject = re.sub("true (error|risk)", "true accuracy", subject)
+        call, stated = (
+            (self.command_name, self.inputs()),
+            None if limit is None else Limit(limit, units),
+        )
+        claim = Claim(*call, budget, stated, subject, quantity, assumptions, units, ceiling)
+        return claim._replace(metric=metric)
 
     def chart(self, record: Certificate) -> Chart | None:
         """A calculator's picture is the same call at other numbers of examples."""
         if not self.is_calculator:
             return record.chart
         assert record.samples and record.bound is not None and record.empirical_risk is not None
-        curves: dict[str, dict[int, float]] = {}
+        units, curves = record.units, dict[str, dict[int, float]]()
         for samples in sizes_around(record.samples):
             try:
                 other = self.without(*self.limits()).resized(record, samples).run()
@@ -84,13 +95,17 @@ class Check(Confidence, Command[Certificate]):
                 continue  # Such as fewer examples than the chromatic number.
             bounds = {str(other.method): other.bound or 0.0, **(other.other_methods or {})}
             for method, bound in bounds.items():
-                curves.setdefault(method, {})[samples] = bound
+                curves.setdefault(method, {})[samples] = units.convert(bound)
         series = [Series(name, list(curve), list(curve.values())) for name, curve in curves.items()]
-        series.append(Series("this result", [record.samples], [record.bound], points=True))
-        levels = [("observed", record.empirical_risk)]
-        levels += [] if record.limit is None else [("limit", record.limit)]
+        series.append(
+            Series("this result", [record.samples], [units.convert(record.bound)], points=True)
+        )
+        levels = [("observed", units.convert(record.empirical_risk))]
+        levels += [] if record.limit is None else [("limit", units.convert(record.limit))]
         y_label = "upper bound, nats" if record.unit == "nats" else "upper bound"
-        x_label = "examples, at the same observed rate"
+        if units.higher_is_better or "metric" in record.inputs:
+            y_label = f"{record.metric}, {units.side}"
+        x_label = f"{record.counted or 'examples'}, at the same observed rate"
         return Chart(x_label, y_label, series, levels, log_x=True, percent=record.unit == "rate")
 
     def resized(self, record: Certificate, samples: int) -> Self:

@@ -1,12 +1,13 @@
 """The base of every command. The CLI, the library, `gate` and `batch` are derived from it."""
 
-import os
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
+from contextlib import suppress
 from enum import Enum
 from typing import ClassVar, Generic, TypeVar
 
 from pacbound.errors import PacboundError
+from pacbound.options import parsers
 from pacbound.options.call import Options
 from pacbound.options.groups import Picture
 from pacbound.options.option import Flag
@@ -53,11 +54,10 @@ class Command(Options, ABC, Generic[Result]):
         """The curves for --plot. With None, the picture shows the record's intervals."""
         return record.chart
 
-    @classmethod
-    def possible_inputs(cls, values: Mapping[str, object]) -> list[str]:
-        """The paths that a call with these options may read, whether or not they are valid."""
-        read = (flag for flag in cls.flags.values() if "FILE" in flag.metavar and not flag.writes)
-        return [path for flag in read for path in paths_in(values.get(flag.name))]
+    def read_paths(self) -> list[tuple[Flag, str]]:
+        """The files, folders and patterns that the call reads, each with its option."""
+        read = (flag for flag in self.paths() if "FILE" in flag.metavar and not flag.writes)
+        return [(flag, path) for flag in read for path in self.paths()[flag]]
 
     @classmethod
     def execute(cls, values: Mapping[str, object]) -> Result:
@@ -66,34 +66,30 @@ class Command(Options, ABC, Generic[Result]):
             return cls.parsed(values).run()
         from pacbound.commands.shared import outputs
 
+        inputs = None
         try:
             call = cls.parsed(values)
-            outputs.check(paths, cls.possible_inputs(values))
+            outputs.check(paths, inputs := call.read_paths())
             record = call.run()
             outputs.write(paths, record, call.chart(record) if call.has(Picture.plot) else None)
         except BaseException as error:
-            is_known = isinstance(error, PacboundError)
-            cls.report_error(values, str(error) if is_known else "the run did not finish")
+            message = str(error) if isinstance(error, PacboundError) else "the run did not finish"
+            outputs.write_error(paths, inputs, cls.command_name, message)
             raise
         return record
 
     @classmethod
     def report_error(cls, values: Mapping[str, object], message: str) -> None:
-        """Put an error in the place of the reports that a call asked for."""
+        """Put an error in the place of the reports that a faulty command line asked for."""
         from pacbound.commands.shared import outputs
 
-        outputs.write_error(
-            cls._outputs(values), cls.possible_inputs(values), cls.command_name, message
-        )
+        outputs.write_error(cls._outputs(values), None, cls.command_name, message)
 
     @classmethod
     def _outputs(cls, values: Mapping[str, object]) -> dict[Flag, str]:
-        asked = (flag for flag in cls.flags.values() if flag.writes)
-        return {flag: path for flag in asked for path in paths_in(values.get(flag.name))[:1]}
-
-
-def paths_in(value: object) -> list[str]:
-    """The paths in a value that has not been parsed."""
-    values = value if isinstance(value, list | tuple) else [value]
-    paths = (os.fsdecode(one) for one in values if isinstance(one, str | os.PathLike))
-    return [path for path in paths if path and "\0" not in path]
+        """A value that is no path is left for the parser to refuse."""
+        paths = {}
+        for flag in (flag for flag in cls.flags.values() if flag.writes):
+            with suppress(PacboundError):
+                paths[flag] = parsers.path(values.get(flag.name))
+        return paths

@@ -1,30 +1,38 @@
 """Runs a call that writes pictures or reports. After an error, no earlier pass is left in them."""
 
 import os
-from collections.abc import Iterable, Mapping
+import re
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 from pacbound import saving
 from pacbound.errors import InputError, PacboundError
 from pacbound.options.option import Flag
-from pacbound.readers.paths import expand
+from pacbound.readers.paths import is_several, would_find
 from pacbound.render.formats import render
 from pacbound.render.plot import picture, picture_format
 from pacbound.results.chart import Chart
 from pacbound.results.record import Record
 from pacbound.results.reports import ErrorReport
 
+Inputs = Sequence[tuple[Flag, str]]
 
-def check(outputs: Mapping[Flag, str], inputs: Iterable[str]) -> None:
-    """Refuse a hopeless path before the work, and one that would replace an input."""
+# What shows that a file is a report of ours, in each format.
+_OURS = re.compile(
+    rb'"command": "gate"|<testsuites name="pacbound"|'
+    rb"\*\*(PASS|FAIL|INCONCLUSIVE|No verdict)|<svg|\x89PNG"
+)
+
+
+def check(outputs: Mapping[Flag, str], inputs: Inputs) -> None:
+    """Refuse a hopeless path before the work, and one that is or would become an input."""
     files = [os.path.realpath(path) for path in outputs.values() if not saving.is_stream(path)]
     if len(set(files)) < len(files):
         raise InputError("two reports have the same path; give each its own")
-    taken = _files(inputs)
     for flag, path in outputs.items():
         saving.check_writable(path, str(flag))
-        if os.path.realpath(path) in taken and not saving.is_stream(path):
-            raise InputError(f"{flag} {path}: this file is an input; name another")
+        if not saving.is_stream(path) and any(_is_read(path, *read) for read in inputs):
+            raise InputError(f"{flag} {path}: this file is an input, or among them; name another")
         if flag.writes == "plot":
             picture_format(path)
 
@@ -39,23 +47,29 @@ def write(outputs: Mapping[Flag, str], record: Record, chart: Chart | None) -> N
 
 
 def write_error(
-    outputs: Mapping[Flag, str], inputs: Iterable[str], command: str, message: str
+    outputs: Mapping[Flag, str], inputs: Inputs | None, command: str, message: str
 ) -> None:
-    """Whatever cannot be written is passed over, as the first error is the one to tell."""
+    """Where the inputs are not known, any file but a report of ours may be one, and is left."""
     report = ErrorReport(
         command=command, verdict=None, statement=f"No verdict: {message}", error=message
     )
-    inputs = list(inputs)
     for flag, path in outputs.items():
-        if flag.writes != "plot" or os.path.isfile(path):
-            with suppress(PacboundError):
-                check({flag: path}, inputs)
+        # The first error is the one to tell, so a report that cannot be written is passed over.
+        with suppress(PacboundError, OSError):
+            is_there = os.path.isfile(path) and not saving.is_stream(path)
+            is_foreign = inputs is None and is_there and not _is_ours(path)
+            if not is_foreign and (is_there or flag.writes != "plot"):
+                check({flag: path}, inputs or ())
                 write({flag: path}, report, None)
 
 
-def _files(paths: Iterable[str]) -> set[str]:
-    files = set()
-    for path in paths:
-        with suppress(PacboundError):
-            files |= set(map(os.path.realpath, expand([path], [])))
-    return files
+def _is_ours(path: str) -> bool:
+    with open(path, "rb") as file:
+        start = file.read(2**20)
+    return not start or bool(_OURS.search(start))
+
+
+def _is_read(path: str, flag: Flag, read: str) -> bool:
+    if flag.name in ("file", "files", "baseline") and is_several(read):
+        return would_find(read, path)
+    return os.path.realpath(path) == os.path.realpath(read)

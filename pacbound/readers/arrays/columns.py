@@ -110,7 +110,10 @@ def table_of_columns(
     reduced: dict[int, int] = {}
 
     def row_blocks(positions: Sequence[int]) -> Iterator[RowBlock]:
-        readers = [_ColumnReader(columns[p], places[p]) for p in positions]
+        readers = [
+            _ColumnReader(_as_names(columns[p]) if p in table.grouping else columns[p], places[p])
+            for p in positions
+        ]
         step = max(BLOCK_ROWS, _BLOCK_CELLS // max(len(positions), 1))
         for start in range(0, length, step):
             stop = min(start + step, length)
@@ -125,7 +128,18 @@ def table_of_columns(
         )
 
     kind = "npy" if sha256() else "memory"
-    return Table(name, kind, titles, row_blocks, sha256, notices=notices, reduced=reduced)
+    table = Table(name, kind, titles, row_blocks, sha256, notices=notices, reduced=reduced)
+    return table
+
+
+def _as_names(values: Any) -> Any:
+    """In a column that names or groups the rows, a tuple is one name and not a row of scores."""
+    has_rows = (
+        values.ndim > 1 and values.size > len(values)
+        if hasattr(values, "ndim")
+        else any(map(_is_row, values[:BLOCK_ROWS]))
+    )
+    return list(map(cell_text, values)) if has_rows else values
 
 
 def _as_column(values: Any, place: str) -> Any:

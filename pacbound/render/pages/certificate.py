@@ -1,5 +1,6 @@
 """The page of a bound."""
 
+import math
 from collections.abc import Sequence
 
 from pacbound.numerics.rounding import show, show_up
@@ -13,7 +14,8 @@ _SHOWN_ELSEWHERE = {
     *("samples", "errors", "correct", "risk", "delta", "confidence", "kl", "bits", "lambda"),
     *("max_risk", "min_accuracy", "min_score", "max_loss", "margin", "worse", "better", "psi"),
     *("file", "baseline", "label_file", "prediction_file", "label", "prediction", "score", "loss"),
-    "log_hypotheses",
+    *("log_hypotheses", "min", "max", "files"),
+    *("min_recall", "min_precision", "max_false_positive_rate"),
 }
 _FIGURES = {
     "worse": "new model worse on",
@@ -29,12 +31,14 @@ _FIGURES = {
     "cross_entropy": "cross-entropy",
 }
 _RATES = {"tandem_risk": "both of a pair wrong", "test_risk": "error on the test set"}
-_HEAVIEST_SHOWN = 10
+_HEAVIEST_SHOWN, _GROUPS_SHOWN = 10, 50
 
 
 def certificate_page(record: Certificate) -> Page:
     grids = [
         Grid("Slices", *bound_rows(record.slices, "slice")) if record.slices else None,
+        _groups(record),
+        _at_threshold(record),
         Grid("Inputs", _inputs(record)),
         *map(_source, record.sources or ()),
         _weights(record),
@@ -42,6 +46,7 @@ def certificate_page(record: Certificate) -> Page:
         _delta_spent(record),
         _recompute(record.recompute) if record.recompute else None,
     ]
+    found = marks(record)
     return Page(
         record.statement,
         [grid for grid in grids if grid],
@@ -50,75 +55,95 @@ def certificate_page(record: Certificate) -> Page:
         record.verdict,
         reason(record),
         record.advice,
-        () if record.slices else marks(record),
+        list(found.values()) if {"observed", "bound"} <= found.keys() and not record.slices else (),
     )
 
 
 def reason(record: Certificate) -> str:
     """Why the verdict is what it is."""
-    if record.limit is None:
+    if record.command == "threshold":
+        return "every limit is proved there." if record else "no threshold proves every limit."
+    units, loss_limit, figures = record.units, record.loss_limit(), record.figures()
+    if loss_limit is None:
         return ""
-    units = record.units
-    limit = units.show_limit(record.limit)
-    if record.bound is None:
+    limit = units.show_limit(loss_limit)
+    if figures is None:
         return "an adaptive run shows nothing else."
-    bound = units.show_bound(record.bound, record.limit)
-    if record.verdict == "pass":
-        return f"the bound {bound} meets the limit {limit}."
-    if record.lower_bound is None:
-        return f"the bound {bound} misses the limit {limit}."
-    lower = units.show_lower_bound(record.lower_bound, record.limit)
+    lower = figures.lower is not None and units.show_lower_bound(figures.lower, loss_limit)
     if record.verdict == "fail":
         return f"even the best case, {lower}, misses the limit {limit}."
-    ends = f"{bound} and {lower}" if units.unit == "score" else f"{lower} and {bound}"
+    if math.isinf(figures.upper):
+        return f"there is no bound to hold against the limit {limit}."
+    bound = units.show_bound(figures.upper, loss_limit)
+    if record.verdict == "pass":
+        return f"the bound {bound} meets the limit {limit}."
+    if not lower:
+        return f"the bound {bound} misses the limit {limit}."
+    ends = f"{bound} and {lower}" if units.higher_is_better else f"{lower} and {bound}"
     return f"the limit {limit} lies between the bounds {ends}."
 
 
-def marks(record: Certificate) -> list[Mark]:
-    """The observed figure, the bound and the limit, in the reader's units."""
-    if record.bound is None or record.empirical_risk is None:
-        return []
-    units, observed = record.units, record.empirical_risk
-    found = [
-        Mark("observed", units.convert(observed), units.show_observed(observed)),
-        Mark("bound", units.convert(record.bound), units.show_bound(record.bound, record.limit)),
-    ]
-    if record.limit is not None:
-        found.append(Mark("limit", units.convert(record.limit), units.show_limit(record.limit)))
-    return found
+def marks(record: Certificate) -> dict[str, Mark]:
+    """The observed figure, the bound and the limit in the reader's units, where they are finite."""
+    units, limit, figures, found = record.units, record.loss_limit(), record.figures(), []
+    if figures and math.isfinite(observed := figures.observed):
+        found.append(Mark("observed", units.convert(observed), units.show_observed(observed)))
+    if figures and math.isfinite(upper := figures.upper):
+        found.append(Mark("bound", units.convert(upper), units.show_bound(upper, limit)))
+    if limit is not None:
+        found.append(Mark("limit", units.convert(limit), units.show_limit(limit)))
+    return {mark.role: mark for mark in found}
 
 
 def bound_rows(records: Sequence[Certificate], title: str) -> tuple[list[list[str]], list[str]]:
     """Rows and header for named bounds, without the columns that none of them has."""
     header = [title, "examples", "observed", "bound", "limit", "verdict"]
-    rows = [[record.name or "(empty)", *bound_cells(record)] for record in records]
+    is_mixed = any(record.units.higher_is_better for record in records)
+    rows = [[record.name or "(empty)", *bound_cells(record, is_mixed)] for record in records]
     used = [i for i in range(len(header)) if any(row[i] for row in rows)]
     return [[row[i] for i in used] for row in rows], [header[i] for i in used]
 
 
-def bound_cells(record: Certificate) -> list[str]:
+def bound_cells(record: Certificate, with_side: bool = False) -> list[str]:
     """Examples, observed, bound, limit and verdict."""
-    text = {mark.role: mark.text for mark in marks(record)}
-    if text and record.unit == "score":
-        text["bound"] = f"at least {text['bound']}"
-    return [
-        f"{record.samples:,}" if record.samples else "",
-        text.get("observed", ""),
-        text.get("bound", ""),
-        "" if record.limit is None else record.units.show_limit(record.limit),
-        record.verdict or "",
-    ]
+    text = {role: mark.text for role, mark in marks(record).items()}
+    if "bound" in text and (with_side or record.units.higher_is_better):
+        text["bound"] = f"{record.units.side} {text['bound']}"
+    if record.threshold is not None:
+        text["bound"] = f"threshold {record.threshold!r}"
+    figures = (text.get(role, "") for role in ("observed", "bound", "limit"))
+    return [f"{record.samples:,}" if record.samples else "", *figures, record.verdict or ""]
+
+
+def _groups(record: Certificate) -> Grid | None:
+    if not record.groups:
+        return None
+    percent, groups = record.unit == "rate", record.groups[:_GROUPS_SHOWN]
+    rows = [(one["name"], f"{one['samples']:,}", show(one["estimate"], percent)) for one in groups]
+    if more := len(record.groups) - len(groups):
+        rows.append((f"({more:,} more)", "", ""))
+    return Grid("Groups", rows, ("group", record.counted or "examples", "observed"))
+
+
+def _at_threshold(record: Certificate) -> Grid | None:
+    rates = {
+        "recall": record.recall,
+        "precision": record.precision,
+        "false-positive rate": record.false_positive_rate,
+    }
+    rows = [(name, show(rate, percent=True)) for name, rate in rates.items() if rate is not None]
+    return Grid("Observed at the threshold", rows) if rows else None
 
 
 def _inputs(record: Certificate) -> list[tuple[str, str]]:
-    rows = []
-    if record.samples is not None and record.empirical_risk is not None:
-        observed = record.units.show_observed(record.empirical_risk)
-        rows.append(("examples", f"{record.samples:,}"))
+    rows = [] if record.samples is None else [(record.counted or "examples", f"{record.samples:,}")]
+    if observed := marks(record).get("observed"):
+        is_plain = record.metric in ("error", "mean", "loss", "log-loss") and not record.groups
         if record.errors is not None and record.unit == "rate":
-            rows.append(("errors", f"{record.errors:,} ({observed})"))
-        else:
-            rows.append(("observed mean", observed))
+            share = f" ({observed.text})" if is_plain else ""
+            rows.append(("errors", f"{record.errors:,}{share}"))
+        if not (is_plain and record.errors is not None and record.unit == "rate"):
+            rows.append(("observed mean" if is_plain else "observed", observed.text))
     if record.corrected_risk is not None:
         rows.append(("after Monte Carlo", show_up(record.corrected_risk, percent=True)))
     for name, label in (_FIGURES | _RATES).items():

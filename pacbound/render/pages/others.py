@@ -77,6 +77,8 @@ def _gate(report: GateReport) -> Page:
 def _findings(check: Certificate) -> list[str]:
     if check.verdict == "pass":
         return [check.statement]
+    if check.command == "threshold":
+        return [check.statement, check.advice or ""]
     return [check.statement, f"But {reason(check)}", *filter(None, [check.advice])]
 
 

@@ -1,0 +1,66 @@
+"""An upper bound on the sum of two means, from two independent samples of losses in [0, 1].
+
+Each sample's p-value at its true mean is at least uniform, so their weighted Fisher combination
+exceeds `c` with probability at most delta. The bound is the largest sum of means that it accepts.
+"""
+
+import math
+
+from pacbound.bounds.holdout import Losses, upper_bound
+from pacbound.numerics.binomial import binomial_lower
+from pacbound.numerics.search import concave_maximum
+
+# Covers the distance by which a lower bound, which is rounded down, may lie below its exact value.
+_MIRRORED = 2e-8
+
+
+def sum_upper(first: Losses, second: Losses, log_delta: float) -> float:
+    """The sum of the two true means is at most this, but with probability delta."""
+    most_first, most_second = surprises(first.samples, second.samples, log_delta)
+
+    def total(share: float) -> float:
+        return bound_at(first, share * most_first) + bound_at(second, (1 - share) * most_second)
+
+    # The search is off by a few times the unevenness of `bound_at`, which the last term covers.
+    return min(2.0, concave_maximum(total, tolerance=4e-8) + 5 * _MIRRORED)
+
+
+def surprises(first: int, second: int, log_delta: float) -> tuple[float, float]:
+    """For samples of these sizes, the -ln p at which each alone reaches c. Both are rounded up."""
+    ratio = math.sqrt(max(first, second) / min(first, second))
+    # For the smaller sample's t, ln P(a1 E1 + a2 E2 > c) = -t + ln(1 + t (1 - exp(-u)) / u) with
+    # u = t (ratio - 1). This iteration comes down to the root, so it may stop anywhere.
+    t = 3 - 2 * log_delta
+    for _ in range(100):
+        u = t * (ratio - 1)
+        t = math.log1p(t * (-math.expm1(-u) / u if u else 1)) - log_delta
+    t *= 1 + 1e-12
+    return (t, t * ratio) if first <= second else (t * ratio, t)
+
+
+def bound_at(losses: Losses, surprise: float) -> float:
+    """The tightest upper bound at delta = exp(-surprise), for any delta up to 1."""
+    if surprise >= math.log(2):
+        return upper_bound(losses.methods[0], losses, -surprise)
+    counts = losses.counts or {1.0: losses.errors or 0, 0.0: losses.samples - (losses.errors or 0)}
+    least = min(loss for loss, count in counts.items() if count)
+    if surprise <= 0 or least == 1:
+        return least
+    # Above delta = 1/2 the same quantile is found from the other tail.
+    log_rest = math.log(-math.expm1(-surprise))
+    if losses.errors is not None:
+        return binomial_lower(losses.errors + 1, losses.samples, log_rest) + _MIRRORED
+    from pacbound.numerics.dirichlet import dirichlet_upper
+
+    mirrored = {-loss: count for loss, count in counts.items()}
+    return _MIRRORED - dirichlet_upper({**mirrored, -1.0: counts.get(1.0, 0) + 1}, log_rest)
+
+
+def complement(losses: Losses) -> Losses:
+    """One less each loss, so that a difference of means can be bounded as a sum."""
+    if losses.errors is not None:
+        return Losses.of_errors(losses.samples - losses.errors, losses.samples)
+    counts: dict[float, int] = {}
+    for loss, count in (losses.counts or {}).items():
+        counts[1 - loss] = counts.get(1 - loss, 0) + count
+    return Losses(losses.samples, 1 - losses.risk, counts=counts)

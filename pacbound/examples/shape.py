@@ -1,0 +1,60 @@
+"""Watches examples go by, for what their labels and their numbers of attempts show."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+from pacbound.examples.example import ONE, ZERO, Counted, Example, Run, Slice
+from pacbound.readers.doubts import Doubt
+
+_KINDS_REMEMBERED = 20_000
+
+
+class Shape:
+    def __init__(self, has_classes: bool, has_attempts: bool) -> None:
+        self._has_classes, self._has_attempts = has_classes, has_attempts
+        self._labels: Counter[tuple[str | None, Slice, str | None]] = Counter()
+        self._attempts: Counter[tuple[str | None, Slice, str | None]] = Counter()
+
+    def watching(self, examples: Iterable[Counted]) -> Iterator[Counted]:
+        for counted in examples:
+            if not isinstance(counted, Run) and not counted[0].dropped:
+                example, count = counted
+                if self._has_attempts:
+                    self._attempts[example.cluster, example.slice, example.group] += count
+                elif (
+                    self._has_classes
+                    and example.prediction
+                    and len(self._labels) <= _KINDS_REMEMBERED
+                ):
+                    self._labels[example.label, example.slice, example.group] += count
+            yield counted
+
+    def always_the_commonest(self) -> list[tuple[Example, int]]:
+        """The examples of a model that always predicts the commonest label, if that is known."""
+        labels: Counter[str | None] = Counter()
+        for (label, *_), count in self._labels.items():
+            labels[label] += count
+        if not labels or len(self._labels) > _KINDS_REMEMBERED:
+            return []
+        commonest = max(labels, key=lambda label: (labels[label], label))
+        return [
+            (Example(loss, loss, label, commonest, slice=slice_, group=group), count)
+            for (label, slice_, group), count in self._labels.items()
+            for loss in [ZERO if label == commonest else ONE]
+        ]
+
+    def lacking_attempts(self) -> list[tuple[Example, int]]:
+        """Missing attempts that would bring every task up to the largest number."""
+        most = max(self._attempts.values(), default=0)
+        return [
+            (Example(ONE, ZERO, cluster=cluster, slice=slice_, group=group), most - count)
+            for (cluster, slice_, group), count in self._attempts.items()
+            if count < most
+        ]
+
+    def doubts(self, name: str) -> list[Doubt]:
+        if len(sizes := set(self._attempts.values())) < 2:
+            return []
+        cause = f"{name}: the tasks have {min(sizes):,} to {max(sizes):,} attempts"
+        fix = "give each the same number, fixed beforehand, with NA for an attempt that crashed"
+        return [Doubt("unequal-attempts", cause, fix)]

@@ -1,0 +1,65 @@
+"""pass@k and pass^k: the chance that at least one, or all, of k attempts at a task succeed."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Callable
+from decimal import Decimal
+
+from pacbound.examples.example import FINE, ONE, ZERO, Example
+from pacbound.metrics.histogram import Histogram, LossTally
+from pacbound.metrics.mean import Mean
+from pacbound.metrics.metric import Evidence, LackingError, Tally
+from pacbound.numerics.rounding import EXACT
+
+
+class Attempts(Mean):
+    grading, rows, higher_is_better = "attempts", "tasks", True
+
+    def __init__(self, k: int, need_all: bool, method: str | None) -> None:
+        super().__init__(method)
+        self.k, self._need_all = k, need_all
+        self.noun = f"pass{'^' if need_all else '@'}{k}"
+
+    def loss_tally(self, finish: Callable[[Histogram, Histogram], Evidence]) -> Tally[Evidence]:
+        return _TaskTally(self, finish)
+
+    def loss(self, wrong: int, attempts: int) -> Decimal:
+        """The share of the ways to choose k of a task's attempts in which the task fails."""
+        ways = math.comb(attempts, self.k)
+        if self._need_all:
+            return FINE.divide(ways - math.comb(attempts - wrong, self.k), ways)
+        return FINE.divide(math.comb(wrong, self.k), ways)
+
+
+class _TaskTally(Tally[Evidence]):
+    def __init__(
+        self, metric: Attempts, finish: Callable[[Histogram, Histogram], Evidence]
+    ) -> None:
+        self._metric, self._finish = metric, finish
+        #: For each task, its attempts and how many are wrong: at worst and at best, and then the
+        #: same for a baseline. A single model's baseline is never wrong.
+        self._tasks: dict[str, list[int]] = defaultdict(lambda: [0] * 5)
+        self._unknown_tasks = 0
+
+    def add(self, example: Example, count: int) -> None:
+        if example.cluster is None:
+            self._unknown_tasks += count
+            return
+        theirs_worst, theirs_best = example.baseline or (ZERO, ZERO)
+        worst, best = EXACT.add(example.worst, theirs_best), EXACT.add(example.best, theirs_worst)
+        totals = self._tasks[example.cluster]
+        for index, loss in enumerate((ONE, worst, best, theirs_worst, theirs_best)):
+            totals[index] += count if loss else 0
+
+    def evidence(self) -> Evidence | None:
+        losses, metric = LossTally(self._finish), self._metric
+        kinds = Counter(tuple(totals) for totals in self._tasks.values() if totals[0])
+        for (attempts, *wrong), count in kinds.items():
+            if attempts < metric.k:
+                fix = f"{metric.noun} needs {metric.k} of each, so choose a smaller k or run more"
+                raise LackingError(f"a task with only {attempts:,} attempt(s)", fix)
+            worst, best, theirs_worst, theirs_best = (metric.loss(n, attempts) for n in wrong)
+            task = Example(EXACT.subtract(worst, theirs_best), EXACT.subtract(best, theirs_worst))
+            losses.add(task, count)
+        losses.add(Example(ONE, ZERO), self._unknown_tasks)
+        return losses.evidence()

@@ -1,0 +1,89 @@
+"""AUC. Its loss is the share of (positive, negative) pairs in the wrong order; a tie is half."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from pacbound.bounds import ranking
+from pacbound.bounds.budget import Budget
+from pacbound.bounds.holdout import Losses
+from pacbound.examples.example import FINE, Example, Run
+from pacbound.metrics import advice
+from pacbound.metrics.histogram import Histogram
+from pacbound.metrics.metric import Interval, Metric, Observed, Tally
+from pacbound.metrics.values import Scores, ScoreTally
+
+
+class Pairs(NamedTuple):
+    """For each example of the smaller class, its share of wrong pairs: at worst and at best."""
+
+    worst: Losses
+    best: Losses
+    larger: int
+    smaller_class: str
+
+
+class Auc(Metric[Pairs]):
+    noun, grading, higher_is_better = "AUC", "ranked", True
+
+    def tally(self) -> Tally[Pairs]:
+        return _PairTally()
+
+    def observed(self, evidence: Pairs) -> Observed:
+        return Observed(evidence.worst.risk, evidence.worst.samples + evidence.larger)
+
+    def bound(self, evidence: Pairs, budget: Budget) -> Interval:
+        is_lopsided = ranking.is_lopsided(evidence.worst.samples, evidence.larger)
+        return Interval(
+            "two-step" if is_lopsided else "kl",
+            ranking.wrong_pairs_upper(evidence.worst, evidence.larger, budget.log_upper),
+            ranking.wrong_pairs_lower(evidence.best, evidence.larger, budget.log_lower),
+        )
+
+    def advice(self, evidence: Pairs, budget: Budget, limit: float) -> advice.Advice:
+        losses = evidence.worst
+
+        def bound_at(size: int) -> float:
+            larger = evidence.larger * size // losses.samples
+            return ranking.wrong_pairs_upper(advice.grown(losses, size), larger, budget.log_upper)
+
+        rows = f"{evidence.smaller_class}, with the other class in proportion,"
+        return advice.by_scaling(losses.risk, losses.samples, bound_at, limit, rows)
+
+
+class _PairTally(Tally[Pairs]):
+    def __init__(self) -> None:
+        self._scores = ScoreTally()
+
+    def add(self, example: Example, count: int) -> None:
+        self._scores.add(example, count)
+
+    def add_run(self, run: Run) -> None:
+        self._scores.add_run(run)
+
+    def evidence(self) -> Pairs:
+        scores = self._scores.evidence()
+        positives, negatives = scores.positives.size, scores.negatives.size
+        smaller_class = "positives" if positives <= negatives else "negatives"
+        return Pairs(
+            _losses(scores, 1), _losses(scores, -1), max(positives, negatives), smaller_class
+        )
+
+
+def _losses(scores: Scores, side: int) -> Losses:
+    """On side 1 a missing score is the lowest on a positive, and the highest on a negative."""
+    few = scores.positives.with_missing_at(-side * math.inf)
+    many = scores.negatives.with_missing_at(side * math.inf)
+    if len(few) > len(many):  # Negating the scores swaps the parts of the two classes.
+        few, many = -many[::-1], -few[::-1]
+    # Twice the wrong pairs of each example, which is a whole number although ties count half.
+    twice = 2 * len(many) - np.searchsorted(many, few, "left") - np.searchsorted(many, few, "right")
+    total, pairs = int(twice.sum()), 2 * len(many)
+    if not ranking.is_lopsided(len(few), len(many)):
+        return Losses(len(few), total / (pairs * len(few)))
+    distinct, counts = np.unique(twice, return_counts=True)
+    histogram = Histogram(side)
+    shares = zip((distinct / pairs).tolist(), counts.tolist(), strict=True)
+    histogram.add(shares, FINE.divide(total, pairs))
+    return histogram.losses()

@@ -1,0 +1,113 @@
+"""F1 and macro-F1. Of the rows that are positive or predicted so, the wrong ones are binomial."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from pacbound.bounds.budget import Budget
+from pacbound.bounds.holdout import Losses
+from pacbound.examples.example import Example
+from pacbound.metrics import advice
+from pacbound.metrics.metric import Interval, LackingError, Metric, Observed, Tally
+from pacbound.numerics.binomial import binomial_lower, binomial_upper
+from pacbound.numerics.rounding import round_down, round_up
+
+
+class Confusion(NamedTuple):
+    """One class against the others."""
+
+    true_positives: int
+    #: False positives and false negatives.
+    errors: int
+    #: Rows of this class with no prediction, and such rows of other classes.
+    unanswered: int
+    unanswered_others: int
+
+    @property
+    def worst(self) -> tuple[int, int]:
+        """The errors and the rows that count, if every missing prediction is wrong."""
+        errors = self.errors + self.unanswered + self.unanswered_others
+        return errors, errors + self.true_positives
+
+    @property
+    def best(self) -> tuple[int, int]:
+        return self.errors, self.errors + self.true_positives + self.unanswered
+
+
+class Classes(NamedTuple):
+    each: Sequence[Confusion]
+    rows: int
+
+
+class F1(Metric[Classes]):
+    higher_is_better = True
+
+    def __init__(self, is_macro: bool) -> None:
+        self._is_macro = is_macro
+        self.noun, self.grading = ("macro-F1", "classes") if is_macro else ("F1", "binary")
+        self.rows = "examples" if is_macro else "true or predicted positives"
+
+    def tally(self) -> Tally[Classes]:
+        return _ConfusionTally(self._is_macro)
+
+    def observed(self, evidence: Classes) -> Observed:
+        risk = _mean_loss([errors / rows for errors, rows in (one.worst for one in evidence.each)])
+        return Observed(risk, evidence.rows if self._is_macro else evidence.each[0].worst[1])
+
+    def scope(self, evidence: Classes | None) -> str:
+        return (
+            f"over {self.seen(evidence and len(evidence.each), 'classes')}"
+            if self._is_macro
+            else ""
+        )
+
+    def bound(self, evidence: Classes, budget: Budget) -> Interval:
+        share = budget.split(len(evidence.each), "other_classes")
+        upper = _mean_loss([binomial_upper(*one.worst, share.log_upper) for one in evidence.each])
+        lower = _mean_loss([binomial_lower(*one.best, share.log_lower) for one in evidence.each])
+        return Interval("binomial", min(1.0, round_up(upper)), round_down(lower), share)
+
+    def advice(self, evidence: Classes, budget: Budget, limit: float) -> advice.Advice:
+        risk, samples, *_ = self.observed(evidence)
+        log_delta = budget.split(len(evidence.each), "other_classes").log_upper
+
+        def bound_at(size: int) -> float:
+            counts = (one.worst for one in evidence.each)
+            grown = (Losses.at_rate(k / n, max(n * size // samples, 1)) for k, n in counts)
+            return _mean_loss([binomial_upper(g.errors or 0, g.samples, log_delta) for g in grown])
+
+        return advice.by_scaling(risk, samples, bound_at, limit, self.rows)
+
+
+def _mean_loss(error_shares: Sequence[float]) -> float:
+    """With a share e of errors, F1 is 2(1 - e)/(2 - e), and so one less it is e/(2 - e)."""
+    return math.fsum(share / (2 - share) for share in error_shares) / len(error_shares)
+
+
+class _ConfusionTally(Tally[Classes]):
+    def __init__(self, is_macro: bool) -> None:
+        self._is_macro = is_macro
+        self._pairs: Counter[tuple[str | None, str | None]] = Counter()
+
+    def add(self, example: Example, count: int) -> None:
+        self._pairs[example.label, example.prediction] += count
+
+    def evidence(self) -> Classes | None:
+        labels, right, wrong, unanswered = (Counter[str | None]() for _ in range(4))
+        for (label, prediction), count in self._pairs.items():
+            labels[label] += count
+            if prediction is None:
+                unanswered[label] += count
+            elif prediction == label:
+                right[label] += count
+            else:
+                wrong.update({label: count, prediction: count})
+        if not self._is_macro and not labels["1"]:
+            raise LackingError("no positives")
+        classes = [label for label in +labels if label is not None] if self._is_macro else ["1"]
+        each = [
+            Confusion(right[one], wrong[one], unanswered[one], unanswered.total() - unanswered[one])
+            for one in classes
+        ]
+        return Classes(each, labels.total()) if each else None

@@ -1,0 +1,67 @@
+"""Quantiles, such as p95. Their loss is the value itself, or minus it where higher is better."""
+
+import math
+from decimal import Decimal
+
+import numpy as np
+
+from pacbound.bounds.budget import Budget
+from pacbound.bounds.holdout import Losses
+from pacbound.bounds.order_statistics import fewest_for_a_bound, most_beyond
+from pacbound.metrics import advice
+from pacbound.metrics.metric import Interval, Metric, Observed, Tally
+from pacbound.metrics.values import Floats, Values, ValueTally
+from pacbound.numerics.binomial import binomial_upper
+from pacbound.numerics.rounding import EXACT
+
+
+class Quantile(Metric[Values]):
+    grading = "values"
+
+    def __init__(self, name: str, level: Decimal, higher_is_better: bool) -> None:
+        self.noun, self.higher_is_better = name, higher_is_better
+        #: The shares of the population that are better, and worse, than the quantile.
+        shares = float(level), float(EXACT.subtract(1, level))
+        self._better, self._worse = shares[::-1] if higher_is_better else shares
+
+    def tally(self) -> Tally[Values]:
+        return ValueTally()
+
+    def observed(self, evidence: Values) -> Observed:
+        """Between two values it interpolates, as numpy does."""
+        losses, position = self._losses(evidence, math.inf), self._better * (evidence.size - 1)
+        below, above = float(losses[math.floor(position)]), float(losses[math.ceil(position)])
+        is_between = below < above < math.inf
+        return Observed(
+            below + (above - below) * (position % 1) if is_between else above, len(losses)
+        )
+
+    def bound(self, evidence: Values, budget: Budget) -> Interval:
+        above = most_beyond(evidence.size, self._worse, budget.log_upper)
+        below = most_beyond(evidence.size, self._better, budget.log_lower)
+        upper = self._losses(evidence, math.inf)[-1 - above] if above >= 0 else math.inf
+        lower = self._losses(evidence, -math.inf)[below] if below >= 0 else -math.inf
+        return Interval("order-statistic", float(upper), float(lower))
+
+    def notices(self, evidence: Values, budget: Budget) -> list[str]:
+        needed = fewest_for_a_bound(self._worse, budget.log_upper)
+        if needed is not None and needed <= evidence.size:
+            return []
+        enough = f"at least {needed:,}" if needed else "over 10^12"
+        return [f"A bound on the {self.noun} takes {enough} examples; there are {evidence.size:,}."]
+
+    def advice(self, evidence: Values, budget: Budget, limit: float) -> advice.Advice:
+        """A limit passes just if the share of values beyond it is proved small enough."""
+        beyond = int(np.count_nonzero(self._losses(evidence, math.inf) > limit))
+        found = advice.by_search(
+            Losses.of_errors(beyond, evidence.size),
+            lambda losses: binomial_upper(losses.errors or 0, losses.samples, budget.log_upper),
+            self._worse,
+            counted=("examples", "value(s) beyond the limit"),
+        )
+        return found._replace(text=f"{beyond:,} value(s) are beyond the limit. {found.text}")
+
+    def _losses(self, evidence: Values, missing: float) -> Floats:
+        if self.higher_is_better:
+            return -evidence.with_missing_at(-missing)[::-1]
+        return evidence.with_missing_at(missing)

@@ -1,0 +1,74 @@
+"""The thresholds at which limits on recall, precision and the false-positive rate are proved.
+
+A score of t or more predicts positive. A missing score is the lowest on a positive, and the
+highest on a negative.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pacbound.bounds.order_statistics import most_beyond
+from pacbound.bounds.thresholds import fallback
+from pacbound.metrics.values import Floats, Scores
+from pacbound.numerics.search import first_true
+
+RateName = Literal["recall", "precision", "false-positive rate"]
+
+
+class Goal(NamedTuple):
+    rate: RateName
+    #: The most that may be wrong among the rows that the rate is about.
+    loss: float
+
+
+class Thresholds:
+    def __init__(self, scores: Scores, grid: Sequence[float] | None) -> None:
+        """`grid` is fixed, from the top down. Only a goal for precision needs it."""
+        self.positives = scores.positives.with_missing_at(-math.inf)
+        self.negatives = scores.negatives.with_missing_at(math.inf)
+        seen = np.concatenate([scores.positives.known, scores.negatives.known])
+        self.candidates: Floats = np.unique(seen)[::-1] if grid is None else np.array(grid)
+
+    def counts(self, rate: RateName, at: Floats) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+        """At each threshold, the wrong rows and all the rows that a rate is about."""
+        missed = np.searchsorted(self.positives, at)
+        false = len(self.negatives) - np.searchsorted(self.negatives, at)
+        if rate == "precision":
+            return false, false + len(self.positives) - missed
+        wrong, rows = (missed, self.positives) if rate == "recall" else (false, self.negatives)
+        return wrong, np.full(len(at), len(rows))
+
+    def observed(self, rate: RateName, at: Floats) -> Floats:
+        """NaN where the rate is about no row."""
+        wrong, rows = self.counts(rate, at)
+        counted = wrong if rate == "false-positive rate" else rows - wrong
+        return np.where(rows > 0, counted / np.maximum(rows, 1), np.nan)
+
+    def proved(self, goals: Sequence[Goal], log_each: float, at: Floats | None = None) -> Floats:
+        """Those of the candidates, or of some other thresholds, at which every goal is proved."""
+        at = self.candidates if at is None else at
+        for goal in goals:
+            if goal.rate == "precision":
+                wrong, rows = (count.tolist() for count in self.counts(goal.rate, self.candidates))
+                passed = list(fallback(zip(wrong, rows, strict=True), goal.loss, log_each))
+                at = at[np.isin(at, self.candidates[passed])]
+            else:
+                # These rates are monotone in the threshold, so one order statistic settles all.
+                size = len(self.positives if goal.rate == "recall" else self.negatives)
+                most = most_beyond(size, goal.loss, log_each) if size else -1
+                at = at[self.counts(goal.rate, at)[0] <= most]
+        return at
+
+    def loosened(self, goals: Sequence[Goal], index: int, log_each: float) -> Goal | None:
+        """The nearest goal, in tenths of a point, that could be proved in place of one of them."""
+
+        def holds(tenths: int) -> bool:
+            trial = [*goals[:index], goals[index]._replace(loss=tenths / 1000), *goals[index + 1 :]]
+            return bool(len(self.proved(trial, log_each)))
+
+        tenths = first_true(holds, 1, 999)
+        return None if tenths is None else goals[index]._replace(loss=tenths / 1000)
