@@ -105,7 +105,8 @@ def _statement(claim: Claim, interval: Interval) -> str:
         return f"{opening} nothing is proved of how {direction} {claim.subject} is."
     figure = f"{units.side} {units.show_bound(interval.upper, limit)}"
     if claim.budget.is_two_sided and interval.lower is not None and math.isfinite(interval.lower):
-        figure = f"{units.other_side} {units.show_lower_bound(interval.lower, limit)} and {figure}"
+        other = f"{units.other_side} {units.show_lower_bound(interval.lower, limit)}"
+        figure = f"{figure} and {other}" if units.higher_is_better else f"{other} and {figure}"
     if units.unit == "nats":
         figure += " nats"
     ending = ": the bound is vacuous." if interval.upper >= claim.ceiling else "."

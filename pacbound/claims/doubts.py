@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Sequence
 
 from pacbound.bounds.budget import Budget
 from pacbound.errors import FileError
-from pacbound.examples.example import MISSING, Example, averaged
+from pacbound.examples.example import MISSING, Example, agreed, averaged
 from pacbound.examples.repeats import Repeated
 from pacbound.metrics.metric import Evidence
 from pacbound.metrics.summary import Summary
@@ -22,6 +22,7 @@ def check_pass(
     repeats: Sequence[Repeated],
     lacking: Sequence[tuple[Example, int]],
     settled: Collection[str],
+    can_average: bool,
 ) -> None:
     """Refuse a pass that rests on a doubt whose kind is not among the settled ones.
 
@@ -43,7 +44,8 @@ def check_pass(
             changes += [(example, -count), (as_read(example), count)]
         for group in repeated.groups if repeated else ():
             group = [(as_read(example), count) for example, count in group]
-            changes += [*((example, -count) for example, count in group), (averaged(group), 1)]
+            one = averaged(group) if can_average else agreed(group)
+            changes += [*((example, -count) for example, count in group), (one, 1)]
         missing = sum(doubt.missing for doubt in doubts)
         if not changes and not missing:
             return True

@@ -43,10 +43,15 @@ def certify_slices(
     is_counted = all(record.errors is not None for record in records)
     observed = Observed(whole.risk, whole.samples, whole.errors if is_counted else None)
     subject = f"{claim.subject} in the worst slice"
+    notices = [f"The slice {quoted(names[key])}: {notice}" for notice in worst.notices]
+    scope = metric.scope(summary.whole)
+    if fewer := [names[key] for key, one in summary.slices.items() if metric.scope(one) != scope]:
+        subject = subject.replace(scope, metric.scope(None))
+        lacking = f"{len(fewer):,} slice(s), such as {quoted(min(fewer))}, lack a class or group"
+        notices.append(f"{lacking}, and their bounds cover only the others.")
     quantity = f"{claim.quantity}, in the worst slice"
     claim = claim._replace(budget=budget, subject=subject, quantity=quantity)
     record = certify(claim, Interval(method, intervals[key].upper, lower), observed)
-    notices = [f"The slice {quoted(names[key])}: {notice}" for notice in worst.notices]
     advice = worst.advice and f"The worst slice is {quoted(names[key])}. {worst.advice}"
     record = replace(record, slices=records, other_methods=worst.other_methods)
     return replace(record, advice=advice, notices=notices)

@@ -76,7 +76,7 @@ class Threshold(RowOptions, Check, Picture):
 
         goals, budget = self._goals(), claim.budget
         # The grid for precision must span the scores, so they are held to a range.
-        reading = self.reading()._replace(grading="ranked")
+        reading = self.reading()._replace(grading="ranked", can_average=False)
         reading = reading if self.min_precision is None else reading._replace(range=self.ends())
         examples = self.examples(self.file, self.files, reading)
         need_negatives = self.max_false_positive_rate is not None

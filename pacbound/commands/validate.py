@@ -29,7 +29,7 @@ class ArrayFiles(FileOptions):
 
 
 class Validate(CountedCheck, TwoSidedCheck, Measure, Picture, ArrayFiles):
-    """Bound one model's true error, recall, F1, AUC, latency or the like.
+    """Bound one model's true error, recall, F1, AUC, latency and more.
 
     Give counts, or a FILE of results: CSV, JSON, Parquet, xlsx, an evaluation log, or - for
     standard input. Several files, a folder or a quoted pattern are read as one table. The model
@@ -62,6 +62,11 @@ class Validate(CountedCheck, TwoSidedCheck, Measure, Picture, ArrayFiles):
                 if is_score
                 else "label"
             )
+            is_named = kind != "label" or self.has(Columns.label, Measure.metric)
+            if self.adaptive and self.range and self.has(Measure.gap) and not is_named:
+                raise self.refusal(
+                    Measure.gap, "with --adaptive and --range, add --score or --loss"
+                )
             return self._file_claim(budget, kind, evidence=None, log=None)
         for_files = [*file_flags(self.flags), Measure.min_score, Measure.max_loss]
         if self.metric not in (None, "error", "accuracy"):
@@ -83,9 +88,8 @@ class Validate(CountedCheck, TwoSidedCheck, Measure, Picture, ArrayFiles):
         from pacbound.metrics.summary import Summary
 
         metric = self.chosen_metric(self.method)
-        examples = self.examples(
-            self.file, self.files, self.reading()._replace(grading=metric.grading)
-        )
+        reading = self.reading()._replace(grading=metric.grading, can_average=metric.can_average)
+        examples = self.examples(self.file, self.files, reading)
         first = examples.first_part(self._check_kind)
         summary = Summary(metric.tally, examples.shape.watching(examples.counted()), examples.name)
         worded = self._file_claim(claim.budget, first.kind, summary.whole, first.table.log)

@@ -40,6 +40,8 @@ class Reading(NamedTuple):
     expect: int | None = None
     grading: Grading = "results"
     positive: str | None = None
+    #: Whether the metric is linear in the results, so that repeats of an example may be averaged.
+    can_average: bool = True
 
 
 class Example(NamedTuple):
@@ -107,3 +109,11 @@ def averaged(repeats: Sequence[tuple[Example, int]]) -> Example:
     mean = None if any(one.value is None for one, _ in kept) else FINE.divide(value, total)
     doubted = any(one.doubted for one, _ in kept)
     return like._replace(worst=worst, best=best, value=mean, doubted=doubted)
+
+
+def agreed(repeats: Sequence[tuple[Example, int]]) -> Example:
+    """One example for repeats that cannot be averaged. Where they differ, its result is unknown."""
+    kept = {example for example, _ in repeats if not example.dropped} or {repeats[0][0]}
+    labels, one = {example.label for example in kept}, next(iter(kept))
+    label = one.label if len(labels) == 1 else None
+    return one if len(kept) == 1 else one.as_missing()._replace(label=label)

@@ -1,7 +1,7 @@
 """Gives each example of an evaluation log its identity, and averages its repeats."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from pacbound.errors import FileError, quoted
@@ -62,6 +62,8 @@ class LogReader:
                     self._variants[column, example.slice].add(row[column])
                 # An example with rows in several slices counts once in the figures of all rows.
                 cluster = example.cluster or f"{self._logs} {question} {name}"
+                if part.reading.grading == "attempts" and question:
+                    cluster += f" {question}"  # Subtasks may give one number to several questions.
                 example = example._replace(
                     cluster=cluster, label=example.label or row.get("target")
                 )
@@ -74,11 +76,7 @@ class LogReader:
         self.size += len(examples)
         self._check_variants(table.name)
         for identity, repeats in groups.items():
-            if len({(example.cluster, example.group) for example, _ in repeats}) > 1:
-                name = quoted(identity.name)
-                raise FileError(
-                    f"{table.name}: the repeats of {name} differ in cluster or group; use --by"
-                )
+            _check_repeats(part, log, identity.name, [example for example, _ in repeats])
         return {identity: averaged(repeats) for identity, repeats in groups.items()}
 
     def _check_variants(self, name: str) -> None:
@@ -92,3 +90,17 @@ class LogReader:
                 f"{name} holds several values of {held}; choose one with {choices}, or bound each "
                 f"by adding {slices}"
             )
+
+
+def _check_repeats(part: Part, log: Log, name: str, repeats: Sequence[Example]) -> None:
+    """Refuse repeats whose average would mean nothing to the metric."""
+    start, reading = f"{part.table.name}: the repeats of {quoted(name)} differ", part.reading
+    if len({(example.cluster, example.group) for example in repeats}) > 1:
+        raise FileError(f"{start} in cluster or group; use --by")
+    labels = {example.label for example in repeats} if reading.grading != "results" else set()
+    if len(labels) > 1 or (not reading.can_average and len(set(repeats)) > 1):
+        column = log.repeat_column
+        fix = (
+            f"keep one with --where {column}=1, or add --by {column}" if column else "give one run"
+        )
+        raise FileError(f"{start}, and this metric cannot average them; {fix}")

@@ -11,6 +11,7 @@ from pacbound.examples.grading import BadCell, Grader
 from pacbound.numerics.rounding import EXACT
 from pacbound.readers.cells import Cells, is_fraction, is_whole
 from pacbound.readers.columns import listing
+from pacbound.readers.doubts import Doubt
 from pacbound.readers.table import Row
 
 if TYPE_CHECKING:
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 _VALUES_REMEMBERED = 20_000
+_YES = ("1", "yes", "y", "t", "pos", "positive")
 _REGRESSION = "for a regression use --metric mae with --range, or --metric p90"
 
 
@@ -28,6 +30,8 @@ class LabelsSeen:
         self.labels: set[str] = set()
         self.predictions: set[str] = set()
         self.any_right = self.any_positive = False
+        #: The label of --positive, as cells are compared with it.
+        self.positive: str | None = None
 
     def check(self, place: str, positive: str | None) -> list[str]:
         """Refuse predictions that cannot be predictions of these labels, or give a notice."""
@@ -39,9 +43,10 @@ class LabelsSeen:
         fractions = sorted(filter(is_fraction, self.predictions))
         if fractions and all(map(is_whole, self.labels)):
             fix = "if they are probabilities add --threshold 0.5, else check --prediction"
+            is_binary = len(self.labels) <= 2 and ("1" in self.labels or fractions[0][:2] == "0.")
             raise FileError(
                 f"{place} holds fractions such as {fractions[0]} beside whole labels; "
-                f"{fix if len(self.labels) <= 2 else _REGRESSION}"
+                f"{fix if is_binary else _REGRESSION}"
             )
         is_regression = bool(fractions) and any(map(is_fraction, self.labels))
         folded = {label.casefold() for label in self.labels}
@@ -55,6 +60,21 @@ class LabelsSeen:
             return [f"{place}: only a prediction that equals its label is right; {_REGRESSION}."]
         return []
 
+    def doubts(self, name: str) -> list[Doubt]:
+        """All that is not the label of --positive counts as negative, which may hide errors."""
+        if (positive := self.positive) is None:
+            return []
+        yeses = sorted(label for label in self.labels if label.casefold() in _YES)
+        if strays := sorted(self.predictions - self.labels - {positive}):
+            cause = f"the predictions {listing(strays, 3)} are no label, and count as negative"
+            fix = "check --prediction, add --threshold for scores, or list them in --na"
+        elif positive in yeses and len(yeses) > 1:
+            cause = f"the labels {listing(yeses)} all read as yes, but only one counts as positive"
+            fix = "spell each class in one way"
+        else:
+            return []
+        return [Doubt("stray-labels", f"{name}: {cause}", fix, allows_no_pass=True)]
+
 
 class LabelGrader(Grader):
     """Where there are two classes, its examples call the positive one "1" and the other "0"."""
@@ -66,6 +86,7 @@ class LabelGrader(Grader):
         self._threshold, self._ignore_case = reading.threshold, reading.ignore_case
         self.has_numbers = self._threshold is not None
         self._positive = None if reading.positive is None else self.key(reading.positive)
+        seen.positive = self._positive
         self._is_binary = self.has_numbers or reading.grading in ("binary", "ranked")
 
     def key(self, cell: str) -> str:
@@ -79,6 +100,8 @@ class LabelGrader(Grader):
         if self._threshold is None or position == self.positions[0]:
             return self.key(cell)
         shift = -2 if cell.rstrip().endswith("%") else 0
+        if shift and self._threshold > 1:
+            raise BadCell(position, cell, "is a percentage; give --threshold with % too")
         readings = self._cells.readings(cell.rstrip().removesuffix("%"))
         classes = {EXACT.scaleb(value, shift) >= self._threshold for value in readings}
         if len(classes) != 1:
@@ -105,7 +128,7 @@ class LabelGrader(Grader):
             return Example(ONE, ZERO, label, prediction), "missing"
         if label != prediction:
             return Example(ONE, ONE, label, prediction), _near_miss(label, prediction)
-        is_respelt = not self._is_binary and _equal_only_as_numbers(*cells)
+        is_respelt = not self._is_binary and equal_only_as_numbers(*cells)
         return Example(ZERO, ZERO, label, prediction), "number" if is_respelt else "kept"
 
     def are_usual(self, values: "NDArray[np.floating]") -> "NDArray[np.bool_]":
@@ -129,7 +152,8 @@ class LabelGrader(Grader):
                 "is a score, but this metric needs a class; add --threshold, or use --metric auc"
             )
         elif self._positive is None and key not in ("0", "1"):
-            problem = "is not 0 or 1; name the positive class with --positive"
+            other = "" if is_label else "add --threshold if it is a score, else "
+            problem = f"is not 0 or 1; {other}name the positive class with --positive"
         elif self._positive not in (None, key) and _near_miss(str(self._positive), key) != "kept":
             # Counted as a negative, it would hide a false positive.
             problem = "is nearly the label of --positive; mend it, or add --ignore-case"
@@ -146,7 +170,7 @@ def _near_miss(label: str, prediction: str) -> str:
     return "spelling" if ours.casefold() == theirs.casefold() else "kept"
 
 
-def _equal_only_as_numbers(label: str, prediction: str) -> bool:
+def equal_only_as_numbers(label: str, prediction: str) -> bool:
     """007 and 7 may be two codes, and 3.1 and 3.10 two versions. 1 and 1.0 are one class."""
     if label == prediction:
         return False

@@ -41,7 +41,7 @@ class _NumberGrader(Grader):
             return None
         readings, low, high = self._cells.readings(cell), self._low, self._high
         if not readings and cell.rstrip().endswith("%"):
-            if self._reading.range and high > 1:
+            if high > 1 and (self._reading.range or self._reading.grading == "values"):
                 raise BadCell(position, cell, "is a percentage, read as a share; use --range 0 1")
             readings = tuple(EXACT.scaleb(n, -2) for n in self._cells.readings(cell.rstrip()[:-1]))
         possible = [value for value in readings if low <= value <= high]

@@ -9,7 +9,7 @@ from typing import TypeVar
 from pacbound.errors import FileError, quoted
 from pacbound.examples.example import Example, Reading, Slice
 from pacbound.examples.grading import BadCell, Grader
-from pacbound.examples.labels import LabelGrader
+from pacbound.examples.labels import LabelGrader, equal_only_as_numbers
 from pacbound.examples.numbers import ErrorGrader, RankGrader, ScoreGrader
 from pacbound.examples.roles import ID_NAMES, choose_columns, id_columns
 from pacbound.examples.selection import Names, Selector
@@ -209,6 +209,10 @@ class Part:
             if self.cells.is_missing(cell):
                 raise BadCell(self.roles[role], cell, "is missing; fill it in, or see --na")
             keys[role] = self.cells.key(cell)
+            first = self._names.groups.setdefault(keys[role], cell) if role == "group" else cell
+            if equal_only_as_numbers(first, cell):
+                problem = f"and {quoted(first)} are one number, so two groups may be merged"
+                raise BadCell(self.roles[role], cell, f"{problem}; spell each in one way, as text")
         cluster, group = keys.get("cluster"), keys.get("group")
         if cluster and group and self._names.groups_of_clusters.setdefault(cluster, group) != group:
             problem = "is a cluster that lies in two groups, but groups must be independent"

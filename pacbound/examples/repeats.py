@@ -33,8 +33,9 @@ class Repeated(NamedTuple):
 class Ids:
     """The ids in one column, across all files."""
 
-    def __init__(self, column: str, may_number_attempts: bool) -> None:
+    def __init__(self, column: str, may_number_attempts: bool, are_attempts: bool) -> None:
         self._column, self._may_number_attempts = column, may_number_attempts
+        self._are_attempts = are_attempts
         self._held: set[Id] = set()
         self._first: list[tuple[Sequence[Id], ExampleAt]] = []
         self._again: dict[Id, Counter[Example]] = defaultdict(Counter)
@@ -82,9 +83,9 @@ class Ids:
             for index, key in enumerate(ids):
                 if key in groups and (example := example_at(index)):
                     groups[key][example] += 1
-        # Where each task is a cluster, a second id that starts again in each numbers its attempts.
-        ids_in = Counter(c for one in groups.values() for c in {(e.slice, e.cluster) for e in one})
-        if self._may_number_attempts and max(ids_in.values(), default=0) > 1:
+        if self._are_attempts and (doubt := self._repeated_attempts(groups)):
+            yield Repeated(doubt, (), 1.0)
+        if self._may_number_attempts and _start_again_in_each_cluster(groups):
             return
         if shared := [key for key, one in groups.items() if len({e.group for e in one}) > 1]:
             cause = (
@@ -111,10 +112,29 @@ class Ids:
         lists = [list(examples.items()) for examples in groups.values()]
         yield Repeated(Doubt("repeated-ids", cause, fix), lists, rows_per_id)
 
+    def _repeated_attempts(self, groups: dict[Id, Counter[Example]]) -> Doubt | None:
+        """Attempts are not averaged, so a row that comes twice within its task is one too many."""
+        for key, examples in groups.items():
+            if len({example.cluster for example in examples}) < examples.total():
+                cause = (
+                    f"{next(iter(self._files))}: the {self._column} {quoted(name_of(key))} comes "
+                    "twice within a task, and was counted as two attempts"
+                )
+                return Doubt("repeated-ids", cause, "give each attempt once", allows_no_pass=True)
+        return None
+
 
 def name_of(key: object) -> str:
     """The id itself, without the slice or digest that it was joined with."""
     return name_of(key[-1]) if isinstance(key, tuple) else str(key)
+
+
+def _start_again_in_each_cluster(repeats: dict[Id, Counter[Example]]) -> bool:
+    """Where each task is a cluster, such ids number its attempts."""
+    places = [{(e.slice, e.group, e.cluster) for e in examples} for examples in repeats.values()]
+    ids_in = Counter(place for of_one_id in places for place in of_one_id)
+    recur = any(len(found) > len({group for _, group, _ in found}) for found in places)
+    return recur and max(ids_in.values()) > 1
 
 
 def _within_groups(repeats: dict[Id, Counter[Example]]) -> dict[Id, Counter[Example]]:
@@ -131,9 +151,9 @@ class Repeats:
     def __init__(self) -> None:
         self._columns: dict[str, Ids] = {}
 
-    def of(self, column: str, may_number_attempts: bool = False) -> Ids:
+    def of(self, column: str, may_number_attempts: bool = False, are_attempts: bool = False) -> Ids:
         if squeezed(column) not in self._columns:
-            self._columns[squeezed(column)] = Ids(column, may_number_attempts)
+            self._columns[squeezed(column)] = Ids(column, may_number_attempts, are_attempts)
         return self._columns[squeezed(column)]
 
     def add(
@@ -154,7 +174,10 @@ class Repeats:
             if slices is not None:
                 pairs = zip(slices, ids, strict=True)
                 ids = [pair if pair[1] and type(pair[0]) is tuple else "" for pair in pairs]
-            self.of(part.table.columns[position], by_id).add(ids, example_at, part.table.name)
+            watched = self.of(
+                part.table.columns[position], by_id, part.reading.grading == "attempts"
+            )
+            watched.add(ids, example_at, part.table.name)
 
     def repeated(self) -> list[Repeated]:
         return [found for ids in self._columns.values() for found in ids.repeated()]

@@ -19,6 +19,8 @@ class Names:
 
     def __init__(self) -> None:
         self.labels = LabelsSeen()
+        #: How each group of --macro or --gap was first spelt.
+        self.groups: dict[str, str] = {}
         self.groups_of_clusters: dict[str, str] = {}
         self.of_slices: dict[Slice, str] = {}
         #: Some of the values that a filter turned away, for the message if it keeps no row.

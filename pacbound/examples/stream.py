@@ -129,7 +129,7 @@ class Examples:
         if len(told_apart) > 1:
             cause = f"{self.name}: only some files have a doc_hash, so repeats cannot be seen"
             doubts.append(Doubt("hidden-repeats", cause, "write all alike", allows_no_pass=True))
-        return doubts
+        return doubts + self.names.labels.doubts(self.name)
 
     def _part(self, stack: ExitStack, opener: Opener) -> Part:
         """Marks the errors that --adaptive withholds, as earlier rows decide if they are met."""

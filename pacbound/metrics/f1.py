@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from pacbound.bounds.budget import Budget
 from pacbound.bounds.holdout import Losses
+from pacbound.errors import quoted
 from pacbound.examples.example import Example
 from pacbound.metrics import advice
 from pacbound.metrics.metric import Interval, LackingError, Metric, Observed, Tally
@@ -89,9 +90,13 @@ class _ConfusionTally(Tally[Classes]):
     def __init__(self, is_macro: bool) -> None:
         self._is_macro = is_macro
         self._pairs: Counter[tuple[str | None, str | None]] = Counter()
+        self._dropped: set[str | None] = set()
 
     def add(self, example: Example, count: int) -> None:
         self._pairs[example.label, example.prediction] += count
+
+    def see_dropped(self, example: Example) -> None:
+        self._dropped.add(example.label)
 
     def evidence(self) -> Classes | None:
         labels, right, wrong, unanswered = (Counter[str | None]() for _ in range(4))
@@ -105,6 +110,8 @@ class _ConfusionTally(Tally[Classes]):
                 wrong.update({label: count, prediction: count})
         if not self._is_macro and not labels["1"]:
             raise LackingError("no positives")
+        if self._is_macro and (lost := [one for one in self._dropped if one and not labels[one]]):
+            raise LackingError(f"no result in the class {quoted(min(lost))}", "use --missing worst")
         classes = [label for label in +labels if label is not None] if self._is_macro else ["1"]
         each = [
             Confusion(right[one], wrong[one], unanswered[one], unanswered.total() - unanswered[one])

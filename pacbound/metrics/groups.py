@@ -26,7 +26,7 @@ class _Grouped(Metric[Groups]):
         """Without a column, the groups are the classes among the labels."""
         self.mean, self.column = mean, column
         self.noun, self.rows, self.grading = mean.noun, mean.rows, mean.grading
-        self.higher_is_better = mean.higher_is_better
+        self.higher_is_better, self.can_average = mean.higher_is_better, mean.can_average
 
     def tally(self) -> Tally[Groups]:
         return _GroupTally(self)
@@ -171,19 +171,24 @@ class _GroupTally(Tally[Groups]):
         if len(self._groups) > self._metric.most_groups:
             raise LackingError(f"over {self._metric.most_groups:,} groups", "merge some of them")
 
+    def see_dropped(self, example: Example) -> None:
+        if (group := example.group if self._metric.column else example.label) is not None:
+            self._groups.setdefault(group, self._metric.mean.tally())
+
     def add_run(self, run: Run) -> None:
         self.add(run.like, 0)
         self._groups[str(run.like.group)].add_run(run)
 
     def evidence(self) -> Groups:
-        found = {}
+        groups = {}
         for name, tally in self._groups.items():
             try:
-                found[name] = tally.evidence()
+                if (sample := tally.evidence()) is None:
+                    raise LackingError("no result")
+                groups[name] = sample
             except LackingError as lack:
                 fix = lack.fix or "leave that group out with --where, or merge it with another"
                 raise LackingError(f"{lack.what} in the group {quoted(name)}", fix) from None
-        groups = {name: sample for name, sample in found.items() if sample}
         if len(groups) < 2:
             kind = "classes among the labels" if self._metric.column is None else "groups"
             raise LackingError(f"fewer than two {kind}", "give rows of at least two")

@@ -30,6 +30,7 @@ class Mean(Metric[Sample]):
 
     #: Whether two models can be compared by it, example by example.
     can_pair = True
+    can_average = True
 
     def __init__(self, method: str | None = None) -> None:
         self._method = method
@@ -63,7 +64,8 @@ class Mean(Metric[Sample]):
         losses, method = evidence.worst, self._method_for(evidence.worst)
         bound_of = partial(_upper, method, budget=budget)
         if not losses.counts:
-            return advice.by_search(losses, bound_of, limit, counted=(self.rows, "error(s)"))
+            bad = "failed task(s)" if self.rows == "tasks" else "error(s)"
+            return advice.by_search(losses, bound_of, limit, counted=(self.rows, bad))
         return advice.by_scaling(
             losses.risk,
             losses.samples,

@@ -58,6 +58,10 @@ class Tally(ABC, Generic[Evidence]):
         """Needed only by a metric that is given numbers."""
         raise NotImplementedError
 
+    def see_dropped(self, example: "Example") -> None:
+        """A class or group must not vanish because --missing drop leaves out all of its rows."""
+        return
+
     @abstractmethod
     def evidence(self) -> Evidence | None:
         """None if there is no example. More may be added afterwards."""
@@ -75,6 +79,8 @@ class Metric(ABC, Generic[Evidence]):
     #: What its number of samples counts.
     rows = "examples"
     grading: "Grading" = "results"
+    #: Whether it is a mean over rows that the model does not choose, so that repeats average.
+    can_average = False
 
     @abstractmethod
     def tally(self) -> Tally[Evidence]: ...

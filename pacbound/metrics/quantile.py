@@ -59,7 +59,7 @@ class Quantile(Metric[Values]):
             self._worse,
             counted=("examples", "value(s) beyond the limit"),
         )
-        return found._replace(text=f"{beyond:,} value(s) are beyond the limit. {found.text}")
+        return found._replace(text=f"Values beyond the limit: {beyond:,}. {found.text}")
 
     def _losses(self, evidence: Values, missing: float) -> Floats:
         if self.higher_is_better:

@@ -18,7 +18,7 @@ class Rate(Mean):
         super().__init__(method)
         self.noun, self.rows, self.higher_is_better = noun, rows, higher_is_better
         # Which rows a model predicts differs between models, so those rows cannot be paired.
-        self.can_pair = rows != "predicted positives"
+        self.can_pair = self.can_average = rows != "predicted positives"
 
     def loss_tally(self, finish: Callable[[Histogram, Histogram], Evidence]) -> Tally[Evidence]:
         return _RateTally(self.rows, finish)

@@ -24,7 +24,9 @@ class Summary(Generic[Evidence]):
             for part in self._tallies(example):
                 if isinstance(counted, Run):
                     part.add_run(counted)
-                elif not example.dropped:
+                elif example.dropped:
+                    part.see_dropped(example)
+                else:
                     part.add(*counted)
             if example.doubted and not isinstance(counted, Run):
                 self.doubted.append(counted)

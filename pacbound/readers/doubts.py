@@ -15,6 +15,7 @@ DoubtKind = Literal[
     "hidden-repeats",
     "shared-ids",
     "unequal-attempts",
+    "stray-labels",
 ]
 
 

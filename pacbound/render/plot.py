@@ -70,7 +70,8 @@ def picture(record: Record, chart: Chart | None, kind: str) -> bytes:
             figure.supylabel(kind_of_row, fontsize=10)
         figure.suptitle(textwrap.fill(printable(title), 92, max_lines=3), fontsize=11)
         stream = io.BytesIO()
-        metadata = {"Date": None} if kind == "svg" else None
+        # The mark tells our pictures from others, which an error report must not replace.
+        metadata = {"Description": "A pacbound report"} | ({"Date": None} if kind == "svg" else {})
         figure.savefig(stream, format=kind, dpi=130, metadata=metadata)
     return stream.getvalue()
 
@@ -112,7 +113,10 @@ def _draw_chart(axes: "Axes", chart: Chart) -> None:
     axes.yaxis.set_major_formatter(lambda value, _: _tick(value, chart.percent))
     axes.set(xlabel=_short(chart.x_label, 70), ylabel=_short(chart.y_label, 50))
     axes.grid()
-    axes.legend()
+    if chart.regions:  # A legend inside would cover them.
+        axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.14), ncols=3)
+    else:
+        axes.legend()
 
 
 def _named_bounds(record: Record) -> tuple[str, Sequence[Certificate]]:
@@ -204,6 +208,7 @@ def _draw_panel(axes: "Axes", units: Units, records: Sequence[Certificate]) -> N
 def _quantity(record: Certificate) -> str:
     kinds = {"score": "mean score", "loss": "mean loss", "nats": "log loss, nats"}
     name = kinds.get(record.unit, "risk") if record.metric in _PLAIN else str(record.metric)
+    name = name.upper() if name in ("f1", "auc", "mae") else name
     if record.method == "order-statistic" and record.command != "threshold":
         name += f" of {record.inputs.get('loss') or record.inputs.get('score') or 'the error'}"
     kind = (

@@ -7,22 +7,25 @@ import tempfile
 from contextlib import chdir
 from importlib.metadata import version
 
-from tests.benchmarks import quality, speed
+from tests.benchmarks import quality, speed, widths
 
 PARTS = {
     "start-up": speed.start_up,
     "files": speed.files,
+    "metrics": speed.metrics,
     "library": speed.library,
     "batch": speed.batch,
     "heavy": speed.heavy,
     "accuracy": quality.accuracy,
     "tightness": quality.tightness,
+    "widths": widths.widths,
 }
 
 if unknown := set(sys.argv[1:]) - PARTS.keys():
     sys.exit(f"no part {min(unknown)}; choose from {', '.join(PARTS)}")
 packages = ", ".join(
-    f"{name} {version(name)}" for name in ("numpy", "scipy", "pandas", "statsmodels")
+    f"{name} {version(name)}"
+    for name in ("numpy", "scipy", "pandas", "statsmodels", "scikit-learn")
 )
 print(
     f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}, {packages}"

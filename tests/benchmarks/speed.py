@@ -1,5 +1,7 @@
 """Whole processes, timed in turns so that a busy moment slows both sides alike."""
 
+import json
+import math
 import statistics
 import subprocess
 import sys
@@ -93,6 +95,33 @@ def files():
     yield row(
         "CSV, ten million rows", "validate r.csv --json", other, READ.format("r.csv") + count, 3
     )
+
+
+def metrics():
+    """Against the bare point estimate, with which each estimate must agree."""
+    rng = np.random.default_rng(0)
+    labels = (rng.random(10**6) < 0.05).astype(int)
+    scores = 1 / (1 + np.exp(2 - rng.normal(3 * labels)))
+    table = {"y_true": labels, "y_pred": (scores > 0.5) * 1, "score": scores.round(6)}
+    table["ms"] = rng.lognormal(4, 0.5, 10**6).round(2)
+    pd.DataFrame(table).to_csv("r.csv", index=False)
+    yield HEADER
+    for task, flags, function, columns in (
+        ("F1", "f1 --label y_true --prediction y_pred", "f1_score", "t.y_true, t.y_pred"),
+        ("AUC", "auc --label y_true --prediction score", "roc_auc_score", "t.y_true, t.score"),
+        ("p95", "p95 --loss ms", "", ""),
+    ):
+        script = READ.format("r.csv") + (
+            f"from sklearn.metrics import {function}\nprint({function}({columns}))"
+            if function
+            else "print(t.ms.quantile(0.95))"
+        )
+        line = f"validate r.csv --json --metric {flags}"
+        ours = subprocess.check_output([sys.executable, "-m", "pacbound", *line.split()])
+        theirs = subprocess.check_output([sys.executable, "-c", script])
+        assert math.isclose(json.loads(ours)["estimate"], float(theirs), rel_tol=1e-9)
+        other = f"pandas and `{function}`" if function else "pandas alone"
+        yield row(f"{task}, a million rows", line, other, script, runs=7)
 
 
 def library():

@@ -62,3 +62,12 @@ def test_a_gate_does_not_show_which_check_met_what(write):
 
 def test_a_file_that_is_not_there_is_an_error(write):
     assert_refused(cli(f"validate absent.csv {FLAGS}"), "path")
+
+
+def test_an_error_in_a_later_file_does_not_show_that_the_first_was_read(write):
+    write("later", "other\n1\n")
+    results = []
+    for first in (GOOD, GOOD + "secret,5\n"):
+        write("first", first)
+        results.append(cli(f"validate first later {FLAGS}"))
+    assert results[0] == results[1]

@@ -86,3 +86,26 @@ def test_no_line_begins_like_a_command_to_a_ci_runner(format, write):
     text += Path("j").read_text()
     assert "stop-commands" in text
     assert [line for line in text.splitlines() if line.lstrip().startswith("::")] == []
+
+
+@pytest.mark.parametrize(
+    "files", ["file = 'runs'", "file = 'runs/*'", "files = ['runs/a.csv', 'runs/*.json']"]
+)
+def test_a_report_is_never_written_where_the_next_run_would_read_it(files, write):
+    write("runs/a.csv", "correct\n" + "1\n" * 60)
+    write("pacbound.toml", CHECK.replace("file = 'r.csv'", files))
+    assert_refused(cli("gate --json-file runs/new.json"), "input")
+    assert os.listdir("runs") == ["a.csv"]
+
+
+def test_an_error_after_a_leading_flag_takes_the_place_of_a_report_too(passing):
+    assert cli("gate --json-file r.json").code == 0
+    assert cli("--json gate --json-file r.json").code == 2
+    assert json.loads(Path("r.json").read_text())["verdict"] is None
+
+
+def test_an_error_leaves_a_picture_that_is_not_ours(passing, write):
+    write("pacbound.toml", "[[check")
+    write("logo.svg", "<svg/>")
+    assert_refused(cli("gate --plot logo.svg"))
+    assert Path("logo.svg").read_text() == "<svg/>"

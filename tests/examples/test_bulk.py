@@ -100,3 +100,18 @@ def test_an_odd_line_deep_in_json_lines(line, errors, write, monkeypatch):
         assert_refused(ran, "line 3001")
     else:
         assert (ran.json["errors"], ran.json["samples"]) == (errors, 4001)
+
+
+def test_a_marker_for_missing_results_holds_in_an_array_too():
+    scores = np.append(np.random.default_rng(0).uniform(0.9, 1, 5000), [1.0] * 5000)
+    in_bulk, one_by_one = (
+        pacbound.validate(score=values, na=["1.0"]) for values in (scores, scores.tolist())
+    )
+    assert in_bulk.bound == pytest.approx(one_by_one.bound)
+    assert in_bulk.bound > 0.5
+
+
+def test_half_precision_does_not_overflow():
+    losses = np.random.default_rng(0).uniform(0, 60_000, 5000).astype(np.float16)
+    record = pacbound.validate(loss=losses, range=(0, 100_000))
+    assert record.estimate == pytest.approx(losses.astype(float).mean(), rel=1e-3)

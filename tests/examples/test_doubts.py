@@ -43,7 +43,8 @@ def test_a_missing_result_is_read_against_the_pass(case, write):
     trusted = cli(f"{line} --trust {kind}").json
     assert (trusted["verdict"], trusted["samples"], trusted["errors"]) == ("pass", 91, 0)
     assert kind in trusted["assumptions"][-1]
-    assert cli(line.replace("5%", "1%")).json["notices"] == trusted["notices"] != []
+    notices = [text for text in trusted["notices"] if "commonest label" not in text]
+    assert cli(line.replace("5%", "1%")).json["notices"] == notices != []
     write("r", ONE_MISSING[case](92))
     assert cli(line).json["samples"] == 92
 
@@ -167,3 +168,38 @@ def test_a_gate_takes_trust(write):
     assert_refused(cli("gate", write("g.toml", check)), "hidden-repeats")
     assert cli("gate", write("g.toml", check + "trust=['hidden-repeats']")).code == 0
     assert_refused(cli("gate", write("g.toml", check + "trust='all'")), "empty-rows")
+
+
+def test_a_cluster_on_one_id_does_not_hide_repeats_of_another():
+    table = {"id": range(100), "task_id": [*range(10)] * 10, "correct": [1] * 100}
+    with pytest.raises(pacbound.FileError, match="task_id"):
+        pacbound.validate(table, cluster="id", max_risk=0.05)
+
+
+def test_an_id_that_numbers_the_attempts_at_each_task_is_no_repeat():
+    table = {"id": [0, 1] * 60, "task_id": sorted([*range(60)] * 2), "correct": [1] * 120}
+    assert pacbound.validate(table, cluster="task_id", max_risk=0.05).verdict == "pass"
+
+
+def test_ids_that_only_the_baseline_has_are_watched():
+    new = {"correct": [1] * 100}
+    with pytest.raises(pacbound.FileError, match="repeat"):
+        pacbound.compare(new, new | {"id": [*range(10)] * 10}, margin=0.05)
+
+
+def test_a_digest_in_only_some_files_does_not_make_their_rows_distinct(write):
+    write("a.csv", "doc_id,doc_hash,correct\n" + "".join(f"{i},h{i},1\n" for i in range(30)))
+    write("b.csv", "doc_id,correct\n" + "".join(f"{i},1\n" for i in range(30)))
+    assert_refused(cli("validate a.csv b.csv --max-risk 5%"), "--trust hidden-repeats")
+
+
+def test_ids_in_memory_may_be_tuples():
+    with pytest.raises(pacbound.FileError, match="repeat"):
+        pacbound.validate({"id": [("a", 1), ("a", 2)] * 30, "correct": [1] * 60}, max_risk=0.05)
+
+
+def test_the_same_tests_under_another_suite_name_are_repeats(write):
+    tests = "".join(f'<testcase classname="c" name="t{i}"/>' for i in range(30))
+    for name in ("linux", "macos"):
+        write(f"{name}.xml", f'<testsuite name="{name}">{tests}</testsuite>')
+    assert_refused(cli("validate linux.xml macos.xml --max-risk 5%"), "--trust repeated-ids")

@@ -41,6 +41,11 @@ def test_comparisons(where, kept):
     assert (result.samples, result.empirical_risk) == (len(kept), pytest.approx(total / len(kept)))
 
 
+def test_an_order_takes_a_date_but_no_time_of_day():
+    with pytest.raises(pacbound.InputError, match="a date such"):
+        pacbound.validate(TABLE, loss="loss", where="day>2024-01-31 09:00")
+
+
 def test_an_order_on_a_thresholded_prediction_is_of_its_number():
     table = {"label": [1, 1, 0, 0], "pred": [0.9, 0.4, 0.2, None]}
     result = pacbound.validate(table, threshold=0.5, where="pred>0.3")

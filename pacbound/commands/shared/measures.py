@@ -121,9 +121,13 @@ class Measure(RiskLimit, Columns, Grouping):
         if given in (RiskLimit.max_risk, RiskLimit.min_accuracy):
             return self.risk_limit()
         value = self.required(cast(Real, given))
-        if units.unit == "number":  # A quantile has no range, so any limit can be missed.
-            return float(-value if units.higher_is_better else value)
-        return self._scaled(given, value, units)
+        if units.unit != "number":
+            return self._scaled(given, value, units)
+        if self.range:  # A quantile needs no range, but one that is given must fit the limit.
+            self._scaled(given, value, units)
+        elif self.is_percentage(given):
+            raise self.refusal(given, "give it without %, or add --range 0 1 if values are shares")
+        return float(-value if units.higher_is_better else value)
 
     def _ungrouped(self, method: str | None) -> Metric[object]:
         if self.metric is None:
@@ -156,7 +160,8 @@ class Measure(RiskLimit, Columns, Grouping):
 
     def _scaled(self, given: Flag, value: Decimal, units: Units) -> float:
         low, high = (Decimal(0), Decimal(1)) if units.percent else self.ends()
-        if units.unit == "loss" and (self.gap is not None or self.metric == "mae"):
+        is_error = units.unit == "number" and not self.has(Columns.score, Columns.loss)
+        if is_error or (units.unit == "loss" and (self.gap is not None or self.metric == "mae")):
             low, high = Decimal(0), EXACT.subtract(high, low)
         if self.is_percentage(given) and (low != 0 or high != 1):
             raise self.refusal(given, "give it in the column's own units, without %")

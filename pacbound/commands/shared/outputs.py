@@ -20,7 +20,7 @@ Inputs = Sequence[tuple[Flag, str]]
 # What shows that a file is a report of ours, in each format.
 _OURS = re.compile(
     rb'"command": "gate"|<testsuites name="pacbound"|'
-    rb"\*\*(PASS|FAIL|INCONCLUSIVE|No verdict)|<svg|\x89PNG"
+    rb"\*\*(PASS|FAIL|INCONCLUSIVE|No verdict)|A pacbound report"
 )
 
 

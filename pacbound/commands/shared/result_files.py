@@ -145,7 +145,8 @@ class RowOptions(FileOptions):
         ]
         if record.verdict == "pass":
             settled = [*self.trust, *(UNANSWERED if self.missing == "drop" else ())]
-            check_pass(passes, budget, summary, doubts, repeats, shape.lacking_attempts(), settled)
+            lacking, can_average = shape.lacking_attempts(), sides[0].reading.can_average
+            check_pass(passes, budget, summary, doubts, repeats, lacking, settled, can_average)
         notices = [
             *(doubt.notice() for doubt in [*doubts, *(repeated.doubt for repeated in repeats)]),
             *(text for side in sides for text in side.notices()),

@@ -97,7 +97,16 @@ def marks(record: Certificate) -> dict[str, Mark]:
 
 def bound_rows(records: Sequence[Certificate], title: str) -> tuple[list[list[str]], list[str]]:
     """Rows and header for named bounds, without the columns that none of them has."""
-    header = [title, "examples", "observed", "bound", "limit", "verdict"]
+    # A rate such as recall is about only some of the examples.
+    are_all = all(record.counted in (None, "examples", "tasks") for record in records)
+    header = [
+        title,
+        "examples" if are_all else "rows used",
+        "observed",
+        "bound",
+        "limit",
+        "verdict",
+    ]
     is_mixed = any(record.units.higher_is_better for record in records)
     rows = [[record.name or "(empty)", *bound_cells(record, is_mixed)] for record in records]
     used = [i for i in range(len(header)) if any(row[i] for row in rows)]

@@ -1,5 +1,6 @@
 import json
 
+from tests.conftest import assert_refused, cli
 from tests.readers.reading import read, refusal
 
 
@@ -55,3 +56,8 @@ def test_ungraded_and_unlisted_cases():
 
 def test_the_test_cases_of_other_tools_are_plain_records():
     assert read('{"testCases": [{"ok": 1}]}').table.log is None
+
+
+def test_dropping_missing_results_does_not_settle_ungraded_cases(write):
+    write("r", run(*(case(f"q{i}", GOOD) for i in range(5)), *(case(f"u{i}") for i in range(60))))
+    assert_refused(cli("validate r --max-risk 5% --missing drop"), "--trust ungraded")
