@@ -69,7 +69,7 @@ def groups(option, *errors):
 
 def scored_groups(rng, n):
     group = np.arange(n) % 2
-    return {"score": rng.integers(0, 4 + 2 * group) / 5, "gap": group}
+    return {"score": rng.integers(0, 2 + group) / 2, "gap": group}
 
 
 def recall(label, prediction, of=1):
@@ -194,6 +194,6 @@ POPULATIONS = {
         for errors in [(0.2, 0.7), (0.1, 0.3, 0.8)]
     },
     "gap in a score": _metric(
-        "mean", scored_groups, 0.2, lambda score, gap: np.ptp(means(score, gap)), False, "score"
+        "mean", scored_groups, 0.25, lambda score, gap: np.ptp(means(score, gap)), False, "score"
     ),
 }
