@@ -2,8 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from itertools import compress, count
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
@@ -13,6 +15,7 @@ from pacbound.readers.arrays.floats import Floats
 from pacbound.readers.table import Row, RowBlock
 
 _ROWS_HELD = 2**18
+_NUMBERS = msgspec.json.Decoder(list[float])
 
 
 class Bulk:
@@ -35,7 +38,9 @@ class Bulk:
         if others:
             codes = np.fromiter(map(self._codes.__getitem__, zip(*others, strict=True)), np.int32)
         # One usual row of each new kind is graded. If it is a missing result, so are the others.
-        for code, index in zip(*np.unique(codes[usual], return_index=True), strict=True):
+        are_known = len(self._kinds) == max(len(self._codes), 1)
+        firsts = ((), ()) if are_known else np.unique(codes[usual], return_index=True)
+        for code, index in zip(*firsts, strict=True):
             if code not in self._kinds:
                 row = int(np.flatnonzero(usual)[index])
                 self._kinds[code] = self._part.grade(tuple(column[row] for column in block.columns))
@@ -73,6 +78,9 @@ class Bulk:
             return np.array(
                 [_float(c) if self._part.cells.are_plain([c]) else np.nan for c in cells]
             )
+        with suppress(msgspec.DecodeError):  # Most numbers are JSON too, which is read faster.
+            if len(values := _NUMBERS.decode(f"[{','.join(cells)}]")) == len(cells):
+                return np.fromiter(values, np.float64, len(cells))
         try:
             return np.fromiter(map(float, cells), np.float64, len(cells))
         except ValueError:

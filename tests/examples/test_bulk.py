@@ -6,6 +6,10 @@ import numpy as np
 import pytest
 
 import pacbound
+from pacbound.examples.example import Reading
+from pacbound.examples.stream import Examples
+from pacbound.metrics.summary import Summary
+from pacbound.metrics.values import ValueTally
 from tests.conftest import assert_refused, cli
 
 FIGURES = ("bound", "lower_bound", "empirical_risk", "samples", "errors")
@@ -115,3 +119,17 @@ def test_half_precision_does_not_overflow():
     losses = np.random.default_rng(0).uniform(0, 60_000, 5000).astype(np.float16)
     record = pacbound.validate(loss=losses, range=(0, 100_000))
     assert record.estimate == pytest.approx(losses.astype(float).mean(), rel=1e-3)
+
+
+def test_the_fast_parser_gives_the_floats_that_python_does(write):
+    rng = np.random.default_rng(0)
+    values = rng.random(30_000) * 10.0 ** rng.integers(-20, 25, 30_000)
+    cells = [
+        f"{v:{form}}" for v, form in zip(values, [".25g", ".0f", ".17e"] * 10_000, strict=True)
+    ]
+    tally = ValueTally()
+    reading = Reading({"loss": "v"}, grading="values")
+    Summary(
+        lambda: tally, Examples.of([write("r", "\n".join(["v", *cells]))], reading).counted(), ""
+    )
+    assert tally.evidence().known.tolist() == sorted(map(float, cells))

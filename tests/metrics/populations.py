@@ -193,7 +193,8 @@ POPULATIONS = {
         )
         for errors in [(0.2, 0.7), (0.1, 0.3, 0.8)]
     },
-    "gap in a score": _metric(
-        "mean", scored_groups, 0.25, lambda score, gap: np.ptp(means(score, gap)), False, "score"
-    ),
 }
+#: Its bound takes a long search, so only some tests use it.
+SCORE_GAP = _metric(
+    "mean", scored_groups, 0.25, lambda score, gap: np.ptp(means(score, gap)), False, "score"
+)

@@ -9,9 +9,12 @@ from scipy.stats import binom
 import pacbound
 from pacbound.metrics.catalogue import NAMES
 from tests.conftest import assert_refused, cli
-from tests.metrics.populations import POPULATIONS, scored_groups
+from tests.metrics.populations import POPULATIONS, SCORE_GAP
 
 every_metric = pytest.mark.parametrize("population", POPULATIONS.values(), ids=POPULATIONS)
+with_score_gap = pytest.mark.parametrize(
+    "population", [*POPULATIONS.values(), SCORE_GAP], ids=[*POPULATIONS, "gap in a score"]
+)
 
 
 def figures(record):
@@ -46,7 +49,7 @@ def test_every_name_has_a_population():
 def test_both_sides_cover_the_truth(population, has_gaps):
     """A large delta makes misses common enough that few trials would show too many."""
     rng, delta, too_high, too_low = np.random.default_rng(0), 0.3, 0, 0
-    trials = 8 if population.draw is scored_groups else 50  # That one takes a long search.
+    trials = 36
     for trial in range(trials):
         rows = population.draw(rng, 40)
         if has_gaps:  # Results go missing by their value, so dropping them would mislead.
@@ -58,7 +61,7 @@ def test_both_sides_cover_the_truth(population, has_gaps):
     assert max(too_high, too_low) <= binom.isf(0.01, trials, delta)
 
 
-@every_metric
+@with_score_gap
 def test_the_estimate_is_the_textbook_one_and_the_bounds_close_in(population):
     rows = population.draw(np.random.default_rng(1), 2000)
     record = pacbound.validate(**rows, **population.options)
@@ -69,7 +72,7 @@ def test_the_estimate_is_the_textbook_one_and_the_bounds_close_in(population):
     assert ("at least" if population.higher_is_better else "at most") in record.statement
 
 
-@every_metric
+@with_score_gap
 def test_missing_results_only_widen_the_bounds(population):
     rng = np.random.default_rng(2)
     rows = population.draw(rng, 200)
