@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from pacbound.commands.log_loss import log_loss
     from pacbound.commands.mcallester import mcallester
     from pacbound.commands.predict import predict
+    from pacbound.commands.rank import rank
     from pacbound.commands.regression import regression
     from pacbound.commands.renyi import renyi
     from pacbound.commands.samples_needed import samples_needed
@@ -32,9 +33,10 @@ if TYPE_CHECKING:
     from pacbound.results.certificate import Certificate
     from pacbound.results.fits import Divergence, Predictions, RegressionFit
     from pacbound.results.plan import Plan
+    from pacbound.results.ranking import Ranking
     from pacbound.results.reports import BatchReport, GateReport
 else:
-    _RECORD_MODULES = ["results.certificate", "results.plan", "results.reports", "results.fits"]
+    _RECORD_MODULES = ["certificate", "plan", "reports", "fits", "ranking"]
 
     def __getattr__(name: str) -> object:
         """Loads a function or a record on first use, so that the command line starts quickly."""
@@ -42,7 +44,9 @@ else:
 
         if name not in __all__:
             raise AttributeError(f"module 'pacbound' has no attribute {name!r}")
-        homes = [f"commands.{name}"] if name.islower() else _RECORD_MODULES
+        homes = (
+            [f"commands.{name}"] if name.islower() else [f"results.{m}" for m in _RECORD_MODULES]
+        )
         modules = (vars(import_module(f"pacbound.{home}")) for home in homes)
         return globals().setdefault(name, next(one[name] for one in modules if name in one))
 
@@ -52,9 +56,9 @@ else:
 
 # `pacbound --help` lists the commands in this order.
 __all__ = [  # noqa: RUF022
-    "validate", "compare", "threshold", "ensemble", "gate", "batch", "samples_needed", "finite",
-    "compression", "seeger", "mcallester", "catoni", "renyi", "log_loss", "kl", "train", "predict",
-    "regression",
-    "BatchReport", "Certificate", "Divergence", "GateReport", "Plan", "Predictions",
+    "validate", "compare", "rank", "threshold", "ensemble", "gate", "batch", "samples_needed",
+    "finite", "compression", "seeger", "mcallester", "catoni", "renyi", "log_loss", "kl", "train",
+    "predict", "regression",
+    "BatchReport", "Certificate", "Divergence", "GateReport", "Plan", "Predictions", "Ranking",
     "RegressionFit", "FileError", "InputError", "MissingExtraError", "PacboundError", "__version__",
 ]  # fmt: skip

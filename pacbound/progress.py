@@ -15,6 +15,10 @@ def report(task: str, done: float, total: float | None, note: str = "") -> None:
         listener(task, done, total, note)
 
 
+def is_watched() -> bool:
+    return _listener.get() is not None
+
+
 @contextmanager
 def listening(listener: Listener) -> Iterator[None]:
     """Send the reports made inside this block to `listener`."""

@@ -8,6 +8,9 @@ from pacbound.numerics.binomial import binomial_lower, binomial_upper
 from pacbound.numerics.kl import kl_lower, kl_upper
 from pacbound.numerics.rounding import round_down, round_up
 
+#: The one method that holds however often it is looked at. The others need n fixed in advance.
+SEQUENTIAL = "sequential"
+
 
 class Losses(NamedTuple):
     """What is known of a sample's losses."""
@@ -37,6 +40,14 @@ class Losses(NamedTuple):
         return cls.of_errors(math.ceil(risk * samples * (1 - 1e-15)), samples)
 
     @property
+    def histogram(self) -> Mapping[float, int]:
+        """How often each value occurs. More than the mean must be known."""
+        if self.errors is None:
+            assert self.counts is not None
+            return self.counts
+        return {1.0: self.errors, 0.0: self.samples - self.errors}
+
+    @property
     def methods(self) -> tuple[str, ...]:
         """The methods that are valid for such losses, tightest first."""
         if self.errors is not None:
@@ -50,10 +61,13 @@ def upper_bound(method: str, losses: Losses, log_delta: float) -> float:
         return min(1.0, round_up(losses.risk + hoeffding_gap(losses.samples, log_delta)))
     if method == "kl":
         return kl_upper(losses.risk, -log_delta / losses.samples)
+    if method == SEQUENTIAL:
+        from pacbound.numerics.betting import betting_upper
+
+        return betting_upper(losses.histogram, log_delta)
     if losses.errors is not None:  # On 0/1 losses Gaffke's bound is the binomial one.
         return binomial_upper(losses.errors, losses.samples, log_delta)
-    assert losses.counts is not None
-    return gaffke_upper(losses.counts, log_delta)
+    return gaffke_upper(losses.histogram, log_delta)
 
 
 def lower_bound(method: str, losses: Losses, log_delta: float) -> float:
@@ -63,10 +77,13 @@ def lower_bound(method: str, losses: Losses, log_delta: float) -> float:
         return max(0.0, round_down(losses.risk) - round_up(gap))
     if method == "kl":
         return kl_lower(losses.risk, -log_delta / losses.samples)
+    if method == SEQUENTIAL:
+        from pacbound.numerics.betting import betting_lower
+
+        return betting_lower(losses.histogram, log_delta)
     if losses.errors is not None:
         return binomial_lower(losses.errors, losses.samples, log_delta)
-    assert losses.counts is not None
-    mirrored = {-loss: count for loss, count in losses.counts.items()}
+    mirrored = {-loss: count for loss, count in losses.histogram.items()}
     return max(0.0, -gaffke_upper(mirrored, log_delta, largest=0.0))
 
 

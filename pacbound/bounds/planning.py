@@ -11,6 +11,7 @@ from pacbound.numerics.kl import kl_upper
 from pacbound.numerics.search import first_true, last_true
 
 MAX_SAMPLES = 10**12
+_MOST_TEETH, _CLOSEST = 10_000, 1 / 200
 
 
 def fewest_samples(passes: Callable[[int], bool], least: int = 1) -> int | None:
@@ -56,11 +57,54 @@ class Test(NamedTuple):
         return fewest_samples(enough)
 
 
-def samples_for_power(test: Test, true_risk: float, power: float, enough: int) -> tuple[int, int]:
+def window(test: Test, true_risk: float, power: float, enough: int) -> tuple[int, int]:
+    """No n below the first reaches the power, and every n from the second on does.
+
+    A test that tosses a coin at the first count that does not pass can use all of delta. It is the
+    most powerful one (Neyman and Pearson), so its power rises with n. The binomial test's power is
+    below that by at most the chance of one count.
+    """
+    delta = math.exp(test.log_delta)
+    if test.method != "binomial" or delta < 1e-290 or not true_risk:
+        return 1, enough
+
+    def with_coin(samples: int) -> float:
+        most = test.allowed_errors(samples, math.floor(samples * test.limit))
+        level, next_level, chance, next_chance = (
+            binomial_cdf(errors, samples, risk)
+            for risk in (test.limit, true_risk)
+            for errors in (most, most + 1)
+        )
+        return chance + (next_chance - chance) * (delta - level) / (next_level - level)
+
+    def likeliest_count(samples: int) -> float:
+        """One more example cannot make the likeliest count likelier."""
+        mode = math.floor((samples + 1) * true_risk)
+        return binomial_cdf(mode, samples, true_risk) - binomial_cdf(mode - 1, samples, true_risk)
+
+    room = 1e-8 * min(power, 1 - power) + 1e-10  # For the rounding of these chances.
+    low = first_true(lambda n: with_coin(n) >= power - room, 1, enough)
+    high = first_true(lambda n: with_coin(n) - likeliest_count(n) >= power + room, low or 1, enough)
+    return low or 1, high or enough
+
+
+def is_slow(test: Test, true_risk: float, least: int, enough: int) -> bool:
+    """Whether the search of this window would take well over a second.
+
+    It takes a few steps for each tooth, unless the true risk is far enough from the limit to
+    stride over them.
+    """
+    rarer = min(test.limit, 1 - test.limit)
+    return (enough - least) * rarer > _MOST_TEETH and test.limit - true_risk < _CLOSEST * rarer
+
+
+def samples_for_power(
+    test: Test, true_risk: float, power: float, least: int, enough: int
+) -> tuple[int, int]:
     """The first n that reaches the power, and the n from which every larger one does.
 
-    The power saw-tooths, so no n up to `enough` may be skipped. But one more example allows no
-    error more or one, which bounds the power over a whole stretch of n from either end of it.
+    The power saw-tooths, so no n from `least` to `enough` may be skipped. But one more example
+    allows no error more or one, which bounds the power over a stretch of n from either end of it.
     """
     last_samples = last_errors = 0
 
@@ -91,4 +135,4 @@ def samples_for_power(test: Test, true_risk: float, power: float, enough: int) -
                 break
         return near
 
-    return walk(1, +1, reaches=False), walk(enough, -1, reaches=True) + 1
+    return walk(least, +1, reaches=False), walk(enough, -1, reaches=True) + 1

@@ -14,15 +14,25 @@ from pacbound.numerics.search import concave_maximum
 _MIRRORED = 2e-8
 
 
-def sum_upper(first: Losses, second: Losses, log_delta: float) -> float:
-    """The sum of the two true means is at most this, but with probability delta."""
+def sum_upper(first: Losses, second: Losses, log_delta: float, weight: float = 1.0) -> float:
+    """`weight` times the first true mean plus the second is at most this, but with chance delta."""
     most_first, most_second = surprises(first.samples, second.samples, log_delta)
 
     def total(share: float) -> float:
-        return bound_at(first, share * most_first) + bound_at(second, (1 - share) * most_second)
+        of_first = weight * bound_at(first, share * most_first)
+        return of_first + bound_at(second, (1 - share) * most_second)
 
     # The search is off by a few times the unevenness of `bound_at`, which the last term covers.
-    return min(2.0, concave_maximum(total, tolerance=4e-8) + 5 * _MIRRORED)
+    return min(weight + 1, concave_maximum(total, tolerance=4e-8) + 5 * weight * _MIRRORED)
+
+
+def is_proved_below(first: Losses, second: Losses, log_delta: float) -> bool:
+    """Whether the first true mean is proved to be the smaller."""
+    other = complement(second)
+    most_first, most_other = surprises(first.samples, other.samples, log_delta)
+    # One point of the search usually shows that it is not.
+    middle = bound_at(first, most_first / 2) + bound_at(other, most_other / 2)
+    return middle < 1 and sum_upper(first, other, log_delta) < 1
 
 
 def surprises(first: int, second: int, log_delta: float) -> tuple[float, float]:
@@ -42,7 +52,7 @@ def bound_at(losses: Losses, surprise: float) -> float:
     """The tightest upper bound at delta = exp(-surprise), for any delta up to 1."""
     if surprise >= math.log(2):
         return upper_bound(losses.methods[0], losses, -surprise)
-    counts = losses.counts or {1.0: losses.errors or 0, 0.0: losses.samples - (losses.errors or 0)}
+    counts = losses.histogram
     least = min(loss for loss, count in counts.items() if count)
     if surprise <= 0 or least == 1:
         return least

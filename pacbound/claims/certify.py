@@ -7,7 +7,7 @@ from decimal import ROUND_FLOOR, Context, Decimal
 from pacbound.claims.claim import Claim
 from pacbound.metrics.advice import Advice
 from pacbound.metrics.metric import Evidence, Interval, Metric, Observed
-from pacbound.numerics.rounding import EXACT, show_exact, show_up
+from pacbound.numerics.rounding import EXACT, show_down, show_exact, show_up
 from pacbound.results.certificate import Certificate, Group
 
 
@@ -38,6 +38,8 @@ def certify(
     ends = [_finite(upper, units.convert_bound), _finite(lower, units.convert_lower_bound)]
     at_least, at_most = ends if units.higher_is_better else reversed(ends)
     has_loss = claim.has_loss
+    if advice and advice.samples_needed:
+        advice = advice._replace(text=f"{advice.text} {claim.how_to_add}")
     return Certificate(
         command=claim.command,
         method=interval.method,
@@ -103,6 +105,8 @@ def _statement(claim: Claim, interval: Interval) -> str:
     if math.isinf(interval.upper):
         direction = "low" if units.higher_is_better else "high"
         return f"{opening} nothing is proved of how {direction} {claim.subject} is."
+    if claim.win and interval.upper < 0:
+        return f"{opening} the new model is better: {_win(claim, *claim.win, interval)}."
     figure = f"{units.side} {units.show_bound(interval.upper, limit)}"
     if claim.budget.is_two_sided and interval.lower is not None and math.isfinite(interval.lower):
         other = f"{units.other_side} {units.show_lower_bound(interval.lower, limit)}"
@@ -111,3 +115,14 @@ def _statement(claim: Claim, interval: Interval) -> str:
         figure += " nats"
     ending = ": the bound is vacuous." if interval.upper >= claim.ceiling else "."
     return f"{opening} {claim.subject} is {figure}{ending}"
+
+
+def _win(claim: Claim, start: str, subject: str, interval: Interval) -> str:
+    """A rise in error of at most -2% is an error that is lower by at least 2%."""
+    units, among = claim.units, claim.subject.removeprefix(start)
+    among = among if among.count(",") > 1 else among.replace(",", "")
+    amount = f"at least {show_down(-interval.upper, units.percent)}"
+    if claim.budget.is_two_sided and interval.lower is not None:
+        amount += f" and at most {show_up(-interval.lower, units.percent)}"
+    direction = "higher" if units.higher_is_better or subject.endswith("score") else "lower"
+    return f"{subject}{among} is {direction} than the baseline's by {amount}"

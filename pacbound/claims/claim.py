@@ -9,6 +9,7 @@ from pacbound.results.record import Verdict
 from pacbound.results.units import RATE, Units
 
 INDEPENDENT = "The examples are independent draws from the population that the claim is about."
+AFRESH = "Draw them all afresh: adding examples until it passes voids the guarantee."
 GIBBS_SUBJECT = "the true risk of the Gibbs classifier"
 
 
@@ -52,6 +53,10 @@ class Claim(NamedTuple):
     rows: str = "examples"
     #: A quantile is bounded as it stands, and leaves the record's fields about a loss empty.
     has_loss: bool = True
+    #: Follows advice about more examples, and says how to add them validly.
+    how_to_add: str = AFRESH
+    #: In a comparison, how the subject begins, and what stands for that in the sentence of a win.
+    win: tuple[str, str] | None = None
     #: Leaves out the other methods and the advice, which cost more than the bound.
     brief: bool = False
 

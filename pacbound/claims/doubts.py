@@ -4,14 +4,41 @@ from collections.abc import Callable, Collection, Sequence
 
 from pacbound.bounds.budget import Budget
 from pacbound.errors import FileError
-from pacbound.examples.example import MISSING, Example, agreed, averaged
+from pacbound.examples.example import MISSING, ONE, ZERO, Example, Reading, agreed, averaged
 from pacbound.examples.repeats import Repeated
+from pacbound.examples.stream import Examples
 from pacbound.metrics.metric import Evidence
 from pacbound.metrics.summary import Summary
 from pacbound.readers.doubts import Doubt
 
 #: These stand for examples that got no answer, which --missing drop would leave out anyway.
 UNANSWERED = ("empty-rows", "filtered-rows")
+
+
+class DoubtError(FileError):
+    """A pass depends on a doubt."""
+
+    @classmethod
+    def of(cls, doubt: Doubt, what: str) -> "DoubtError":
+        return cls(
+            f"{doubt.cause}, and {what} on that; {doubt.fix}, or if all is as it should be, add "
+            f"--trust {doubt.kind}"
+        )
+
+
+def doubts_about(sides: Sequence[Examples]) -> tuple[list[Doubt], list[Repeated]]:
+    """The doubts and repeated ids of all models, once each: models may share a file."""
+    doubts = [doubt for side in sides for doubt in side.doubts()]
+    doubts += sides[0].shape.doubts(sides[0].name)
+    watchers = dict.fromkeys(side.repeats for side in sides)
+    return list(dict.fromkeys(doubts)), [one for ids in watchers for one in ids.repeated()]
+
+
+def notices_about(
+    sides: Sequence[Examples], doubts: Sequence[Doubt], repeats: Sequence[Repeated]
+) -> list[str]:
+    notices = [doubt.notice() for doubt in [*doubts, *(repeated.doubt for repeated in repeats)]]
+    return list(dict.fromkeys([*notices, *(text for side in sides for text in side.notices())]))
 
 
 def check_pass(
@@ -22,7 +49,7 @@ def check_pass(
     repeats: Sequence[Repeated],
     lacking: Sequence[tuple[Example, int]],
     settled: Collection[str],
-    can_average: bool,
+    reading: Reading,
 ) -> None:
     """Refuse a pass that rests on a doubt whose kind is not among the settled ones.
 
@@ -34,6 +61,8 @@ def check_pass(
             doubt.allows_no_pass for doubt in [*doubts, *([repeated.doubt] if repeated else [])]
         ):
             return False
+        if reading.is_fixed_set and repeated and repeated.rows_per_id > 1:
+            return False  # Near the whole set, a smaller delta does not make up for unseen repeats.
         marks_rows = any(doubt.marks_rows for doubt in doubts)
         changes = list(lacking) if any(doubt.kind == "unequal-attempts" for doubt in doubts) else []
 
@@ -44,7 +73,7 @@ def check_pass(
             changes += [(example, -count), (as_read(example), count)]
         for group in repeated.groups if repeated else ():
             group = [(as_read(example), count) for example, count in group]
-            one = averaged(group) if can_average else agreed(group)
+            one = averaged(group) if reading.can_average else agreed(group)
             changes += [*((example, -count) for example, count in group), (one, 1)]
         missing = sum(doubt.missing for doubt in doubts)
         if not changes and not missing:
@@ -63,7 +92,29 @@ def check_pass(
             continue
         alone = [doubt for doubt in doubts if not repeated and not survives([doubt], None)]
         doubt = repeated.doubt if repeated else max(alone or doubts, key=lambda one: one.missing)
-        raise FileError(
-            f"{doubt.cause}, and the pass depends on that; {doubt.fix}, or if all is as it should "
-            f"be, add --trust {doubt.kind}"
-        )
+        raise DoubtError.of(doubt, "the pass depends")
+
+
+def check_ranking(
+    holds: Callable[[Sequence[Sequence[Example]]], bool],
+    columns: Sequence[Sequence[Example]],
+    doubts: Sequence[Doubt],
+    repeats: Sequence[Repeated],
+    lacking: Sequence[tuple[Example, int]],
+    settled: Collection[str],
+) -> None:
+    """The same for the wins of a ranking, from each model's examples. None survives a repeat."""
+    doubts = [*doubts, *(one.doubt._replace(allows_no_pass=True) for one in repeats)]
+    if not (doubts := [doubt for doubt in doubts if doubt.kind not in settled]):
+        return
+    more = [MISSING] * sum(doubt.missing for doubt in doubts)
+    if any(doubt.kind == "unequal-attempts" for doubt in doubts):
+        more += [example for example, count in lacking for _ in range(count)]
+    if any(doubt.marks_rows for doubt in doubts):
+        columns = [
+            [one._replace(worst=ONE, best=ZERO) if one.doubted else one for one in column]
+            for column in columns
+        ]
+    gravest = max(doubts, key=lambda doubt: (doubt.allows_no_pass, doubt.missing))
+    if gravest.allows_no_pass or not holds([[*column, *more] for column in columns]):
+        raise DoubtError.of(gravest, "what is proved may depend")

@@ -1,23 +1,43 @@
 from collections.abc import Iterable
-from typing import Literal, Self
+from itertools import chain
+from typing import TYPE_CHECKING, Literal, Self
 
+from pacbound.bounds.holdout import SEQUENTIAL
 from pacbound.bounds.paired import disagreements
 from pacbound.claims.certify import certify_metric
 from pacbound.claims.claim import INDEPENDENT
 from pacbound.commands.shared import Budget, Certificate, Claim, Question, function
 from pacbound.commands.shared.check import TwoSidedCheck
-from pacbound.commands.shared.result_files import Columns, FileOptions, file_flags, metric_name
-from pacbound.errors import InputError
+from pacbound.commands.shared.evaluations import Sequential
+from pacbound.commands.shared.result_columns import Columns
+from pacbound.commands.shared.result_files import FileOptions, file_flags
+from pacbound.commands.shared.several_models import SeveralModels
+from pacbound.errors import FileError, InputError
 from pacbound.metrics.difference import Difference, Differences
-from pacbound.metrics.mean import Mean
 from pacbound.numerics.rounding import EXACT
-from pacbound.options import option
 from pacbound.options.call import Options
 from pacbound.options.groups import SAMPLES, Picture
-from pacbound.options.option import Choice, Count, Data, Real, argument, flag, limit, one_of
+from pacbound.options.option import (
+    Choice,
+    Count,
+    Data,
+    Real,
+    Switch,
+    argument,
+    flag,
+    limit,
+    one_of,
+    switch,
+)
 from pacbound.options.parsers import number_or_percent, path_or_data, whole
 from pacbound.results.chart import Chart
-from pacbound.results.units import Units
+from pacbound.results.units import ACCURACY, RATE, Units
+
+if TYPE_CHECKING:
+    from pacbound.examples.example import Counted
+    from pacbound.examples.stream import Examples
+
+_APART = "The two models' examples were drawn apart from each other, from the same population."
 
 
 class Disagreements(Options):
@@ -26,20 +46,16 @@ class Disagreements(Options):
     better: Count = flag(whole(0), "C", "Only the new model gets these right.")
 
 
-class PairedMetric(FileOptions):
-    metric: option.Name = flag(
-        metric_name,
-        "NAME",
-        "error (the default), accuracy, mean, recall, specificity, false-positive-rate, mae, "
-        "pass@K or pass^K.",
-    )
+class Arms(FileOptions):
+    unpaired: Switch = switch("The two models were run on different examples.")
 
 
-class Compare(Disagreements, TwoSidedCheck, Columns, PairedMetric, Picture):
+class Compare(Disagreements, TwoSidedCheck, Sequential, Columns, SeveralModels, Arms, Picture):
     """Bound how much worse a new model is than a baseline.
 
     Give three counts, or two files of results on the same examples: FILE is the new model's and
-    BASELINE the baseline's. Each may be a folder or a quoted pattern.
+    BASELINE the baseline's. Each may be a folder or a quoted pattern. If one FILE holds both,
+    name them with --models, the new one first.
 
     >>> round(compare(worse=30, better=25, samples=2000).bound, 7)
     0.0091693
@@ -54,6 +70,7 @@ class Compare(Disagreements, TwoSidedCheck, Columns, PairedMetric, Picture):
     method: Choice[Literal["gaffke", "kl", "hoeffding"]] = one_of("Default gaffke.")
 
     def claim(self, budget: Budget) -> Claim:
+        self.at_most_one(Sequential.sequential, Arms.unpaired, Compare.method)
         if self.has(Compare.file, Compare.baseline):
             self.forbid(*Disagreements.flags.values(), reason="the file gives the counts; drop it")
             return self.qualified(self._difference_claim(budget), log=None)
@@ -62,9 +79,12 @@ class Compare(Disagreements, TwoSidedCheck, Columns, PairedMetric, Picture):
         return claim._replace(assumptions=[INDEPENDENT, *claim.assumptions])
 
     def prove(self, claim: Claim) -> Certificate:
-        metric = Difference(self._mean(), self.method, span=claim.ceiling)
+        method = SEQUENTIAL if self.sequential else self.method
+        metric = Difference(self.paired_mean(), method, span=claim.ceiling)
+        if self.unpaired:
+            return self._prove_unpaired(claim)
         if self.has(Compare.file, Compare.baseline):
-            return self._prove_files(claim, metric)
+            return self._prove_paired(claim, metric)
         worse, better, samples = map(self.required, (Compare.worse, Compare.better, SAMPLES))
         if worse + better > samples:
             reason = f"with --better, more than the {samples:,} examples; check all"
@@ -82,20 +102,8 @@ class Compare(Disagreements, TwoSidedCheck, Columns, PairedMetric, Picture):
             twin = twin.changed(count, round(self.required(count) * ratio))
         return twin
 
-    def _mean(self) -> Mean:
-        if self.metric is None:
-            return Mean()
-        from pacbound.metrics.catalogue import named
-
-        metric = named(self.metric, None, is_score=False)
-        if not isinstance(metric, Mean) or not metric.can_pair:
-            reason = "no bound is proved on its difference; bound each model with validate"
-            raise self.refusal(Compare.metric, reason)
-        self.check_attempts(metric)
-        return metric
-
     def _difference_claim(self, budget: Budget) -> Claim:
-        mean = self._mean()
+        mean = self.paired_mean()
         in_own_units = self.range is not None and self.metric in (None, "mean", "mae")
         span = float(EXACT.subtract(*reversed(self.ends()))) if in_own_units else 1.0
         margin = None if self.margin is None else float(self.margin)
@@ -105,48 +113,91 @@ class Compare(Disagreements, TwoSidedCheck, Columns, PairedMetric, Picture):
             raise self.refusal(Compare.margin, f"{outcome} would pass this margin; {fix}")
         if span != 1 and self.is_percentage(Compare.margin):
             raise self.refusal(Compare.margin, "give it in the column's own units, without %")
-        name, noun = "error", "rise in error"
-        if self.has(Columns.score, Columns.loss):
-            name, noun = "loss", "rise in loss" if self.score is None else "loss in score"
+        is_score = self.score is not None or (
+            self.has_columns_of_scores() and (self.range is not None or self.metric == "mean")
+        )
+        name, noun, plain = "error", "rise in error", "error"
+        if is_score or self.loss is not None:
+            name, noun = "loss", "loss in score" if is_score else "rise in loss"
+            plain = "mean score" if is_score else "mean loss"
         units = Units("number" if in_own_units or self.metric == "mae" else "rate")
         if self.metric:
-            if self.metric == "mean" and not self.has(Columns.score, Columns.loss):
+            if self.metric == "mean" and name != "loss":
                 raise self.refusal(Compare.metric, "name its column with --score or --loss")
-            is_score = self.metric == "mean" and self.score is not None
-            is_higher = mean.higher_is_better or self.metric == "accuracy" or is_score
-            name, noun = self.metric, f"{mean.noun or self.metric}, less the baseline's,"
+            is_higher = mean.higher_is_better or self.metric == "accuracy"
+            is_higher |= self.metric == "mean" and is_score
+            name, plain = self.metric, mean.noun or self.metric
+            noun = f"{plain}, less the baseline's,"
             units = units._replace(mirror=0.0 if is_higher else None)
         held_out = "Neither model was trained, tuned or chosen on these examples."
-        return self.new_claim(
+        subject = f"the new model's true {noun}"
+        claim = self.new_claim(
             budget,
             margin,
-            f"the new model's true {noun}",
+            subject,
             f"difference in true {mean.noun or self.metric or 'risk'}, "
             "the new model's less the baseline's",
-            self.reuse_assumptions() or [held_out],
+            [*(self.reuse_assumptions() or [held_out]), *([_APART] if self.unpaired else [])],
             units,
             ceiling=span,
-        )._replace(metric=name, rows=mean.rows)
+        )
+        win = subject.removesuffix(","), f"its true {plain}"
+        claim = claim._replace(metric=name, rows=mean.rows, win=win)
+        if self.unpaired:  # Each model's own mean is shown too.
+            own = ACCURACY if units.higher_is_better else RATE
+            if in_own_units:
+                ends = (0.0, span) if self.metric == "mae" else tuple(map(float, self.ends()))
+                own = Units("score" if is_score else "loss", ends[0], ends[1])
+            claim = claim._replace(group_units=ACCURACY if is_score and own is RATE else own)
+        return self.with_looks(claim, self.sequential, could_be=not self.unpaired)
 
-    def _prove_files(self, claim: Claim, metric: Difference) -> Certificate:
-        from pacbound.examples.example import Counted
+    def _sides(self) -> "list[Examples]":
+        """The new model's examples and the baseline's."""
+        reading = self.reading()._replace(grading=self.paired_mean().grading)
+        if self.has(Compare.models, Compare.model_column):
+            if len(self.models) != 2 or self.baseline is not None:
+                raise InputError("for two models in one file, give that file and --models NEW,OLD")
+            return list(self.models_in(self.file, (), reading).values())
+        if self.file is None or self.baseline is None:
+            raise InputError(
+                "compare needs two files, or one with --models; run `pacbound compare NEW BASELINE`"
+            )
+        if all(isinstance(side, str) and side == "-" for side in (self.file, self.baseline)):
+            raise InputError("standard input can be read once only; name a file for one of the two")
+        return [self.examples(side, (), reading) for side in (self.file, self.baseline)]
+
+    def _prove_paired(self, claim: Claim, metric: Difference) -> Certificate:
         from pacbound.examples.pairing import Pairing
         from pacbound.metrics.summary import Summary
 
-        if self.file is None or self.baseline is None:
-            raise InputError("compare needs two files; run `pacbound compare NEW BASELINE`")
-        if all(isinstance(side, str) and side == "-" for side in (self.file, self.baseline)):
-            raise InputError("standard input can be read once only; name a file for one of the two")
-        reading = self.reading()._replace(grading=metric.grading)
-        sides = [self.examples(side, (), reading) for side in (self.file, self.baseline)]
-        pairing = Pairing(*sides)
+        pairing = Pairing(*(sides := self._sides()))
         differences: Iterable[Counted] = pairing.differences()
         if metric.grading == "attempts":
             differences = sides[0].shape.watching(differences)
-        summary = Summary(metric.tally, differences, sides[0].name)
-        worded = self.qualified(self._difference_claim(claim.budget), sides[0].parts[0].table.log)
-        worded = worded._replace(brief=claim.brief)
+        summary = Summary(metric.tally, sides[0].name).of(differences)
+        worded = self._worded(claim, sides[0])
         return self.certify_files(worded, metric, summary, sides, pairing.notices())
+
+    def _prove_unpaired(self, claim: Claim) -> Certificate:
+        from pacbound.metrics.summary import Summary
+        from pacbound.metrics.unpaired import BASELINE, NEW, Unpaired
+
+        if self.models and self.model_column is None:
+            raise self.refusal(Arms.unpaired, "the columns of --models share their rows; drop it")
+        metric, (new, baseline) = Unpaired(self.paired_mean(), claim.ceiling), self._sides()
+        new.set_against(baseline, (NEW, BASELINE))
+        examples: Iterable[Counted] = chain(new.counted(), baseline.counted())
+        if metric.grading == "attempts":
+            examples = new.shape.watching(examples)
+        summary = Summary(metric.tally, f"{new.name} and {baseline.name}").of(examples)
+        ours, theirs = ({part.table.sha256() for part in one.parts} for one in (new, baseline))
+        if ours & theirs - {None} and self.model_column is None:
+            raise FileError("both models have a file with the same content; check the two names")
+        return self.certify_files(self._worded(claim, new), metric, summary, [new, baseline])
+
+    def _worded(self, claim: Claim, new: "Examples") -> Claim:
+        worded = self.qualified(self._difference_claim(claim.budget), new.parts[0].table.log)
+        return worded._replace(brief=claim.brief)
 
 
 compare = function(Compare)

@@ -7,6 +7,7 @@ from pacbound.bounds.compression import code_cost
 from pacbound.commands.shared import Budget, Certificate, Claim, Question, function
 from pacbound.commands.shared.check import CountedCheck
 from pacbound.errors import FileError
+from pacbound.metrics.mean import Mean
 from pacbound.options.groups import TIGHTEST, Picture
 from pacbound.options.option import Choice, Count, File, Switch, flag, one_of, switch
 from pacbound.options.parsers import MAX_NATS, path, whole
@@ -44,7 +45,9 @@ class Compression(CountedCheck, Picture):
         bits = self.bits or 8 * self._bytes_in(self.required(Compression.model_file))
         cost = code_cost(bits, self.prefix_free)
         claim = claim._replace(budget=claim.budget.shared(cost, "other_codes"))
-        return replace(self.certify_counts(claim, self.method, lower=False), bits=bits, kl=cost)
+        return replace(
+            self.certify_counts(claim, Mean(self.method), lower=False), bits=bits, kl=cost
+        )
 
     def _bytes_in(self, path: str) -> int:
         named = self.typed(Compression.model_file)

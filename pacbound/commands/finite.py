@@ -3,6 +3,7 @@ from typing import Literal
 
 from pacbound.commands.shared import Budget, Certificate, Claim, Question, function
 from pacbound.commands.shared.check import CountedCheck, TwoSidedCheck
+from pacbound.metrics.mean import Mean
 from pacbound.options.groups import CLASS_SIZES, TIGHTEST, ClassSize, Picture
 from pacbound.options.option import Choice, one_of
 
@@ -29,7 +30,7 @@ class Finite(CountedCheck, TwoSidedCheck, ClassSize, Picture):
         return self.counted_claim(budget, "one model from a finite class", assumptions)
 
     def prove(self, claim: Claim) -> Certificate:
-        record = self.certify_counts(claim, self.method)
+        record = self.certify_counts(claim, Mean(self.method))
         return replace(record, log_hypotheses=self.log_class_size())
 
 

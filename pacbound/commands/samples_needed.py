@@ -8,6 +8,7 @@ from pacbound.claims.certify import with_confidence
 from pacbound.claims.claim import INDEPENDENT
 from pacbound.commands.shared import Budget, Command, Question, function
 from pacbound.commands.shared.check import fixed_beforehand
+from pacbound.commands.shared.comparison_goal import APPROXIMATE, ComparisonGoal
 from pacbound.numerics.rounding import round_up, show_down, show_exact
 from pacbound.options import groups
 from pacbound.options.groups import CLASS_SIZES, ClassSize, Complexity, Confidence, Picture
@@ -18,8 +19,6 @@ from pacbound.results.plan import Plan
 
 Method = Literal["binomial", "kl", "hoeffding", "seeger", "mcallester"]
 
-# The exact search for --true-risk takes time in proportion to limit / (limit - true risk).
-_CLOSEST = 1 / 5000
 _FIXED_SIZE = "The number of examples is fixed first: adding more until the gate passes voids it."
 _TOO_MANY = "it takes more than 10^12 examples; ask for less"
 
@@ -29,14 +28,17 @@ class Goal(groups.RiskLimit):
     errors: Count = groups.ERRORS
     risk: Real = flag(rate, "RATE", "The empirical risk that you expect.")
     true_risk: Real = flag(rate, "RATE", "The true error that you expect.")
-    power: Real = flag(rate, "RATE", "Chance of passing at --true-risk. Default 80%.")
+    power: Real = flag(rate, "RATE", "The chance of passing that you want. Default 80%.")
 
 
-class SamplesNeeded(Goal, Confidence, ClassSize, Complexity, Picture, Command[Plan]):
+class SamplesNeeded(
+    Goal, ComparisonGoal, Confidence, ClassSize, Complexity, Picture, Command[Plan]
+):
     """Find the size of test set that a guarantee takes.
 
     Ask with --gap, or with --max-risk and one of --errors (default 0), --risk and --true-risk. The
-    last makes passing likely, not merely possible.
+    last makes passing likely, not merely possible. To plan a comparison of two models, ask with
+    --margin and --disagreement.
 
     >>> plan = samples_needed(max_risk="3%", true_risk="2%")
     >>> plan.first_samples, plan.samples
@@ -59,7 +61,10 @@ class SamplesNeeded(Goal, Confidence, ClassSize, Complexity, Picture, Command[Pl
 
     def run_briefly(self) -> Plan:
         self.at_most_one(*CLASS_SIZES, *Complexity.flags.values())
-        target = self.exactly_one(Goal.gap, Goal.max_risk, Goal.min_accuracy)
+        target = self.exactly_one(Goal.gap, Goal.max_risk, Goal.min_accuracy, ComparisonGoal.margin)
+        if self.margin is not None:
+            return self._for_comparison()
+        self.forbid(*ComparisonGoal.flags.values(), reason="it goes with --margin; add that")
         expected = self.at_most_one(Goal.gap, Goal.errors, Goal.risk, Goal.true_risk)
         if self.true_risk is None:
             self.forbid(Goal.power, reason="it goes with --true-risk; add that")
@@ -83,6 +88,8 @@ class SamplesNeeded(Goal, Confidence, ClassSize, Complexity, Picture, Command[Pl
         return replace(plan, allowed_errors=self._losses(samples).errors)
 
     def chart(self, record: Plan) -> Chart:
+        if self.margin is not None:
+            return self.comparison_chart(record, self._budget(), self._power())
         if self.true_risk is not None and record.limit is not None:
             return self._power_chart(record, self._test(record.limit), float(self.true_risk))
         sizes = [n for n in planning.sizes_around(record.samples) if n >= (self.errors or 0)]
@@ -108,14 +115,13 @@ class SamplesNeeded(Goal, Confidence, ClassSize, Complexity, Picture, Command[Pl
         reason = "--true-risk plans a count of errors; use --risk instead"
         self.forbid(*Complexity.flags.values(), reason=reason)
         power, test = self._power(), self._test(limit)
-        if not 1e-9 <= power <= 1 - 1e-9:
-            raise self.refusal(Goal.power, "give a chance between 0 and 1, such as 80%")
         if (enough := test.surely_enough(true_risk, power)) is None:
             raise self.refusal(Goal.true_risk, _TOO_MANY)
-        if limit - true_risk < _CLOSEST * min(limit, 1 - limit):
+        least, enough = planning.window(test, true_risk, power, enough)
+        if planning.is_slow(test, true_risk, least, enough):
             reason = f"too near the limit to search exactly; {enough:,} examples are surely enough"
             raise self.refusal(Goal.true_risk, reason)
-        first, samples = planning.samples_for_power(test, true_risk, power, enough)
+        first, samples = planning.samples_for_power(test, true_risk, power, least, enough)
         notices = []
         if first < samples:
             notices.append(
@@ -134,6 +140,18 @@ class SamplesNeeded(Goal, Confidence, ClassSize, Complexity, Picture, Command[Pl
             power=test.power(samples, true_risk),
             notices=notices,
         )
+
+    def _for_comparison(self) -> Plan:
+        reason = "--margin plans a comparison; give --disagreement instead"
+        self.forbid(Goal.errors, Goal.risk, Goal.true_risk, reason=reason)
+        self.forbid(*Complexity.flags.values(), *ClassSize.flags.values(), reason=reason)
+        self.forbid(SamplesNeeded.method, reason="the plan is for compare's default; drop it")
+        comparison = self.comparison(self._budget())
+        if (samples := comparison.fewest_samples(self._power())) is None:
+            raise self.refusal(ComparisonGoal.margin, _TOO_MANY)
+        power = comparison.power(samples)
+        plan = self._plan("gaffke", samples, self.comparison_statement(samples, power))
+        return replace(plan, power=power, limit=comparison.margin, notices=[APPROXIMATE])
 
     def _power_chart(self, plan: Plan, test: planning.Test, risk: float) -> Chart:
         first = plan.first_samples or plan.samples
@@ -185,7 +203,9 @@ class SamplesNeeded(Goal, Confidence, ClassSize, Complexity, Picture, Command[Pl
         return self.has(*Complexity.flags.values())
 
     def _power(self) -> float:
-        return 0.8 if self.power is None else float(self.power)
+        if not 1e-9 <= (power := 0.8 if self.power is None else float(self.power)) <= 1 - 1e-9:
+            raise self.refusal(Goal.power, "give a chance between 0 and 1, such as 80%")
+        return power
 
     def _methods(self) -> Sequence[str]:
         return ("seeger", "mcallester") if self._has_kl() else self._losses(1).methods

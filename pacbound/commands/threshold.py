@@ -80,7 +80,7 @@ class Threshold(RowOptions, Check, Picture):
         reading = reading if self.min_precision is None else reading._replace(range=self.ends())
         examples = self.examples(self.file, self.files, reading)
         need_negatives = self.max_false_positive_rate is not None
-        summary = Summary(lambda: ScoreTally(need_negatives), examples.counted(), examples.name)
+        summary = Summary(lambda: ScoreTally(need_negatives), examples.name).of(examples.counted())
         thresholds = self._thresholds(summary.whole)
         proved = thresholds.proved(goals, budget.log_upper)
         chosen = proved[-1:] if self.min_recall is None else proved[:1]
@@ -165,7 +165,7 @@ def _advice(thresholds: "Thresholds", goals: "Sequence[Goal]", log_each: float) 
         choices = [f"{_worded([goal])} alone" for goal in alone if goal]
     counts = f"{len(thresholds.positives):,} positives and {len(thresholds.negatives):,} negatives"
     if not choices:
-        return f"With {counts}, no limit can be proved; it takes more examples."
+        return f"With {counts}, no limit can be proved; it takes a larger, fresh set."
     return f"These {counts} would prove {'; or '.join(choices)}."
 
 

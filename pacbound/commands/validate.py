@@ -1,14 +1,17 @@
 import math
 import os
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, cast
 
 from pacbound.commands.shared import Budget, Certificate, Claim, Question, function
 from pacbound.commands.shared.check import CountedCheck, TwoSidedCheck
+from pacbound.commands.shared.evaluations import Evaluation
 from pacbound.commands.shared.measures import Measure
-from pacbound.commands.shared.result_files import Columns, FileOptions, file_flags
+from pacbound.commands.shared.result_columns import Columns
+from pacbound.commands.shared.result_files import FileOptions, file_flags
 from pacbound.errors import InputError
-from pacbound.metrics.mean import Sample
+from pacbound.metrics.mean import Mean, Sample
+from pacbound.metrics.metric import Metric
 from pacbound.options import option
 from pacbound.options.groups import TIGHTEST, Counts, Picture
 from pacbound.options.option import Choice, Data, argument, flag, one_of
@@ -18,6 +21,8 @@ from pacbound.results.units import Units
 
 if TYPE_CHECKING:
     from pacbound.examples.part import Part
+    from pacbound.examples.stream import Examples
+    from pacbound.metrics.summary import Summary
     from pacbound.readers.table import Log
 
 _HELD_OUT = "The model was not trained, tuned or chosen on these examples."
@@ -28,7 +33,7 @@ class ArrayFiles(FileOptions):
     prediction_file: Data = flag(path_or_data, "FILE", "Predictions or class scores, as .npy.")
 
 
-class Validate(CountedCheck, TwoSidedCheck, Measure, Picture, ArrayFiles):
+class Validate(CountedCheck, TwoSidedCheck, Evaluation, Picture, ArrayFiles):
     """Bound one model's true error, recall, F1, AUC, latency and more.
 
     Give counts, or a FILE of results: CSV, JSON, Parquet, xlsx, an evaluation log, or - for
@@ -52,6 +57,7 @@ class Validate(CountedCheck, TwoSidedCheck, Measure, Picture, ArrayFiles):
 
     def claim(self, budget: Budget) -> Claim:
         if self._has_rows():
+            self._check_stopping()
             self.forbid(*Counts.flags.values(), reason="the file gives the counts; drop it")
             # Until the file is read, the kind of result is known only if the options show it.
             is_score = self.has(Columns.score, Measure.min_score) or self.metric == "mean"
@@ -73,31 +79,48 @@ class Validate(CountedCheck, TwoSidedCheck, Measure, Picture, ArrayFiles):
             for_files.append(Measure.metric)
         self.forbid(*for_files, reason="it needs a file; name one")
         claim = self.counted_claim(budget, "one fixed model", self._assumptions())
-        if not self.has(Measure.metric, Measure.min, Measure.max):
-            return claim
-        measured = self.measured("label", is_counted=True)
-        limit, subject = self.loss_limit(measured, measured.units), f"the true {measured.noun}"
-        claim = self.new_claim(
-            budget, limit, subject, claim.quantity, claim.assumptions, measured.units
-        )
-        return claim._replace(metric=measured.name)
+        if self.has(Measure.metric, Measure.min, Measure.max):
+            measured = self.measured("label", is_counted=True)
+            limit, subject = self.loss_limit(measured, measured.units), f"the true {measured.noun}"
+            claim = self.new_claim(
+                budget, limit, subject, claim.quantity, claim.assumptions, measured.units
+            )._replace(metric=measured.name)
+        metric = self.evaluated(self.method)
+        return self.gathered(_scoped(claim, metric, None), metric)
 
     def prove(self, claim: Claim) -> Certificate:
+        metric = self.evaluated(self.method)
         if not self._has_rows():
-            return self.certify_counts(claim, self.method)
+            self.check_population(self.required(Counts.samples))
+            return self.certify_counts(claim, cast(Mean, metric))
         from pacbound.metrics.summary import Summary
 
-        metric = self.chosen_metric(self.method)
-        reading = self.reading()._replace(grading=metric.grading, can_average=metric.can_average)
+        reading = self.reading()._replace(
+            grading=metric.grading,
+            can_average=metric.can_average,
+            is_live=self.stop_early,
+            is_fixed_set=bool(self.population),
+        )
         examples = self.examples(self.file, self.files, reading)
         first = examples.first_part(self._check_kind)
-        summary = Summary(metric.tally, examples.shape.watching(examples.counted()), examples.name)
-        worded = self._file_claim(claim.budget, first.kind, summary.whole, first.table.log)
-        return self.certify_files(worded._replace(brief=claim.brief), metric, summary, [examples])
+        is_one_stream = len(examples.openers) == 1 and not (first.table.log or first.keyed)
+        if self.stop_early or (self.sequential and self.plot and is_one_stream and not reading.by):
+            from pacbound.claims.looks import Looks
+
+            worded = self._file_claim(claim.budget, first.kind, None, None)
+            looks = Looks(worded, cast(Mean, metric), examples, draws=bool(self.plot))
+            return looks.certificate(
+                lambda summary: self._certify(claim, cast("Summary[object]", summary), examples)
+            )
+        summary = Summary(metric.tally, examples.name)
+        return self._certify(
+            claim, summary.of(examples.shape.watching(examples.counted())), examples
+        )
 
     def chart(self, record: Certificate) -> Chart | None:
-        if record.slices or (record.sources and (record.errors is None or record.unit != "rate")):
-            return None
+        is_counted = record.errors is not None and record.unit == "rate" and not record.graded
+        if record.chart or record.slices or (record.sources and not is_counted):
+            return record.chart
         # A file of errors has the curve of its counts.
         counts = self.without(
             Validate.file, Validate.files, Measure.metric, *file_flags(self.flags)
@@ -120,6 +143,35 @@ class Validate(CountedCheck, TwoSidedCheck, Measure, Picture, ArrayFiles):
             )
         return arrays | {"label": pair[0], "prediction": pair[1]}
 
+    def _certify(
+        self, claim: Claim, summary: "Summary[object]", examples: "Examples"
+    ) -> Certificate:
+        metric, first = self.evaluated(self.method), examples.parts[0]
+        if self.population:
+            self.check_population(metric.observed(summary.whole).samples)
+        worded = self._file_claim(claim.budget, first.kind, summary.whole, first.table.log)
+        record = self.certify_files(worded._replace(brief=claim.brief), metric, summary, [examples])
+        if self.judge is None or summary.slices or claim.brief:
+            return record
+        from pacbound.claims.judges import with_each_alone
+        from pacbound.metrics.judge import Grades
+
+        return with_each_alone(record, cast(Grades, summary.whole), claim.budget)
+
+    def _check_stopping(self) -> None:
+        if not self.stop_early:
+            return
+        from pacbound.readers.paths import is_several
+
+        reason = "--stop-early reads one stream of rows; use --sequential in its place"
+        self.forbid(Columns.by, Columns.cluster, Columns.expect, reason=reason)
+        paths = [path for path in (self.file, *self.files) if isinstance(path, str)]
+        if len(paths) > 1 or any(map(is_several, paths)):
+            raise InputError(f"there are several files, but {reason}")
+        self.forbid(Validate.adaptive, reason="where --stop-early stops tells more; drop one")
+        if not self.limits():
+            raise self.refusal(Validate.stop_early, "it needs a limit; add one such as --max-risk")
+
     def _has_rows(self) -> bool:
         results = Columns.label, Columns.prediction, Columns.score, Columns.loss
         return self.has(Validate.file, Validate.files, *ArrayFiles.flags.values(), *results)
@@ -129,7 +181,7 @@ class Validate(CountedCheck, TwoSidedCheck, Measure, Picture, ArrayFiles):
 
     def _file_claim(self, budget: Budget, kind: str, evidence: object, log: "Log | None") -> Claim:
         """Before the file is read, there is no evidence."""
-        metric = self.chosen_metric(self.method)
+        metric = self.evaluated(self.method)
         samples = evidence.values() if isinstance(evidence, dict) else [evidence]
         is_counted = all(
             isinstance(one, Sample) and one.worst.errors is not None for one in samples
@@ -142,8 +194,6 @@ class Validate(CountedCheck, TwoSidedCheck, Measure, Picture, ArrayFiles):
             quantity = (
                 f"true {'error' if kind == 'label' or is_counted else 'risk'} of one fixed model"
             )
-        if scope := metric.scope(evidence):
-            subject, quantity = f"{subject}, {scope},", f"{quantity}, {metric.scope(None)}"
         limit, has_loss = self.loss_limit(measured, units), metric.grading != "values"
         claim = self.new_claim(budget, limit, subject, quantity, self._assumptions(), units)
         column = units if units.unit in ("score", "loss") else None
@@ -151,15 +201,27 @@ class Validate(CountedCheck, TwoSidedCheck, Measure, Picture, ArrayFiles):
             column = Units("score" if kind == "score" else "loss", *map(float, self.ends()))
         claim = claim._replace(metric=measured.name, rows=metric.rows, has_loss=has_loss)
         claim = claim._replace(column=column, group_units=measured.units)
-        return self.qualified(claim if has_loss else claim._replace(ceiling=math.inf), log)
+        claim = _scoped(claim if has_loss else claim._replace(ceiling=math.inf), metric, evidence)
+        return self.gathered(self.qualified(claim, log), metric)
 
     def _check_kind(self, part: "Part") -> None:
+        if part.table.log:
+            reason = "a log is not one stream of rows in random order; use --sequential"
+            self.forbid(Validate.stop_early, reason=reason)
         limits = {"score": Measure.min_score, "loss": Measure.max_loss}
         fitting = limits.pop(part.kind, Measure.max_risk)
         self.forbid(*limits.values(), reason=f"the column is a {part.kind}; use {fitting}")
         if self.metric == "mean" and part.kind == "label":
             reason = "it needs --score or --loss; for labels use --metric error or accuracy"
             raise self.refusal(Measure.metric, reason)
+
+
+def _scoped(claim: Claim, metric: Metric[object], evidence: object) -> Claim:
+    """With the classes, groups or fixed set that the claim covers."""
+    if not (scope := metric.scope(evidence)):
+        return claim
+    quantity = f"{claim.quantity}, {metric.scope(None)}"
+    return claim._replace(subject=f"{claim.subject}, {scope},", quantity=quantity)
 
 
 validate = function(Validate)

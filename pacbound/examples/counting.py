@@ -1,7 +1,7 @@
-"""The fast ways through a plain table, for metrics that ignore the order of its rows."""
+"""The ways through a plain table: fast for metrics that ignore order, or one row at a time."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import islice
 
@@ -46,6 +46,21 @@ def counted_rows(part: Part, repeats: Repeats) -> Iterator[Counted]:
             yield from bulk.emptied()
     yield from _accounted(part, graded, counts)
     yield from bulk.emptied() if bulk else ()
+
+
+def single_rows(part: Part, repeats: Repeats) -> Iterator[Counted]:
+    """No row is graded, or enters the account, before it is asked for."""
+    blocks: Iterable[tuple[RowBlock, list[Sequence[str]]]] = part.blocks(part.ids)
+    if part.reading.is_live and not part.table.is_live:
+        blocks = list(blocks)  # Its doubts are known only at its end.
+    for block, id_cells in blocks:
+        for index in range(len(block.numbers)):
+            example = part.graded(block.only([index]))[0].example
+            if example and id_cells:
+                ids = [column[index : index + 1] for column in id_cells]
+                repeats.add(part, ids, None, [example].__getitem__)
+            if example:
+                yield example, 1
 
 
 def _accounted(part: Part, rows: list[Graded], counts: Counter[Row]) -> Iterator[Counted]:

@@ -15,7 +15,7 @@ ZERO, ONE = Decimal(0), Decimal(1)
 #: Far finer than a float, and coarse enough that sums of losses are exact.
 FINE = Context(prec=28, Emin=-300)
 
-Role = Literal["label", "prediction", "score", "loss", "cluster", "group", "id"]
+Role = Literal["label", "prediction", "score", "loss", "judge", "cluster", "group", "id"]
 #: What a metric takes from a row: any result, a class of two or of many, a class with a score, an
 #: absolute error, a number without a range, or one attempt's success.
 Grading = Literal["results", "binary", "classes", "ranked", "errors", "values", "attempts"]
@@ -42,6 +42,14 @@ class Reading(NamedTuple):
     positive: str | None = None
     #: Whether the metric is linear in the results, so that repeats of an example may be averaged.
     can_average: bool = True
+    #: Whether the examples were drawn from a fixed set, so that none may come twice.
+    is_fixed_set: bool = False
+    #: The group of every example, where the groups are whole files.
+    group: str | None = None
+    #: Where one file holds several models: their columns, or the column of their names.
+    model_columns: Sequence[str] = ()
+    #: Whether the reading may stop at any row, and the rows may still be being written.
+    is_live: bool = False
 
 
 class Example(NamedTuple):
@@ -56,7 +64,8 @@ class Example(NamedTuple):
     slice: Slice = ()
     cluster: str | None = None
     group: str | None = None
-    #: In a comparison the loss is a difference, and this is the baseline's own: worst and best.
+    #: The worst and best loss that this one is set against. In a comparison the loss is a
+    #: difference, and this is the baseline's own. Beside a trusted grade it is the judge's.
     baseline: tuple[Decimal, Decimal] | None = None
     #: Whether --missing drop leaves it out. Its slice must still have other examples.
     dropped: bool = False

@@ -32,9 +32,7 @@ class LogReader:
     def read(self, part: Part, log: Log) -> dict[Identity, Example]:
         """The examples of a log, each once for every slice that it has rows in."""
         table, self._logs = part.table, self._logs + 1
-        naming = [table.columns[part.roles["id"]]] if "id" in part.roles else list(log.example)
-        others = [*log.variants, log.repeat_column, log.question, "target"]
-        columns = naming + [name for name in others if name and name in table.columns]
+        naming, columns = log_columns(part, log)
         positions = list(map(table.columns.index, columns))
         attempts: Counter[Identity] = Counter()
         must_differ = bool(log.repeat_column) or not log.repeats
@@ -90,6 +88,14 @@ class LogReader:
                 f"{name} holds several values of {held}; choose one with {choices}, or bound each "
                 f"by adding {slices}"
             )
+
+
+def log_columns(part: Part, log: Log) -> tuple[list[str], list[str]]:
+    """The columns that name an example, and those with all others that its identity rests on."""
+    known = part.table.columns
+    naming = [known[part.roles["id"]]] if "id" in part.roles else list(log.example)
+    others = [*log.variants, log.repeat_column, log.question, "target"]
+    return naming, naming + [name for name in others if name and name in known]
 
 
 def _check_repeats(part: Part, log: Log, name: str, repeats: Sequence[Example]) -> None:

@@ -80,6 +80,18 @@ class ScoreGrader(_NumberGrader):
         yield Run(like, values, self._scale)
 
 
+class JudgeGrader(Grader):
+    """For a trusted grade, which most rows lack, and a judge's on the same scale."""
+
+    def __init__(self, trusted: ScoreGrader, judge: ScoreGrader) -> None:
+        self._trusted, self._judge = trusted, judge
+        self.positions = (*trusted.positions, *judge.positions)
+
+    def grade(self, cells: Row) -> tuple[Example, str]:
+        (trusted, _), (judge, mark) = self._trusted.grade(cells[:1]), self._judge.grade(cells[1:])
+        return trusted._replace(baseline=(judge.worst, judge.best)), mark
+
+
 class ErrorGrader(_NumberGrader):
     """For the absolute difference of a regression's labels and predictions."""
 

@@ -7,7 +7,7 @@ from itertools import chain, compress, islice, repeat, zip_longest
 from typing import NamedTuple
 
 from pacbound.errors import FileError, quoted
-from pacbound.examples.example import Example
+from pacbound.examples.example import Example, Slice
 from pacbound.examples.part import ROWS_REMEMBERED, Graded, Part
 from pacbound.examples.repeats import name_of
 from pacbound.examples.stream import Examples
@@ -19,7 +19,7 @@ _SAME = "run both models on the same examples"
 _UNMATCHED = Graded(None, "unmatched")
 
 
-class _Rows(NamedTuple):
+class Rows(NamedTuple):
     """Consecutive rows of one model, as columns."""
 
     part: Part
@@ -31,42 +31,54 @@ class _Rows(NamedTuple):
     #: Says where each stands in a plain table.
     block: RowBlock | None = None
 
+    def slices(self) -> list[Slice | str] | None:
+        """Each row's slice, or why it is left out. None if all are kept, in no slice."""
+        if not self.part.selector.positions:
+            return None
+        return [one.example.slice if one.example else one.mark for one in self.graded]
+
 
 class Pairing:
     def __init__(self, new: Examples, baseline: Examples) -> None:
         self._new, self._baseline = new, baseline
         self._both = f"{new.name} and {baseline.name}"
         self._has_ids = self._has_questions = False
+        self._check_alike(new.first_part(), baseline.first_part())
+        self._counts: Counter[tuple[Graded, Graded]] = Counter()
 
     def differences(self) -> Iterator[tuple[Example, int]]:
         """The new model's loss less the baseline's, with how often each difference occurs."""
-        new, baseline = self._new.first_part(), self._baseline.first_part()
-        self._check_alike(new, baseline)
-        ours, theirs = self._rows(self._new), self._rows(self._baseline)
-        if not _id_names(baseline) <= _id_names(new):
+        ours, theirs = self.rows(self._new), self.rows(self._baseline)
+        if not _id_names(self._baseline.first_part()) <= _id_names(self._new.first_part()):
             theirs = map(_with_own_ids, theirs)
-        counts: Counter[tuple[Graded, Graded]] = Counter()
-        done = 0
+        for rows, partners in self.matched(ours, theirs):
+            self._watch_ids(rows, partners)
+            if len(self._counts) > ROWS_REMEMBERED:
+                yield from _subtracted(self._counts)
+        yield from _subtracted(self._counts)
+
+    def matched(
+        self, ours: Iterator[Rows], theirs: Iterator[Rows]
+    ) -> Iterator[tuple[Rows, list[Graded]]]:
+        """The new model's rows, each with the baseline's row of the same example."""
+        counts, done = self._counts, 0
         for rows, partners in (self._by_id if self._has_ids else self._by_position)(ours, theirs):
             known = len(counts)
             counts.update(zip(rows.graded, partners, strict=True))
             if any(map(self._mismatch, islice(reversed(counts), len(counts) - known))):
                 raise self._mismatch_error(rows, partners, done)
-            self._watch_ids(rows, partners)
             done += len(partners)
-            if len(counts) > ROWS_REMEMBERED:
-                yield from _subtracted(counts)
+            yield rows, partners
         self._check_tasks()
-        yield from _subtracted(counts)
 
     def notices(self) -> list[str]:
-        notices = []
-        if not self._has_ids:
+        notices, reading = [], self._new.reading
+        if not self._has_ids and len(reading.model_columns) < 2:
             notices.append("Rows are paired by position. If their order may differ, give --id.")
         ours, theirs = (
             [p.table.sha256() for p in one.parts] for one in (self._new, self._baseline)
         )
-        if all(ours) and ours == theirs:
+        if all(ours) and ours == theirs and not reading.model_columns:
             notices.append("The two files are identical, byte for byte. Check their names.")
         return notices
 
@@ -76,7 +88,8 @@ class Pairing:
         self._has_questions = bool(ours and theirs and ours.question and theirs.question)
         if (ours or theirs) and not self._has_ids:
             raise FileError(f"only one of {self._both} is a log; pair the rows with --id")
-        if ours and theirs and new.result_column() != baseline.result_column():
+        are_columns = len(new.reading.model_columns) > 1
+        if ours and theirs and not are_columns and new.result_column() != baseline.result_column():
             raise FileError(f"{self._both} have different metrics; use --score")
 
     def _check_tasks(self) -> None:
@@ -88,14 +101,14 @@ class Pairing:
             task = quoted(min(ours ^ theirs))
             raise FileError(f"only one of {self._both} is a log of the task {task}; {_SAME}")
 
-    def _rows(self, examples: Examples) -> Iterator[_Rows]:
+    def rows(self, examples: Examples) -> Iterator[Rows]:
         for part in examples.each_part():
             if log := part.table.log:
                 found = examples.logs.read(part, log)
                 # A name alone can be matched with the id of a plain table.
                 names = [key if self._has_questions else key._replace(question="") for key in found]
                 keys = [key if key.slice or key.question else key.name for key in names]
-                yield _Rows(part, [Graded(example, "kept") for example in found.values()], keys)
+                yield Rows(part, [Graded(example, "kept") for example in found.values()], keys)
                 continue
             if self._has_ids:
                 part.ids = [position for position in part.ids if position != part.roles["id"]]
@@ -105,20 +118,20 @@ class Pairing:
                 named = (
                     part.cells.keys(cells.pop(), na_is_key=True) if key else [None] * len(graded)
                 )
-                yield _Rows(part, graded, named, cells, block._replace(columns=()))
+                yield Rows(part, graded, named, cells, block._replace(columns=()))
 
     def _by_id(
-        self, ours: Iterator[_Rows], theirs: Iterator[_Rows]
-    ) -> Iterator[tuple[_Rows, list[Graded]]]:
+        self, ours: Iterator[Rows], theirs: Iterator[Rows]
+    ) -> Iterator[tuple[Rows, list[Graded]]]:
         waiting: dict[Hashable, Graded] = {}
-        read: list[_Rows] = []
+        read: list[Rows] = []
         for rows in map(_kept, theirs):
             size = len(waiting)
             waiting.update(zip(rows.keys, rows.graded, strict=True))
             read.append(rows._replace(graded=(), ids=()))
             if len(waiting) - size < len(rows.keys) or "" in waiting:
                 _refuse_repeated_ids(read)
-        unmatched: list[_Rows] = []
+        unmatched: list[Rows] = []
         for rows in map(_kept, ours):
             size = len(waiting)
             partners = list(map(waiting.pop, rows.keys, repeat(_UNMATCHED)))
@@ -145,8 +158,8 @@ class Pairing:
         )
 
     def _by_position(
-        self, ours: Iterator[_Rows], theirs: Iterator[_Rows]
-    ) -> Iterator[tuple[_Rows, list[Graded]]]:
+        self, ours: Iterator[Rows], theirs: Iterator[Rows]
+    ) -> Iterator[tuple[Rows, list[Graded]]]:
         remaining = chain.from_iterable(zip(one.graded, one.keys, strict=True) for one in theirs)
         done, short = 0, self._new.name
         for rows in ours:
@@ -180,7 +193,7 @@ class Pairing:
                 return f"the {name} of {{}} ({' and '.join(map(quoted, values))})"
         return None
 
-    def _mismatch_error(self, rows: _Rows, partners: list[Graded], done: int) -> FileError:
+    def _mismatch_error(self, rows: Rows, partners: list[Graded], done: int) -> FileError:
         mismatches = enumerate(map(self._mismatch, zip(rows.graded, partners, strict=True)))
         index, what = next((index, what) for index, what in mismatches if what)
         where, fix = f"row {done + index + 1:,}", f"pair them with --id, or {_SAME}"
@@ -188,19 +201,15 @@ class Pairing:
             where, fix = f"id {quoted(name_of(rows.keys[index]))}", _SAME
         return FileError(f"{self._both} differ in {what.replace('{}', where, 1)}; {fix}")
 
-    def _watch_ids(self, rows: _Rows, partners: list[Graded]) -> None:
+    def _watch_ids(self, rows: Rows, partners: list[Graded]) -> None:
         watched = [(self._new, rows.part, rows.ids)]
         if carriers := [one for one in partners if isinstance(one, _WithIds)]:
             ids = list(zip_longest(*(one.ids for one in carriers), fillvalue=""))
             watched.append((self._baseline, carriers[0].part, ids))
         for side, part, cells in watched:
             if cells and len(cells) == len(part.ids):
-                slices = None
-                if part.selector.positions:
-                    slices = [one.example.slice if one.example else one.mark for one in rows.graded]
-                side.repeats.add(
-                    part, cells, slices, partial(_difference_at, rows.graded, partners)
-                )
+                example_at = partial(_difference_at, rows.graded, partners)
+                side.repeats.add(part, cells, rows.slices(), example_at)
 
 
 class _WithIds(Graded):
@@ -211,7 +220,7 @@ class _WithIds(Graded):
         self.part, self.ids = part, ids
 
 
-def _with_own_ids(rows: _Rows) -> _Rows:
+def _with_own_ids(rows: Rows) -> Rows:
     pairs = zip(rows.graded, *rows.ids, strict=True)
     return rows._replace(graded=[_WithIds(graded, rows.part, ids) for graded, *ids in pairs])
 
@@ -220,21 +229,21 @@ def _id_names(part: Part) -> set[str]:
     return {squeezed(part.table.columns[position]) for position in part.ids}
 
 
-def _kept(rows: _Rows) -> _Rows:
+def _kept(rows: Rows) -> Rows:
     """Without the rows that the filters leave out."""
     if not rows.part.selector.filters:
         return rows
     return _only(rows, [one.example is not None for one in rows.graded])
 
 
-def _only(rows: _Rows, chosen: Sequence[bool]) -> _Rows:
+def _only(rows: Rows, chosen: Sequence[bool]) -> Rows:
     ids = [list(compress(column, chosen)) for column in rows.ids]
     block = rows.block and rows.block._replace(numbers=[*compress(rows.block.numbers, chosen)])
     graded, keys = list(compress(rows.graded, chosen)), list(compress(rows.keys, chosen))
-    return _Rows(rows.part, graded, keys, ids, block)
+    return Rows(rows.part, graded, keys, ids, block)
 
 
-def _refuse_repeated_ids(read: Sequence[_Rows]) -> None:
+def _refuse_repeated_ids(read: Sequence[Rows]) -> None:
     seen: set[Hashable] = set()
     for rows in read:
         for index, key in enumerate(rows.keys):

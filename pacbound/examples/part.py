@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from operator import attrgetter
 from typing import TypeVar
 
@@ -10,7 +11,7 @@ from pacbound.errors import FileError, quoted
 from pacbound.examples.example import Example, Reading, Slice
 from pacbound.examples.grading import BadCell, Grader
 from pacbound.examples.labels import LabelGrader, equal_only_as_numbers
-from pacbound.examples.numbers import ErrorGrader, RankGrader, ScoreGrader
+from pacbound.examples.numbers import ErrorGrader, JudgeGrader, RankGrader, ScoreGrader
 from pacbound.examples.roles import ID_NAMES, choose_columns, id_columns
 from pacbound.examples.selection import Names, Selector
 from pacbound.readers.cells import Cells
@@ -69,8 +70,8 @@ class Part:
         self.grader, self._names = self._grader(names), names
         self.selector = Selector(table, reading, self.cells, self.grader, names)
         self.ids = id_columns(table, self.roles, self.selector.fixed())
-        self._keyed = [role for role in self.roles if role in ("cluster", "group")]
-        keyed = [self.roles[role] for role in self._keyed]
+        self.keyed = [role for role in self.roles if role in ("cluster", "group")]
+        keyed = [self.roles[role] for role in self.keyed]
         #: The columns that decide a row's example. Any column of numbers comes last.
         self.positions = [*self.selector.positions, *keyed, *self.grader.positions]
         table.grouping.update({*self.positions, *self.ids, *self.roles.values()})
@@ -88,7 +89,8 @@ class Part:
             columns = dict(zip(wanted, block.columns, strict=True))
             deciding = block._replace(columns=[columns[position] for position in self.positions])
             yield deciding, [columns[position] for position in more]
-        self._check_columns()
+        self.marks["filtered"] += self.table.withheld
+        self.check_columns()
 
     def graded(self, block: RowBlock) -> list[Graded]:
         """Each row of a block, in order. They go into the account."""
@@ -189,14 +191,16 @@ class Part:
         if mark == "missing":
             self._check_missing(results)
             example = example._replace(dropped=self.reading.missing == "drop")
-        if self._keyed:
+        if self.keyed or self.reading.group:
             example = self._with_keys(example, row[len(self.selector.positions) :])
         return Graded(example._replace(slice=place) if place else example, mark)
 
     def _grader(self, names: Names) -> Grader:
         reading, cells, roles = self.reading, self.cells, self.roles
         if self.kind != "label":
-            return ScoreGrader(reading, cells, roles[self.kind], self.kind == "score")
+            grader = partial(ScoreGrader, reading, cells, is_score=self.kind == "score")
+            own = grader(roles[self.kind])
+            return JudgeGrader(own, grader(roles["judge"])) if "judge" in roles else own
         positions = roles["label"], roles["prediction"]
         if reading.grading in ("errors", "values"):
             return ErrorGrader(reading, cells, positions)
@@ -205,7 +209,7 @@ class Part:
 
     def _with_keys(self, example: Example, cells: Row) -> Example:
         keys = {}
-        for role, cell in zip(self._keyed, cells, strict=False):
+        for role, cell in zip(self.keyed, cells, strict=False):
             if self.cells.is_missing(cell):
                 raise BadCell(self.roles[role], cell, "is missing; fill it in, or see --na")
             keys[role] = self.cells.key(cell)
@@ -213,10 +217,11 @@ class Part:
             if equal_only_as_numbers(first, cell):
                 problem = f"and {quoted(first)} are one number, so two groups may be merged"
                 raise BadCell(self.roles[role], cell, f"{problem}; spell each in one way, as text")
-        cluster, group = keys.get("cluster"), keys.get("group")
+        cluster, group = keys.get("cluster"), keys.get("group", self.reading.group)
         if cluster and group and self._names.groups_of_clusters.setdefault(cluster, group) != group:
             problem = "is a cluster that lies in two groups, but groups must be independent"
-            raise BadCell(self.roles["cluster"], cluster, f"{problem}; use --by for them instead")
+            fix = "drop --unpaired" if self.reading.group else "use --by for them instead"
+            raise BadCell(self.roles["cluster"], cluster, f"{problem}; {fix}")
         return example._replace(cluster=cluster, group=group)
 
     def _check_missing(self, results: Row) -> None:
@@ -229,8 +234,9 @@ class Part:
                 positions[-1], results[-1], "is missing; fill it in, or use --missing worst"
             )
 
-    def _check_columns(self) -> None:
-        table, result = self.table, self.grader.positions[-1]
+    def check_columns(self) -> None:
+        """For when the reading ends or stops."""
+        table, result = self.table, self.roles[self.kind]
         name, column = table.name, table.columns[result]
         if self.reading.missing == "error" and (empty := table.empty_rows()):
             raise FileError(f"{name} has {empty:,} empty rows, and --missing is error; delete them")

@@ -33,7 +33,10 @@ class Repeated(NamedTuple):
 class Ids:
     """The ids in one column, across all files."""
 
-    def __init__(self, column: str, may_number_attempts: bool, are_attempts: bool) -> None:
+    def __init__(
+        self, column: str, may_number_attempts: bool, are_attempts: bool, are_models: bool
+    ) -> None:
+        self._are_models = are_models
         self._column, self._may_number_attempts = column, may_number_attempts
         self._are_attempts = are_attempts
         self._held: set[Id] = set()
@@ -94,6 +97,8 @@ class Ids:
                 "independent"
             )
             fix = "give each group examples of its own, or bound each with --by"
+            if self._are_models:
+                fix = "drop --unpaired if both models were run on the same examples"
             yield Repeated(Doubt("shared-ids", cause, fix, allows_no_pass=True), (), 1.0)
             groups = _within_groups(groups)
         for key, examples in list(groups.items()):
@@ -148,12 +153,15 @@ def _within_groups(repeats: dict[Id, Counter[Example]]) -> dict[Id, Counter[Exam
 class Repeats:
     """The ids in every column that holds some."""
 
-    def __init__(self) -> None:
+    def __init__(self, groups_are_models: bool = False) -> None:
+        self._groups_are_models = groups_are_models
         self._columns: dict[str, Ids] = {}
 
     def of(self, column: str, may_number_attempts: bool = False, are_attempts: bool = False) -> Ids:
         if squeezed(column) not in self._columns:
-            self._columns[squeezed(column)] = Ids(column, may_number_attempts, are_attempts)
+            self._columns[squeezed(column)] = Ids(
+                column, may_number_attempts, are_attempts, self._groups_are_models
+            )
         return self._columns[squeezed(column)]
 
     def add(

@@ -22,7 +22,8 @@ ID_NAMES = {"id", "uid", "uuid", *(f"{of}id" for of in _NUMBERED)}
 
 def named_columns(reading: Reading) -> list[str]:
     """Every column that the user named."""
-    return [*reading.columns.values(), *reading.by, *map(column_of, reading.where)]
+    columns = [*reading.columns.values(), *reading.model_columns]
+    return [*columns, *reading.by, *map(column_of, reading.where)]
 
 
 def choose_columns(reading: Reading, table: Table) -> dict[Role, int]:
@@ -45,6 +46,8 @@ def choose_columns(reading: Reading, table: Table) -> dict[Role, int]:
         and reading.grading not in ("binary", "ranked")
     ):
         raise InputError("--positive goes with --threshold, or a metric of two classes; drop it")
+    if "judge" in roles and roles["judge"] == roles.get("score", roles.get("loss", roles["judge"])):
+        raise InputError("--judge needs another column of trusted grades; add --score or --loss")
     if "label" not in roles:
         if reading.threshold is not None or reading.ignore_case:
             flag = "--ignore-case" if reading.threshold is None else "--threshold"

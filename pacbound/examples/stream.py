@@ -2,14 +2,14 @@
 
 import os
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from functools import partial
 from itertools import chain
 
 from pacbound import progress
 from pacbound.errors import FileError, InputError, quoted
-from pacbound.examples.counting import counted_rows
+from pacbound.examples.counting import counted_rows, single_rows
 from pacbound.examples.example import Counted, Reading
 from pacbound.examples.identity import LogReader
 from pacbound.examples.part import Part
@@ -33,8 +33,8 @@ class Examples:
         self.names, self.repeats, self.logs = Names(), Repeats(), LogReader()
         #: The files that have been opened so far.
         self.parts: list[Part] = []
-        self._openers = openers
-        self._notices: list[str] = []
+        self.openers = openers
+        self.own_notices: list[str] = []
         self._unread = self._opened()
         self._check_part: Callable[[Part], None] = lambda _: None
         has_classes = reading.grading in ("results", "binary", "classes")
@@ -47,10 +47,11 @@ class Examples:
         name = (
             ("standard input" if first == "-" else first) if isinstance(first, str) else "the data"
         )
-        if len(sources) == 1 and (not isinstance(first, str) or os.path.isfile(first)):
-            return cls(
-                name, [partial(open_table, first, named_columns(reading), reading.table)], reading
-            )
+        is_one = not isinstance(first, str) or reading.is_live or os.path.isfile(first)
+        if len(sources) == 1 and is_one:
+            wanted = named_columns(reading)
+            opener = partial(open_table, first, wanted, reading.table, reading.is_live)
+            return cls(name, [opener], reading)
         from pacbound.readers import paths
 
         @contextmanager
@@ -64,8 +65,15 @@ class Examples:
         if len(sources) > 1:
             name = f"{name} and {len(sources) - 1:,} more"
         examples = cls(name, list(map(partial(partial, opened), files, constants)), reading)
-        examples._notices += notices
+        examples.own_notices += notices
         return examples
+
+    def set_against(self, other: "Examples", groups: tuple[str, str]) -> None:
+        """Makes the two the groups of one table, so that an id or cluster in both is noticed."""
+        self.repeats = other.repeats = Repeats(groups_are_models=True)
+        other.names, other.shape = self.names, self.shape
+        for side, group in zip((self, other), groups, strict=True):
+            side.reading = side.reading._replace(group=group)
 
     def first_part(self, check: Callable[[Part], None] | None = None) -> Part:
         """Opens the first file, so that its columns can be checked before any row is read."""
@@ -76,9 +84,14 @@ class Examples:
         """Each file in turn. It is open until the next one is asked for."""
         return chain([self.first_part()], self._unread)
 
-    def _opened(self) -> Iterator[Part]:
+    def _opened(self) -> Generator[Part, None, None]:
+        yield from self.unchecked_parts()
+        self._finish()
+
+    def unchecked_parts(self) -> Iterator[Part]:
+        """Each file in turn, for a caller that takes their rows and accounts for them itself."""
         digests: dict[str | None, str] = {}
-        for opener in self._openers:
+        for opener in self.openers:
             with ExitStack() as stack:
                 part = self._part(stack, opener)
                 table = part.table
@@ -90,9 +103,8 @@ class Examples:
                         "would count twice; give each file once"
                     )
                 digests[digest] = table.name
-            if len(self._openers) > 1:
-                progress.report("Reading files", len(self.parts), len(self._openers))
-        self._finish()
+            if len(self.openers) > 1:
+                progress.report("Reading files", len(self.parts), len(self.openers))
 
     def counted(self) -> Iterator[Counted]:
         """Every example, in no particular order."""
@@ -112,9 +124,26 @@ class Examples:
             ids.add(keys, examples.__getitem__, part.table.name)
             yield from ((example, 1) for example in examples)
 
+    def in_order(self) -> Iterator[Counted]:
+        """A plain table's examples one by one. After each, the account is of the rows so far."""
+        for part in self.each_part():
+            yield from single_rows(part, self.repeats)
+
+    def check_so_far(self) -> None:
+        """What the end of the rows would check, for a reading that is about to stop before it."""
+        self.parts[-1].check_columns()
+        self._check_labels()
+
+    def close(self) -> None:
+        self._unread.close()
+
     def notices(self) -> list[str]:
         merged = [f"{self.name}: {text}" for text in self.names.merged()]
-        return [*self._notices, *merged, *(text for part in self.parts for text in part.notices())]
+        return [
+            *self.own_notices,
+            *merged,
+            *(text for part in self.parts for text in part.notices()),
+        ]
 
     def doubts(self) -> list[Doubt]:
         doubts = [doubt for part in self.parts for doubt in part.doubts()]
@@ -179,5 +208,8 @@ class Examples:
             raise FileError(
                 f"{self.name}: --where {where} keeps no row; the rows have {seen} instead"
             )
+        self._check_labels()
+
+    def _check_labels(self) -> None:
         place = f"{self.name}, column {quoted(self.parts[0].result_column())}"
-        self._notices += self.names.labels.check(place, reading.positive)
+        self.own_notices += self.names.labels.check(place, self.reading.positive)

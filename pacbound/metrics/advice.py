@@ -35,11 +35,8 @@ def by_search(
 
     steps = samples if is_count else 10**9
     most = last_true(lambda step: passes(step / steps, samples), steps)
-    if most < 0:
-        now = f"With {samples:,} {rows} not even a perfect result would pass."
-    elif is_count:
-        errors = f"{most:,} " + counted[1].replace("(s)", "" if most == 1 else "s")
-        now = f"With {samples:,} {rows}, at most {errors} would pass."
+    if most < 0 or is_count:
+        now = errors_allowed(most, samples, counted)
     else:
         risk = show_down(most / steps, percent=True)
         now = f"With {samples:,} {rows}, an empirical risk of at most {risk} would pass."
@@ -54,8 +51,17 @@ def by_search(
             needed = three_digits_up(needed + 1)
         needed += prior_samples
     examples = "examples, the prior's included," if prior_samples else rows
-    more = _more_examples(needed, losses.risk < limit, remedy, examples)
+    more = more_examples(needed, losses.risk < limit, remedy, examples)
     return Advice(f"{now} {more}", needed, most if is_count and most >= 0 else None)
+
+
+def errors_allowed(
+    most: int, samples: int, counted: tuple[str, str] = ("examples", "error(s)")
+) -> str:
+    if most < 0:
+        return f"With {samples:,} {counted[0]} not even a perfect result would pass."
+    errors = f"{most:,} " + counted[1].replace("(s)", "" if most == 1 else "s")
+    return f"With {samples:,} {counted[0]}, at most {errors} would pass."
 
 
 def by_examples(
@@ -65,7 +71,7 @@ def by_examples(
     needed = None
     if floor < limit and (needed := fewest_samples(lambda n: bound_at(n) <= limit, samples)):
         needed = three_digits_up(needed)
-    return Advice(_more_examples(needed, floor < limit, remedy), needed)
+    return Advice(more_examples(needed, floor < limit, remedy), needed)
 
 
 def by_scaling(
@@ -86,7 +92,7 @@ def by_scaling(
         fall = math.log(previous / gap)
         power = min(max(math.log(size / earlier) / fall, 1.0), 2.0) if fall > 0 else 2.0
     needed = size if 0 < gap <= room else None
-    return Advice(_more_examples(needed, room > 0, examples=rows), needed)
+    return Advice(more_examples(needed, room > 0, examples=rows), needed)
 
 
 def grown(losses: Losses, samples: int) -> Losses:
@@ -111,7 +117,7 @@ def resized(counts: Mapping[float, int], samples: int) -> dict[float, int]:
     return result
 
 
-def _more_examples(
+def more_examples(
     needed: int | None, possible: bool, remedy: str = "", examples: str = "examples"
 ) -> str:
     if needed:

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from decimal import Decimal
 
 from pacbound.examples.example import FINE, ONE, ZERO, Example
@@ -23,8 +23,14 @@ class Attempts(Mean):
     def loss_tally(self, finish: Callable[[Histogram, Histogram], Evidence]) -> Tally[Evidence]:
         return _TaskTally(self, finish)
 
+    def cluster_loss(self, losses: Sequence[Decimal]) -> Decimal:
+        return self.loss(sum(map(bool, losses)), len(losses))
+
     def loss(self, wrong: int, attempts: int) -> Decimal:
         """The share of the ways to choose k of a task's attempts in which the task fails."""
+        if attempts < self.k:
+            fix = f"{self.noun} needs {self.k} of each, so choose a smaller k or run more"
+            raise LackingError(f"a task with only {attempts:,} attempt(s)", fix)
         ways = math.comb(attempts, self.k)
         if self._need_all:
             return FINE.divide(ways - math.comb(attempts - wrong, self.k), ways)
@@ -55,9 +61,6 @@ class _TaskTally(Tally[Evidence]):
         losses, metric = LossTally(self._finish), self._metric
         kinds = Counter(tuple(totals) for totals in self._tasks.values() if totals[0])
         for (attempts, *wrong), count in kinds.items():
-            if attempts < metric.k:
-                fix = f"{metric.noun} needs {metric.k} of each, so choose a smaller k or run more"
-                raise LackingError(f"a task with only {attempts:,} attempt(s)", fix)
             worst, best, theirs_worst, theirs_best = (metric.loss(n, attempts) for n in wrong)
             task = Example(EXACT.subtract(worst, theirs_best), EXACT.subtract(best, theirs_worst))
             losses.add(task, count)

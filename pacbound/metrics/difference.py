@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from pacbound.bounds.budget import Budget
+from pacbound.bounds.holdout import SEQUENTIAL
 from pacbound.bounds.paired import difference_lower, difference_upper, disagreements
 from pacbound.metrics import advice
 from pacbound.metrics.mean import Mean, log_deltas
@@ -49,6 +50,8 @@ class Difference(Metric[Differences]):
         return Interval(method, upper, max(-span, round_down(lower * span)))
 
     def other_bounds(self, evidence: Differences, budget: Budget) -> dict[str, float]:
+        if self._method == SEQUENTIAL:
+            return {}
         others = (method for method in _METHODS if method != self._method)
         return {method: self._upper(method, evidence.worst, budget) for method in others}
 

@@ -19,8 +19,10 @@ from pacbound.numerics.kl import kl_lower, kl_upper
 Groups = Mapping[str, Sample]
 
 
-class _Grouped(Metric[Groups]):
+class Grouped(Metric[Groups]):
     most_groups = 10_000
+    #: What is lacking where there are not two groups, and the fix.
+    too_few = "fewer than two groups", "give rows of at least two"
 
     def __init__(self, mean: Mean, column: str | None) -> None:
         """Without a column, the groups are the classes among the labels."""
@@ -38,13 +40,13 @@ class _Grouped(Metric[Groups]):
         raise NotImplementedError
 
     def observed(self, evidence: Groups) -> Observed:
-        worst, best = _sides(evidence)
+        worst, best = sides_of(evidence)
         parts = {name: self.mean.observed(evidence[name]) for name in sorted(evidence)}
         return Observed(self.risk(worst, best), sum(one.samples for one in worst), groups=parts)
 
     def advice(self, evidence: Groups, budget: Budget, limit: float) -> advice.Advice:
         name = min(evidence, key=lambda name: evidence[name].worst.samples)
-        fewest, sides = evidence[name].worst.samples, _sides(evidence)
+        fewest, sides = evidence[name].worst.samples, sides_of(evidence)
 
         def bound_at(size: int) -> float:
             worst, best = (
@@ -61,7 +63,7 @@ class _Grouped(Metric[Groups]):
         return self.seen(len(evidence) if evidence else None, groups)
 
 
-class Macro(_Grouped):
+class Macro(Grouped):
     def scope(self, evidence: Groups | None) -> str:
         return f"averaged over {self._seen(evidence)}"
 
@@ -74,7 +76,7 @@ class Macro(_Grouped):
         return kl_upper(self.risk(worst, best), -log_delta / _worth(worst))
 
     def bound(self, evidence: Groups, budget: Budget) -> Interval:
-        worst, best = _sides(evidence)
+        worst, best = sides_of(evidence)
         upper = self.upper(worst, best, budget.log_upper)
         if len(best) == 2:
             lower = 1 - sum_upper(complement(best[0]), complement(best[1]), budget.log_lower) / 2
@@ -85,12 +87,14 @@ class Macro(_Grouped):
 
 
 class BalancedAccuracy(Macro):
+    too_few = "fewer than two classes among the labels", Grouped.too_few[1]
+
     def __init__(self) -> None:
         super().__init__(Mean(), column=None)
         self.noun, self.grading, self.higher_is_better = "balanced accuracy", "classes", True
 
 
-class Gap(_Grouped):
+class Gap(Grouped):
     most_groups = 50
 
     def __init__(self, mean: Mean, column: str) -> None:
@@ -108,14 +112,14 @@ class Gap(_Grouped):
         return _extreme_difference(worst, best, log_delta, 1)
 
     def bound(self, evidence: Groups, budget: Budget) -> Interval:
-        worst, best = _sides(evidence)
+        worst, best = sides_of(evidence)
         log_each = budget.log_lower - math.log(len(worst) * (len(worst) - 1))
         # If one group is proved to be below another, the gap is at least that.
         lower = -_extreme_difference(worst, best, log_each, -1)
         return Interval("two-sample", self.upper(worst, best, budget.log_upper), lower + 0.0)
 
 
-def _sides(evidence: Groups) -> tuple[list[Losses], list[Losses]]:
+def sides_of(evidence: Groups) -> tuple[list[Losses], list[Losses]]:
     samples = [evidence[name] for name in sorted(evidence)]
     return [one.worst for one in samples], [one.best or one.worst for one in samples]
 
@@ -160,7 +164,7 @@ def _extreme_difference(
 class _GroupTally(Tally[Groups]):
     """A result whose group is unknown counts in every group."""
 
-    def __init__(self, metric: _Grouped) -> None:
+    def __init__(self, metric: Grouped) -> None:
         self._metric = metric
         self._groups: dict[str, Tally[Sample]] = defaultdict(metric.mean.tally)
 
@@ -190,8 +194,7 @@ class _GroupTally(Tally[Groups]):
                 fix = lack.fix or "leave that group out with --where, or merge it with another"
                 raise LackingError(f"{lack.what} in the group {quoted(name)}", fix) from None
         if len(groups) < 2:
-            kind = "classes among the labels" if self._metric.column is None else "groups"
-            raise LackingError(f"fewer than two {kind}", "give rows of at least two")
+            raise LackingError(*self._metric.too_few)
         return groups
 
     def notices(self) -> list[str]:

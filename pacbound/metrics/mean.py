@@ -1,8 +1,9 @@
 """The mean of a loss in [0, 1]: an error rate, or a score or loss that was scaled."""
 
 import math
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Callable, Sequence
+from decimal import Decimal
+from functools import partial, reduce
 from typing import TYPE_CHECKING, NamedTuple
 
 from pacbound.bounds import holdout
@@ -11,8 +12,10 @@ from pacbound.bounds.holdout import Losses
 from pacbound.errors import InputError
 from pacbound.metrics import advice
 from pacbound.metrics.metric import Evidence, Interval, Metric, Observed, Tally
+from pacbound.numerics.rounding import EXACT
 
 if TYPE_CHECKING:
+    from pacbound.examples.example import Example
     from pacbound.metrics.histogram import Histogram
 
 
@@ -46,6 +49,14 @@ class Mean(Metric[Sample]):
 
         return LossTally(finish)
 
+    def counts_in(self, example: "Example") -> tuple[bool, bool]:
+        """Whether the mean is over this example: for the upper bound, and for the lower."""
+        return True, True
+
+    def cluster_loss(self, losses: Sequence[Decimal]) -> Decimal:
+        """The loss of the one example that a cluster's rows make."""
+        return EXACT.divide(reduce(EXACT.add, losses), len(losses))
+
     def observed(self, evidence: Sample) -> Observed:
         losses, mean = evidence.worst, evidence.mean
         return Observed(losses.risk if mean is None else mean, losses.samples, losses.errors)
@@ -58,6 +69,8 @@ class Mean(Metric[Sample]):
 
     def other_bounds(self, evidence: Sample, budget: Budget) -> dict[str, float]:
         losses, used = evidence.worst, self._method_for(evidence.worst)
+        if used == holdout.SEQUENTIAL:
+            return {}
         return {other: _upper(other, losses, budget) for other in losses.methods if other != used}
 
     def advice(self, evidence: Sample, budget: Budget, limit: float) -> advice.Advice:
@@ -76,7 +89,9 @@ class Mean(Metric[Sample]):
 
     def _method_for(self, losses: Losses) -> str:
         method = self._method or losses.methods[0]
-        if method in losses.methods or (method == "gaffke" and losses.errors is not None):
+        if method in (*losses.methods, holdout.SEQUENTIAL):
+            return method
+        if method == "gaffke" and losses.errors is not None:
             return method
         need = "losses that are all 0 or 1" if method == "binomial" else "each loss, not the mean"
         other_way = "" if losses.counts else "give --errors, or "

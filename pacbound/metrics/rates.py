@@ -21,25 +21,27 @@ class Rate(Mean):
         self.can_pair = self.can_average = rows != "predicted positives"
 
     def loss_tally(self, finish: Callable[[Histogram, Histogram], Evidence]) -> Tally[Evidence]:
-        return _RateTally(self.rows, finish)
+        return _RateTally(self, finish)
+
+    def counts_in(self, example: Example) -> tuple[bool, bool]:
+        label, prediction = example.label, example.prediction
+        if self.rows != "predicted positives":
+            return (is_in := label in (None, "1" if self.rows == "positives" else "0")), is_in
+        if prediction is None:  # The wrong class for the one bound, and the right for the other.
+            return label != "1", label != "0"
+        return prediction == "1", prediction == "1"
 
 
 class _RateTally(Tally[Evidence]):
     """A missing prediction can decide whether a row counts, so each bound has rows of its own."""
 
-    def __init__(self, rows: str, finish: Callable[[Histogram, Histogram], Evidence]) -> None:
-        self._rows, self._finish = rows, finish
+    def __init__(self, rate: Rate, finish: Callable[[Histogram, Histogram], Evidence]) -> None:
+        self._rate, self._finish = rate, finish
         self._worst = LossTally(lambda worst, _: worst)
         self._best = LossTally(lambda _, best: best)
 
     def add(self, example: Example, count: int) -> None:
-        label, prediction = example.label, example.prediction
-        if self._rows != "predicted positives":
-            in_worst = in_best = label in (None, "1" if self._rows == "positives" else "0")
-        elif prediction is None:  # The wrong class for the one bound, and the right for the other.
-            in_worst, in_best = label != "1", label != "0"
-        else:
-            in_worst = in_best = prediction == "1"
+        in_worst, in_best = self._rate.counts_in(example)
         if in_worst:
             self._worst.add(example, count)
         if in_best:
@@ -48,7 +50,7 @@ class _RateTally(Tally[Evidence]):
     def evidence(self) -> Evidence:
         worst, best = self._worst.evidence(), self._best.evidence()
         if worst is None:
-            raise LackingError(f"no {self._rows}")
+            raise LackingError(f"no {self._rate.rows}")
         if best is None:  # Nothing is known of the other side, and one right answer proves nothing.
             best = Histogram(-1)
             best.add([(0.0, 1)], ZERO)

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Generic
+from typing import Generic, Self
 
 from pacbound.errors import FileError, quoted
 from pacbound.examples.example import Counted, Example, Run, Slice
@@ -11,25 +11,37 @@ from pacbound.metrics.metric import Evidence, LackingError, Tally
 
 
 class Summary(Generic[Evidence]):
-    def __init__(
-        self, tally: Callable[[], Tally[Evidence]], examples: Iterable[Counted], name: str
-    ) -> None:
+    #: The evidence of all the examples and of each slice, as of the last call of `take_stock`.
+    whole: Evidence
+    slices: dict[Slice, Evidence]
+    notices: list[str]
+
+    def __init__(self, tally: Callable[[], Tally[Evidence]], name: str) -> None:
         self._name = name
         self._whole = tally()
         self._slices: dict[Slice, Tally[Evidence]] = defaultdict(tally)
         #: The examples that their reader doubts, with how often each occurs.
         self.doubted: list[tuple[Example, int]] = []
+
+    def of(self, examples: Iterable[Counted]) -> Self:
         for counted in examples:
-            example = counted.like if isinstance(counted, Run) else counted[0]
-            for part in self._tallies(example):
-                if isinstance(counted, Run):
-                    part.add_run(counted)
-                elif example.dropped:
-                    part.see_dropped(example)
-                else:
-                    part.add(*counted)
-            if example.doubted and not isinstance(counted, Run):
-                self.doubted.append(counted)
+            self.add(counted)
+        self.take_stock()
+        return self
+
+    def add(self, counted: Counted) -> None:
+        example = counted.like if isinstance(counted, Run) else counted[0]
+        for part in self._tallies(example):
+            if isinstance(counted, Run):
+                part.add_run(counted)
+            elif example.dropped:
+                part.see_dropped(example)
+            else:
+                part.add(*counted)
+        if example.doubted and not isinstance(counted, Run):
+            self.doubted.append(counted)
+
+    def take_stock(self) -> None:
         self.whole = self._evidence((), self._whole)
         self.slices = {key: self._evidence(key, tally) for key, tally in self._slices.items()}
         self.notices = self._whole.notices()

@@ -13,7 +13,7 @@ from pacbound.numerics.kl import deviance
 _FEW = 400
 
 # The trapezoid rule for an integral over (0, inf), after x = exp(u - exp(-u)): (x, weight).
-_NODES = [
+NODES = [
     (x := math.exp(u - math.exp(-u)), 0.1 * x * (1 + math.exp(-u)))
     for u in (step / 10 for step in range(-37, 42))
 ]
@@ -66,7 +66,7 @@ def _log_tail(k: int, n: int, p: float, rest: float) -> tuple[float, float]:
     ratio = (_summed_ratio if min(k, n - k) <= _FEW else _integrated_ratio)(k, n, p, rest)
     log_term = -deviance(k, n * p) - deviance(n - k, n * rest)
     if k:
-        log_term += _stirling_remainder(n) - _stirling_remainder(k) - _stirling_remainder(n - k)
+        log_term += stirling_remainder(n) - stirling_remainder(k) - stirling_remainder(n - k)
         log_term -= math.log(2 * math.pi * k * (n - k) / n) / 2
     return log_term + math.log(ratio), ratio
 
@@ -91,7 +91,7 @@ def _integrated_ratio(k: int, n: int, p: float, rest: float) -> float:
     odds, others = rest / p, n - k - 1
     width = 1 / (abs(others - k * odds) + math.sqrt(others + k * odds * odds))
     total = 0.0
-    for x, weight in _NODES:
+    for x, weight in NODES:
         share = x * width
         height = k * math.log1p(share * odds) + others * math.log1p(-share) if share < 1 else -99
         if height < -45:
@@ -100,9 +100,10 @@ def _integrated_ratio(k: int, n: int, p: float, rest: float) -> float:
     return (n - k) * width * total
 
 
-def _stirling_remainder(n: int) -> float:
-    """ln n! less Stirling's approximation."""
+def stirling_remainder(n: float) -> float:
+    """ln n! less Stirling's approximation. Below 20, n must be whole."""
     if n < 20:
+        n = int(n)
         return math.log(math.factorial(n) / n**n * math.exp(n) / math.sqrt(2 * math.pi * n))
     s = 1 / (n * n)
     return (1 / 12 - s * (1 / 360 - s * (1 / 1260 - s * (1 / 1680 - s / 1188)))) / n

@@ -23,20 +23,21 @@ _XML = re.compile(r"\s*<(?:[?!]|html|(?:\w+:)?testsuite|[\w:]+[^<>]*>\s*<)")
 
 @contextmanager
 def open_table(
-    source: object, wanted: Sequence[str] = (), table: str | None = None
+    source: object, wanted: Sequence[str] = (), table: str | None = None, is_live: bool = False
 ) -> Iterator[Table]:
     """The rows of a path, of standard input ("-"), or of data in memory.
 
     `wanted` are the column names that the user gave. They help to find a header below a title,
     the sheet that is meant, and JSON keys that first appear late in a file. `table` is the
-    sheet of a workbook, or the list of a JSON document, that --table names.
+    sheet of a workbook, or the list of a JSON document, that --table names. With `is_live`,
+    lines and the items of an iterable are read only as they are asked for.
 
     >>> with open_table({"correct": [True, None]}) as table:
     ...     table.columns, next(table.row_blocks([0])).rows
     (['correct'], [('true',), ('',)])
     """
     if isinstance(source, str | os.PathLike):
-        with open_source(source) as file:
+        with open_source(source, is_live) as file:
             try:
                 opened = _read(file, wanted, table)
             except MemoryError:
@@ -47,7 +48,7 @@ def open_table(
         from pacbound.readers.tables.memory import table_in_memory
 
         refuse_table_flag("the data", table)
-        yield table_in_memory(source)
+        yield table_in_memory(source, is_live)
 
 
 def _read(source: Source, wanted: Sequence[str], chosen: str | None) -> Table:

@@ -38,3 +38,8 @@ class Doubt(NamedTuple):
 
     def notice(self) -> str:
         return f"{self.cause}. {self.fix[0].upper()}{self.fix[1:]}."
+
+
+def update(doubts: list[Doubt], doubt: Doubt) -> None:
+    """Keeps a file's doubts current while it is read, since the reading may stop at any row."""
+    doubts[:] = [*(other for other in doubts if other.kind != doubt.kind), doubt]

@@ -41,6 +41,14 @@ def expand(paths: Sequence[str], notices: list[str]) -> list[str]:
     return files
 
 
+def children(path: str) -> list[str]:
+    """What a pattern matches, or what lies directly in a folder. A file stands for itself."""
+    if not os.path.isdir(path):
+        return _matches(path) if is_several(path) else [path]
+    names = {Path(os.path.relpath(file, path)).parts[0] for file in _files_in(path, [])}
+    return [os.path.join(path, name) for name in sorted(names)]
+
+
 def would_find(several: str, path: str) -> bool:
     """Whether a folder or pattern takes in this file, or would once it is written."""
     notices: list[str] = []

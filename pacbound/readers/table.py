@@ -26,6 +26,13 @@ class RowBlock(NamedTuple):
     def rows(self) -> list[Row]:
         return list(zip(*self.columns, strict=True)) if self.columns else [()] * len(self.numbers)
 
+    def only(self, indices: Sequence[int]) -> "RowBlock":
+        """Some of the rows."""
+        columns = [list(map(column.__getitem__, indices)) for column in self.columns]
+        marked = set(self.doubted)
+        doubted = [new for new, old in enumerate(indices) if old in marked] if marked else ()
+        return RowBlock(columns, self.unit, list(map(self.numbers.__getitem__, indices)), doubted)
+
     def place(self, index: int) -> str:
         return f"{self.unit} {self.numbers[index]}"
 
@@ -101,6 +108,10 @@ class Table:
     content_digest: Callable[[], str | None] = no_digest
     #: How many rows of empty cells were skipped. Like `reduced`, complete once the rows are read.
     empty_rows: Callable[[], int] = int
+    #: Whether each block is one row, given as soon as it is there, with the doubts up to date.
+    is_live: bool = False
+    #: How many more rows its file has, which are those of other models.
+    withheld: int = 0
 
     @property
     def has_header(self) -> bool:

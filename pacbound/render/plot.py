@@ -9,10 +9,12 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from pacbound.errors import InputError, MissingExtraError
+from pacbound.numerics.rounding import show
 from pacbound.render.pages.certificate import marks
 from pacbound.render.text import printable
 from pacbound.results.certificate import Certificate
 from pacbound.results.chart import Chart
+from pacbound.results.ranking import Ranking
 from pacbound.results.record import Record
 from pacbound.results.reports import BatchReport, ErrorReport, GateReport
 from pacbound.results.units import Units
@@ -64,6 +66,8 @@ def picture(record: Record, chart: Chart | None, kind: str) -> bytes:
         title = getattr(record, "statement", "")
         if chart:
             _draw_chart(figure.add_subplot(), chart)
+        elif isinstance(record, Ranking):
+            _draw_ranking(figure, record)
         elif not isinstance(record, ErrorReport):
             kind_of_row, bounds = _named_bounds(record)
             title += _draw_intervals(figure, bounds)
@@ -106,6 +110,8 @@ def _draw_chart(axes: "Axes", chart: Chart) -> None:
             axes.axvline(
                 start, color=_GREEN if label == "proved" else "black", linewidth=1, label=label
             )
+    if chart.y_range:
+        axes.set_ylim(chart.y_range)
     if chart.log_x:
         axes.set_xscale("log")
         axes.xaxis.set_minor_formatter(NullFormatter())
@@ -117,6 +123,30 @@ def _draw_chart(axes: "Axes", chart: Chart) -> None:
         axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.14), ncols=3)
     else:
         axes.legend()
+
+
+def _draw_ranking(figure: "Figure", ranking: Ranking) -> None:
+    """The ranks that each model may have, and beside them a grid of the proved wins."""
+    names, rows = [model["name"] for model in ranking.models], range(len(ranking.models))
+    figure.set_size_inches(max(8, 4 + 0.3 * len(names)), 2.8 + 0.27 * len(names))
+    ranks, wins = figure.subplots(1, 2, sharey=True)
+    labels = []
+    for row, model in enumerate(ranking.models):
+        width = model["worst_rank"] - model["best_rank"] + 0.8
+        ranks.barh(row, width, 0.5, left=model["best_rank"] - 0.4, color=_BLUE)
+        labels.append(
+            f"{_short(model['name'], 24)}  {show(model['estimate'], ranking.unit == 'rate')}"
+        )
+    ranks.set_yticks(rows, labels)
+    ranks.set_xticks([row + 1 for row in rows][:: 1 + len(names) // 15])
+    ranks.set(xlim=(0.4, len(names) + 0.6), ylim=(len(names) - 0.4, -0.6))
+    ranks.set(xlabel="where its true rank lies", ylabel=f"model, observed {ranking.metric}")
+    ranks.grid(axis="x")
+    x, y = ([names.index(pair[side]) for pair in ranking.proved_better] for side in (1, 0))
+    wins.plot(x, y, "s", color=_BLUE, markersize=9 if len(names) < 15 else 6)
+    wins.set_xticks(rows, [_short(name, 16) for name in names], rotation=60, ha="right", size=8)
+    wins.set(xlim=(-0.6, len(names) - 0.4), xlabel="proved better than")
+    wins.grid()
 
 
 def _named_bounds(record: Record) -> tuple[str, Sequence[Certificate]]:

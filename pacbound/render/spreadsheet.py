@@ -8,6 +8,7 @@ from typing import IO
 from pacbound.options.spelling import keyword
 from pacbound.render.text import csv_text
 from pacbound.results.fits import Predictions
+from pacbound.results.ranking import Ranking
 from pacbound.results.record import Record
 from pacbound.results.reports import BatchReport, BatchRow
 
@@ -35,6 +36,8 @@ def flat_rows(record: Record) -> list[Sequence[object]]:
         return list(batch_rows(record.calculator, record.columns, record.rows))
     if isinstance(record, Predictions):
         return list(prediction_rows(record))
+    if isinstance(record, Ranking):
+        return [list(record.models[0]), *(list(model.values()) for model in record.models)]
     whole = record.to_dict()
     parts = whole.get("checks") or [whole, *whole.get("slices", ())]
     # Advice is left out, so that a script sees the same columns whatever the verdict.

@@ -106,6 +106,11 @@ class Certificate(Record):
     counted: str | None = None
     groups: Sequence[Group] | None = None
 
+    # With a judge: the rows with a trusted grade, and the bound that each source alone would give.
+    graded: int | None = None
+    judge_alone: float | None = None
+    trusted_alone: float | None = None
+
     # A threshold, and what was observed there.
     threshold: float | None = field(default=None, metadata=always("threshold"))
     recall: float | None = field(default=None, metadata=always("threshold"))

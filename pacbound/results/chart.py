@@ -24,3 +24,5 @@ class Chart(NamedTuple):
     percent: bool = True
     #: Stretches of the x axis to shade, by label. One of no width is a line.
     regions: Sequence[tuple[str, float, float]] = ()
+    #: The part of the y axis to show, where the curves begin far outside it.
+    y_range: tuple[float, float] | None = None

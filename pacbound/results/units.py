@@ -46,6 +46,8 @@ class Units(NamedTuple):
 
     def convert_bound(self, bound: float) -> float:
         """An upper bound on the loss in the reader's units, rounded outward."""
+        if bound == round(bound, 12) and (self.low, self.high) == (0, 1):
+            return round(self.convert(bound), 12)  # A share of a fixed set, such as 9.3%, is exact.
         reach = round_up(bound * (round_up(self.high) - round_down(self.low)))
         if self.unit == "score":
             return max(self.low, round_down(round_down(self.high) - reach))

@@ -129,7 +129,6 @@ def test_the_fast_parser_gives_the_floats_that_python_does(write):
     ]
     tally = ValueTally()
     reading = Reading({"loss": "v"}, grading="values")
-    Summary(
-        lambda: tally, Examples.of([write("r", "\n".join(["v", *cells]))], reading).counted(), ""
-    )
+    examples = Examples.of([write("r", "\n".join(["v", *cells]))], reading)
+    Summary(lambda: tally, "").of(examples.counted())
     assert tally.evidence().known.tolist() == sorted(map(float, cells))

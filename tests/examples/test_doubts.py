@@ -42,7 +42,7 @@ def test_a_missing_result_is_read_against_the_pass(case, write):
     assert_refused(cli(f"{line} --trust formulas"), f"--trust {kind}")
     trusted = cli(f"{line} --trust {kind}").json
     assert (trusted["verdict"], trusted["samples"], trusted["errors"]) == ("pass", 91, 0)
-    assert kind in trusted["assumptions"][-1]
+    assert f"--trust {kind}" in " ".join(trusted["assumptions"])
     notices = [text for text in trusted["notices"] if "commonest label" not in text]
     assert cli(line.replace("5%", "1%")).json["notices"] == notices != []
     write("r", ONE_MISSING[case](92))

@@ -37,6 +37,8 @@ def assert_keeps(now, then, tolerance, path=""):
             assert_keeps(now[key], then[key], tolerance, f"{path}.{key}")
     elif path.endswith((".notices", ".assumptions")):
         assert set(now) >= set(then), path
+    elif path.endswith(".advice"):
+        assert now.startswith(then), path  # It now goes on to say how examples may be added.
     elif isinstance(then, list):
         assert len(now) == len(then), path
         for index, item in enumerate(then):

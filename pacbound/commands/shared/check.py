@@ -129,9 +129,9 @@ class CountedCheck(Counts, RiskLimit, Check):
         limit = self.risk_limit()
         return self.new_claim(budget, limit, f"the true {noun}", f"true {noun} of {model}", stated)
 
-    def certify_counts(self, claim: Claim, method: str | None, lower: bool = True) -> Certificate:
+    def certify_counts(self, claim: Claim, metric: Mean, lower: bool = True) -> Certificate:
         worst, best, notices = self.losses(self.required(Counts.samples))
-        return certify_metric(claim, Mean(method), Sample(worst, best if lower else None), notices)
+        return certify_metric(claim, metric, Sample(worst, best if lower else None), notices)
 
 
 class TwoSidedCheck(Check):

@@ -1,6 +1,7 @@
 """Makes a command's library function, with the signature and documentation of its options."""
 
 import inspect
+import re
 from collections.abc import Callable
 from inspect import Parameter
 from typing import ParamSpec, cast
@@ -70,4 +71,4 @@ def _entry(flag: Flag) -> str:
 
 
 def _with_keywords(help: str) -> str:
-    return " ".join(keyword(word) if word[:2] == "--" else word for word in help.split(" "))
+    return re.sub(r"(?<!\S)--\S+", lambda flag: keyword(flag[0]), help)

@@ -4,7 +4,8 @@ from collections.abc import Iterable
 from decimal import Decimal
 from typing import TYPE_CHECKING, NamedTuple, cast
 
-from pacbound.commands.shared.result_files import Column, Columns, FileOptions, metric_name
+from pacbound.commands.shared.result_columns import Columns
+from pacbound.commands.shared.result_files import Column, FileOptions, metric_name
 from pacbound.errors import InputError
 from pacbound.metrics.mean import Mean
 from pacbound.metrics.metric import Metric

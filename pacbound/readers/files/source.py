@@ -21,10 +21,13 @@ CHUNK_BYTES = 32 * 1024
 
 
 class Source:
-    """An open file. `head` is its first chunk, by which its format is told."""
+    """An open file. `head` is its first chunk, by which its format is told.
 
-    def __init__(self, file: BinaryIO, name: str, size: int | None) -> None:
-        self.name = name
+    A live one may still be being written, so it is read a line at a time.
+    """
+
+    def __init__(self, file: BinaryIO, name: str, size: int | None, is_live: bool) -> None:
+        self.name, self.is_live, self.is_pipe = name, is_live, size is None
         self.notices: list[str] = []
         self.doubts: list[Doubt] = []
         self._file = file
@@ -37,6 +40,15 @@ class Source:
         self._unpacked_digest = hashlib.sha256()
         self._stored = self._chunks = iter(self._read_stored, b"")
         self.head = next(self._chunks, b"")
+        while is_live and not (self.head.strip() and self.head.endswith(b"\n")):
+            if len(self.head) > limits.MAX_LINE_BYTES or not (more := next(self._chunks, b"")):
+                break
+            self.head += more
+
+    @property
+    def goes_past_head(self) -> bool:
+        """Whether more may follow, as far as that can be told without waiting."""
+        return self._size is None or self._size > len(self.head)
 
     def chunks(self) -> Iterator[bytes]:
         """The content from its start. It can be read only once."""
@@ -47,8 +59,8 @@ class Source:
             chunk = next(self._chunks, None)  # `expect_whole` may have replaced them.
 
     def sha256(self) -> str:
-        """The digest of the file as stored."""
-        for _ in self._stored:
+        """The digest of the file as stored. Of a live pipe, that of the lines that were read."""
+        for _ in () if self.is_live and self.is_pipe else self._stored:
             pass
         return self._digest.hexdigest()
 
@@ -115,10 +127,11 @@ class Source:
 
     def _read_stored(self) -> bytes:
         with _refusing_os_errors(self.name):
-            chunk = self._file.read(CHUNK_BYTES)
+            chunk = (self._file.readline if self.is_live else self._file.read)(CHUNK_BYTES)
         self._digest.update(chunk)
         self._done += len(chunk)
-        progress.report(f"Reading {self.name}", self._done, self._size)
+        if not self.is_live:
+            progress.report(f"Reading {self.name}", self._done, self._size)
         return chunk
 
     def _unpacked(self, packed: bytes) -> Iterator[bytes]:
@@ -153,12 +166,12 @@ def check_unpacked(name: str, size: int) -> None:
 
 
 @contextmanager
-def open_source(path: FilePath) -> Iterator[Source]:
+def open_source(path: FilePath, is_live: bool = False) -> Iterator[Source]:
     """Open a file, or standard input for "-"."""
     if path == "-":
         if not hasattr(sys.stdin, "buffer"):
             raise FileError("standard input is closed or gives no bytes: give a file's path")
-        with closing(Source(sys.stdin.buffer, "standard input", None)) as source:
+        with closing(Source(sys.stdin.buffer, "standard input", None, is_live)) as source:
             yield source
         return
     name = os.fsdecode(path)
@@ -170,7 +183,7 @@ def open_source(path: FilePath) -> Iterator[Source]:
             file = stack.enter_context(open(path, "rb"))
             status = os.fstat(file.fileno())
         size = status.st_size if stat.S_ISREG(status.st_mode) else None
-        yield stack.enter_context(closing(Source(file, name, size)))
+        yield stack.enter_context(closing(Source(file, name, size, is_live)))
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """Bytes -> text in blocks of whole lines, whatever the encoding and the line ends."""
 
 import codecs
+import io
 import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
@@ -33,8 +34,23 @@ def preview(head: bytes) -> str:
     return head.decode(_wide_encoding(head) or "utf-8", "replace").lstrip("\ufeff")
 
 
+def finished_lines(chunks: Iterable[bytes], name: str, notices: list[str]) -> Iterator[str]:
+    """Each line as soon as it has ended. A last line without an end is left out."""
+    blocks = text_blocks(chunks, name, notices, only_ended=True)
+    return chain.from_iterable(map(io.StringIO, blocks))
+
+
+def unfinished_notice(name: str, line: int) -> str:
+    return f"{name}, line {line} is not finished, so it was not counted as an example."
+
+
 def text_blocks(
-    chunks: Iterable[bytes], name: str, notices: list[str], *, long_first_line: bool = False
+    chunks: Iterable[bytes],
+    name: str,
+    notices: list[str],
+    *,
+    long_first_line: bool = False,
+    only_ended: bool = False,
 ) -> Iterator[str]:
     r"""Blocks of text that end in \n, but for the last one of a file that does not.
 
@@ -44,6 +60,9 @@ def text_blocks(
     line = 1
     try:
         for block in _whole_lines(_narrowed(iter(chunks)), long_first_line):
+            if only_ended and not block.endswith((b"\n", b"\r")):
+                notices += [unfinished_notice(name, line)] if block.strip() else []
+                return
             if b"\r" in block:
                 # \r\r\n is what Python's csv module writes to a text file on Windows.
                 block = block.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n")

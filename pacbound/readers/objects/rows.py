@@ -22,6 +22,7 @@ class Origin(NamedTuple):
     #: What their numbers count, such as "line".
     unit: str
     source: Source | None = None
+    is_live: bool = False
 
 
 def flat_records(
@@ -70,7 +71,7 @@ def streamed_table(
         spellings = [*keys, *awaited]
         unseen = {position for position in positions if position >= len(keys)}
         remaining = iter(records)
-        while chunk := list(islice(remaining, BLOCK_ROWS)):
+        while chunk := list(islice(remaining, 1 if origin.is_live else BLOCK_ROWS)):
             if unseen:
                 shown = {folded(key): key for key in keys_of(chunk)}
                 for position in [p for p in unseen if folded(columns[p]) in shown]:
@@ -89,6 +90,7 @@ def streamed_table(
     source = origin.source
     sha256 = source.sha256 if source else no_digest
     table = Table(origin.name, origin.format, columns, row_blocks, sha256, log=log)
+    table.is_live = origin.is_live
     if source:
         table.notices, table.doubts = source.notices, source.doubts
     return table

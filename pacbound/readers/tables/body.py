@@ -6,7 +6,7 @@ from functools import cached_property
 
 from pacbound.errors import FileError, quoted
 from pacbound.readers.columns import folded
-from pacbound.readers.doubts import Doubt
+from pacbound.readers.doubts import Doubt, update
 from pacbound.readers.table import BLOCK_ROWS, RowBlock
 from pacbound.readers.tables.header import RowCells, first_text, is_value, value_columns
 
@@ -74,15 +74,10 @@ class Body:
         missing = self._separators + at_end
         if at_end:
             self._skip_gap()
-        cause = (
-            f"{self._name}: skipped {self.skipped:,} empty row(s), the first at {self._unit} "
-            f"{self._first_skipped}"
-        )
-        fix = "if they stand for missing results, write NA in them"
         if missing:
-            self._doubts.append(Doubt("empty-rows", cause, fix, missing, at_end))
+            update(self._doubts, self._empty_rows(missing, at_end))
         elif self.skipped:
-            self._notices.append(Doubt("empty-rows", cause, fix).notice())
+            self._notices.append(self._empty_rows(0).notice())
         self._notices.extend(
             f"{self._at(number)} begins with {quoted(word)}, and was counted as an example."
             for word, number in self._summary_words.items()
@@ -144,8 +139,18 @@ class Body:
             self._first_skipped = self._first_skipped or self._gap.start
             self.skipped += len(self._gap)
             self._gap = range(0)
-        self._separators += self._separators_in_gap
-        self._separators_in_gap = 0
+        if self._separators_in_gap:
+            self._separators += self._separators_in_gap
+            self._separators_in_gap = 0
+            update(self._doubts, self._empty_rows(self._separators))
+
+    def _empty_rows(self, missing: int, at_end: int = 0) -> Doubt:
+        cause = (
+            f"{self._name}: skipped {self.skipped:,} empty row(s), the first at {self._unit} "
+            f"{self._first_skipped}"
+        )
+        fix = "if they stand for missing results, write NA in them"
+        return Doubt("empty-rows", cause, fix, missing, at_end)
 
     def _check(self, row: RowCells, word: str, number: int) -> None:
         if len(row) != len(self._header):

@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate, chain, islice
 
 from pacbound.errors import FileError
-from pacbound.readers.doubts import Doubt
+from pacbound.readers.doubts import Doubt, update
 from pacbound.readers.files import limits
 from pacbound.readers.files.source import Source
-from pacbound.readers.files.text import text_blocks
+from pacbound.readers.files.text import finished_lines, text_blocks, unfinished_notice
 from pacbound.readers.table import BLOCK_ROWS, RowBlock, Table
 from pacbound.readers.tables.body import Body
 from pacbound.readers.tables.header import (
@@ -18,6 +18,7 @@ from pacbound.readers.tables.header import (
     first_text,
     header_doubts,
     header_notices,
+    is_comment,
 )
 from pacbound.readers.tables.layout import Layout, csv_reader, find_layout
 
@@ -29,8 +30,8 @@ def read_delimited(source: Source, wanted: Sequence[str]) -> Table:
     """Stream the rows below the header."""
     name, notices = source.name, source.notices
     csv.field_size_limit(limits.MAX_CELL_CHARACTERS)
-    blocks = text_blocks(source.chunks(), name, notices)
-    start = _first_lines(blocks)
+    blocks = (finished_lines if source.is_live else text_blocks)(source.chunks(), name, notices)
+    start = (_up_to_first_row if source.is_live and source.is_pipe else _first_lines)(blocks)
     try:
         layout = find_layout(start, wanted)
     except csv.Error as error:
@@ -49,7 +50,8 @@ def read_delimited(source: Source, wanted: Sequence[str]) -> Table:
     body = Body(name, "line", header, layout.rows[layout.header + 1 :], notices, source.doubts)
 
     def row_blocks(positions: Sequence[int]) -> Iterator[RowBlock]:
-        yield from rows.row_blocks(chain([rest], blocks), header, body, positions)
+        sampled = io.StringIO(rest) if source.is_live else [rest]
+        yield from rows.row_blocks(chain(sampled, blocks), header, body, positions)
         body.finish()
 
     columns = [cell.strip() for cell in header]
@@ -57,6 +59,7 @@ def read_delimited(source: Source, wanted: Sequence[str]) -> Table:
     kind = "tsv" if layout.separator == "\t" else "csv"
     table = Table(name, kind, columns, row_blocks, source.sha256, layout.separator, notices=notices)
     table.doubts, table.empty_rows = source.doubts, lambda: body.skipped
+    table.is_live = source.is_live
     return table
 
 
@@ -67,6 +70,17 @@ def _first_lines(blocks: Iterator[str]) -> str:
         lines += block.count("\n")
         size += len(block)
         if lines >= _SAMPLE_LINES or (size >= limits.MIB and lines >= 10):
+            break
+    return "".join(taken)
+
+
+def _up_to_first_row(lines: Iterator[str]) -> str:
+    """Of a pipe that is still being written, no more than a header and a row may be waited for."""
+    taken, filled = [], 0
+    for line in lines:
+        taken.append(line)
+        filled += bool(line.strip()) and not is_comment([line])
+        if filled == 2 or len(taken) >= _SAMPLE_LINES:
             break
     return "".join(taken)
 
@@ -115,13 +129,6 @@ class _Rows:
                 yield from body.take_columns(columns, range(first, self._line), positions)
             else:
                 yield from self._parsed(iter([block]), body, positions)
-        if self._swallowed:
-            cause = (
-                f"{self._at(self._first_swallowed)}: a quoted cell joins lines that each look like "
-                f"a row; in all, {self._swallowed:,} such line(s) were not counted as examples"
-            )
-            fix = 'put quotes around a cell that holds one, and write it as ""'
-            self._source.doubts.append(Doubt("joined-lines", cause, fix, self._swallowed))
 
     def _ended(self, blocks: Iterator[str], header: RowCells) -> Iterator[str]:
         """The blocks, with a line break added to a last line that lacks one."""
@@ -143,12 +150,16 @@ class _Rows:
     ) -> Iterator[RowBlock]:
         lines = chain.from_iterable(map(io.StringIO, blocks))
         reader = csv_reader(lines, self._separator, strict=True)
-        first = self._line
+        first, is_live = self._line, self._source.is_live
         while True:
             rows: list[list[str]] = []
             try:
-                rows.extend(islice(reader, BLOCK_ROWS))  # Keeps the rows before a bad one.
+                # This keeps the rows before a bad one.
+                rows.extend(islice(reader, 1 if is_live else BLOCK_ROWS))
             except csv.Error as error:
+                if is_live and "end of data" in str(error):
+                    self._source.notices.append(unfinished_notice(self._source.name, self._line))
+                    return
                 raise _quoting_error(self._at(self._starts(rows)[-1]), error) from None
             if not rows:
                 return
@@ -177,6 +188,15 @@ class _Rows:
             if sum(any(map(body.could_be_row, either)) for either in ends) > 1:
                 self._swallowed += len(whole) - 1
                 self._first_swallowed = self._first_swallowed or number
+                update(self._source.doubts, self._joined_lines())
+
+    def _joined_lines(self) -> Doubt:
+        cause = (
+            f"{self._at(self._first_swallowed)}: a quoted cell joins lines that each look like "
+            f"a row; in all, {self._swallowed:,} such line(s) were not counted as examples"
+        )
+        fix = 'put quotes around a cell that holds one, and write it as ""'
+        return Doubt("joined-lines", cause, fix, self._swallowed)
 
     def _at(self, line: int) -> str:
         return f"{self._source.name}, line {line}"

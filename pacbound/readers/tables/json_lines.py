@@ -9,7 +9,7 @@ from pacbound.errors import FileError
 from pacbound.readers.columns import absent_names
 from pacbound.readers.files import limits
 from pacbound.readers.files.source import Source
-from pacbound.readers.files.text import text_blocks
+from pacbound.readers.files.text import finished_lines, preview, text_blocks
 from pacbound.readers.logs import lm_eval, promptfoo
 from pacbound.readers.objects.rows import Origin, flat_records, streamed_table
 from pacbound.readers.objects.values import check_value_count, parse_json, value_marks
@@ -19,10 +19,20 @@ from pacbound.readers.tables.json_document import table_of_document
 # The columns are the keys in this much of a file; more is read while a wanted key is absent.
 _SAMPLE_CHARACTERS = limits.MIB // 4
 _SEARCH_CHARACTERS = 8 * limits.MIB
+# A pipe that is still being written is kept waiting only so long for a wanted key.
+_LIVE_SEARCH_LINES = 20
 
 
 def read_json(source: Source, wanted: Sequence[str], chosen: str | None = None) -> Table:
     """Read JSON Lines if the first line is a whole object and more follows, else a document."""
+    if (
+        source.is_live
+        and source.goes_past_head
+        and _is_object(preview(source.head).rstrip("\ufffd"))
+    ):
+        refuse_table_flag(source.name, chosen)
+        lines = finished_lines(source.chunks(), source.name, source.notices)
+        return _table_of_lines(source, lines, wanted, is_live=True)
     blocks = text_blocks(_watched(source), source.name, source.notices, long_first_line=True)
     start = ""
     first_line = rest = ""
@@ -71,16 +81,24 @@ def _is_object(line: str) -> bool:
         return False
 
 
-def _table_of_lines(source: Source, blocks: Iterator[str], wanted: Sequence[str]) -> Table:
-    origin = Origin(source.name, "jsonl", "line", source)
+def _table_of_lines(
+    source: Source, blocks: Iterator[str], wanted: Sequence[str], is_live: bool = False
+) -> Table:
+    origin = Origin(source.name, "jsonl", "line", source, is_live)
     sample: list[str] = []  # Kept as text, which is far smaller than its records.
 
     def sampling() -> Iterator[str]:
-        size = 0
+        size, is_waited_for = 0, is_live and source.is_pipe
         for block in blocks:
             sample.append(block)
             yield block
             size += len(block)
+            if (
+                is_waited_for
+                and keys
+                and (len(sample) >= _LIVE_SEARCH_LINES or not absent_names(wanted, keys))
+            ):
+                return
             if size >= (_SEARCH_CHARACTERS if absent_names(wanted, keys) else _SAMPLE_CHARACTERS):
                 awaited.extend(absent_names(wanted, keys))
                 return
@@ -88,7 +106,10 @@ def _table_of_lines(source: Source, blocks: Iterator[str], wanted: Sequence[str]
     keys: dict[str, None] = {}
     awaited: list[str] = []
     values = _values(sampling(), source.name)
-    first = next(values)
+    if (first := next(values, None)) is None:
+        raise FileError(
+            f"{source.name} ends within its first line: end each record with a line end"
+        )
     if promptfoo.is_result(first[1]):
         return promptfoo.table_of_results(origin, _values(chain(sample, blocks), source.name))
     metrics: dict[str, None] = {}
@@ -99,7 +120,7 @@ def _table_of_lines(source: Source, blocks: Iterator[str], wanted: Sequence[str]
     records = flat_records(origin, _values(chain(sample, blocks), source.name))
     rows = lm_eval.refusing_unnamed_filters(origin, log, records)
     table = streamed_table(origin, list(keys), rows, log, list(dict.fromkeys(awaited)))
-    if not log and not awaited and sum(map(len, sample)) >= _SAMPLE_CHARACTERS:
+    if not (log or awaited or is_live) and sum(map(len, sample)) >= _SAMPLE_CHARACTERS:
         table.row_blocks = partial(_many_lines, origin, list(keys), chain(sample, blocks))
     return table
 

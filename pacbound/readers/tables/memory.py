@@ -1,24 +1,35 @@
 """Data in memory: columns by name, a data frame, records or a lone sequence."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from itertools import chain, islice, zip_longest
 from typing import Any
 
 from pacbound.errors import FileError
 from pacbound.readers.arrays.columns import table_of_columns, table_of_one_array
-from pacbound.readers.objects.rows import Origin, table_of_records
+from pacbound.readers.objects.rows import (
+    Origin,
+    flat_records,
+    keys_of,
+    streamed_table,
+    table_of_records,
+)
 from pacbound.readers.table import Table
 
 _NAME = "the data"
 
 
-def table_in_memory(data: Any) -> Table:
+def table_in_memory(data: Any, is_live: bool = False) -> Table:
     """Frames are known by what they can do, so that none of their packages is imported."""
+    if is_live and isinstance(data, Mapping) and any(map(is_lazy, data.values())):
+        return _drawn_as_needed(_side_by_side(data))
     if isinstance(data, Mapping) or (hasattr(data, "columns") and hasattr(data, "items")):
         return table_of_columns(list(data.items()), _NAME)
     if names := getattr(data, "column_names", None) or getattr(data, "columns", None):
         return table_of_columns([(name, data[name]) for name in names], _NAME)
     if hasattr(data, "__array__"):
         return table_of_one_array(data, _NAME)
+    if is_live and is_lazy(data):
+        return _drawn_as_needed(one if isinstance(one, Mapping) else {"value": one} for one in data)
     if not isinstance(data, Sequence) or isinstance(data, bytes | bytearray):
         raise FileError(
             f"cannot read rows from a {type(data).__name__}: "
@@ -34,3 +45,25 @@ def table_in_memory(data: Any) -> Table:
     if not is_even or any(isinstance(cell, str) for cell in rows[0]):
         raise FileError(f"{_NAME} has uneven rows, or text without column names: give dicts")
     return table_of_columns(list(enumerate(zip(*rows, strict=True))), _NAME)
+
+
+def is_lazy(values: object) -> bool:
+    """Whether these are values that are made as they are drawn, as a generator's are."""
+    is_whole = isinstance(values, Sequence | Mapping | Set) or hasattr(values, "__array__")
+    return isinstance(values, Iterable) and not is_whole
+
+
+def _side_by_side(columns: Mapping[object, Iterable[object]]) -> Iterator[Mapping[object, object]]:
+    ended = object()
+    for values in zip_longest(*columns.values(), fillvalue=ended):
+        if any(value is ended for value in values):
+            raise FileError(f"{_NAME} has columns of unequal length: give each a value in each row")
+        yield dict(zip(columns, values, strict=True))
+
+
+def _drawn_as_needed(items: Iterator[object]) -> Table:
+    """The first record shows the columns."""
+    origin = Origin(_NAME, "memory", "row", is_live=True)
+    records = flat_records(origin, enumerate(items, 1))
+    first = list(islice(records, 1))
+    return streamed_table(origin, keys_of(first), chain(first, records))

@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Sequence
+from functools import partial
 
-from pacbound.numerics.rounding import show, show_up
+from pacbound.numerics.rounding import show, show_down, show_up
 from pacbound.render.page import Grid, Mark, Page, input_rows
 from pacbound.results.certificate import Certificate, FileRead
 
@@ -39,6 +40,7 @@ def certificate_page(record: Certificate) -> Page:
         Grid("Slices", *bound_rows(record.slices, "slice")) if record.slices else None,
         _groups(record),
         _at_threshold(record),
+        _each_alone(record),
         Grid("Inputs", _inputs(record)),
         *map(_source, record.sources or ()),
         _weights(record),
@@ -142,6 +144,19 @@ def _at_threshold(record: Certificate) -> Grid | None:
     }
     rows = [(name, show(rate, percent=True)) for name, rate in rates.items() if rate is not None]
     return Grid("Observed at the threshold", rows) if rows else None
+
+
+def _each_alone(record: Certificate) -> Grid | None:
+    if record.bound is None or record.judge_alone is None or record.trusted_alone is None:
+        return None
+    units = record.units
+    outward = partial(show_down if units.higher_is_better else show_up, percent=units.percent)
+    rows = [
+        ("trusted grades and judge", units.show_bound(record.bound, record.limit), "used"),
+        (f"the {record.graded:,} trusted grades alone", outward(record.trusted_alone), ""),
+        ("the judge alone", outward(record.judge_alone), "no proof: it may be biased"),
+    ]
+    return Grid("What each would say", rows, ("source", units.side, ""))
 
 
 def _inputs(record: Certificate) -> list[tuple[str, str]]:

@@ -1,5 +1,6 @@
 """The pages of records that are not one bound."""
 
+from collections.abc import Sequence
 from functools import singledispatch
 
 from pacbound.numerics.rounding import show, show_down, show_up
@@ -7,9 +8,10 @@ from pacbound.options.spelling import keyword
 from pacbound.render.page import Grid, Page, input_rows
 from pacbound.render.pages.certificate import bound_cells, bound_rows, reason
 from pacbound.render.spreadsheet import BATCH_ANSWERS, prediction_rows
-from pacbound.results.certificate import Certificate
+from pacbound.results.certificate import Certificate, FileRead
 from pacbound.results.fits import Divergence, Predictions, RegressionFit
 from pacbound.results.plan import Plan
+from pacbound.results.ranking import Ranking
 from pacbound.results.record import Record
 from pacbound.results.reports import BatchReport, ErrorReport, GateReport
 
@@ -36,7 +38,11 @@ def _plan(plan: Plan) -> Page:
     if plan.allowed_errors is not None:
         answer.append(("errors allowed", f"{plan.allowed_errors:,}"))
     if plan.power is not None:
-        answer.append(("chance of passing", show_down(plan.power, percent=True)))
+        chance = show_down(plan.power, percent=True)
+        answer.append(
+            ("chance of passing", chance if plan.first_samples else f"about {plan.power:.0%}")
+        )
+    if plan.first_samples:
         answer.append(("first reached at", f"{plan.first_samples:,}"))
     inputs = [*input_rows(plan.inputs, {"delta", "confidence"}), ("delta", show(plan.delta))]
     grids = [Grid("Plan", [*answer, ("method", plan.method)]), Grid("Inputs", inputs)]
@@ -57,21 +63,39 @@ def _gate(report: GateReport) -> Page:
     for check in report.checks:
         if missed := [part for part in check.slices or () if part.verdict != "pass"]:
             grids.append(Grid(f"Slices not passed in {check.name}", *bound_rows(missed, "slice")))
-    files = {
-        (source["name"], source["sha256"] or ""): None
-        for check in report.checks
-        for source in check.sources or ()
-    }
-    if files:
-        grids.append(
-            Grid("Files and their SHA-256", [(f"{name} {digest}",) for name, digest in files])
-        )
+    grids += _digests([source for check in report.checks for source in check.sources or ()])
     sharing = (
         "all checks hold together" if report.simultaneous else "only an overall pass is covered"
     )
     assumptions = [f"At delta = {show(report.delta)}, {sharing}.", *report.assumptions]
     why = _VERDICT_REASONS[report.verdict]
     return Page(report.statement, grids, report.notices, assumptions, report.verdict, why)
+
+
+def _digests(sources: Sequence[FileRead]) -> list[Grid]:
+    files = {(f"{source['name']} {source['sha256'] or ''}",): None for source in sources}
+    return [Grid("Files and their SHA-256", list(files))] if files else []
+
+
+@page_of.register
+def _ranking(ranking: Ranking) -> Page:
+    names, rows = [model["name"] for model in ranking.models], []
+    for model in ranking.models:
+        ranks = dict.fromkeys(map(str, (model["best_rank"], model["worst_rank"])))
+        beaten = [loser for winner, loser in ranking.proved_better if winner == model["name"]]
+        if len(beaten) > 3 and beaten == names[-len(beaten) :]:
+            beaten = [f"{beaten[0]} and all below it"]
+        observed = show(model["estimate"], ranking.unit == "rate")
+        rows.append((model["name"], observed, " to ".join(ranks), ", ".join(beaten)))
+    header = "model", f"observed {ranking.metric}", "true rank", "proved better than"
+    inputs = [("examples", f"{ranking.samples:,}")]
+    inputs += input_rows(ranking.inputs, {"file", "files", "models", "delta", "confidence"})
+    grids = [
+        Grid("Models", rows, header),
+        Grid("Inputs", [*inputs, ("delta", show(ranking.delta))]),
+    ]
+    grids += _digests(ranking.sources)
+    return Page(ranking.statement, grids, ranking.notices, ranking.assumptions)
 
 
 def _findings(check: Certificate) -> list[str]:

@@ -1,0 +1,89 @@
+"""How many examples a paired comparison of two 0/1 losses takes. The chances are approximate."""
+
+import math
+from collections.abc import Iterator
+from itertools import pairwise
+from statistics import NormalDist
+from typing import NamedTuple
+
+from pacbound.bounds.paired import disagreements
+from pacbound.numerics.binomial import binomial_cdf
+from pacbound.numerics.dirichlet import log_tail_and_hazard
+from pacbound.numerics.search import first_true, last_true
+
+# Round numbers of examples: each below 100, then those of three significant digits up to 10^12.
+_SIZES = [
+    *range(1, 100),
+    *(digits * 10**power for power in range(10) for digits in range(100, 1000)),
+]
+
+
+class Comparison(NamedTuple):
+    """`compare` with a margin, seen before the examples are drawn."""
+
+    margin: float
+    log_delta: float
+    #: The chance that only the new model gets an example wrong, and that only the baseline does.
+    worse: float
+    better: float
+
+    def passes(self, worse: int, better: int, samples: int) -> bool:
+        """One tail of Gaffke's bound, in place of the search for its quantile."""
+        counts = disagreements(worse + 1, better, samples + 1)
+        if self.margin * (samples + 1) <= worse + 1 - better:
+            return False
+        values = sorted(counts)
+        log_tail, _ = log_tail_and_hazard(values, [counts[v] for v in values], self.margin)
+        return log_tail <= self.log_delta
+
+    def power(self, samples: int) -> float:
+        """The chance of passing, summed over stretches of the rarer kind of disagreement."""
+        # Where the models seldom agree, one count all but fixes the other. So take more.
+        fineness = max(math.sqrt(max(1 - self.worse - self.better, 0)), 1 / 8)
+        stretches = list(_stretches(samples, min(self.worse, self.better), fineness))
+        total = sum(chance * self._power_given(count, samples) for count, chance in stretches)
+        return total / sum(chance for _, chance in stretches)
+
+    def fewest_samples(self, power: float) -> int | None:
+        """A round number that reaches the power, where the one before does not."""
+        difference = self.worse - self.better
+        deviations = max(self._deviations() + NormalDist().inv_cdf(power), 0)
+        variance, room = self.worse + self.better - difference**2, self.margin - difference
+        guess = deviations**2 * variance / room**2 - self.log_delta / room
+        start = min(range(len(_SIZES)), key=lambda index: abs(_SIZES[index] - guess))
+        index = first_true(lambda i: self.power(_SIZES[i]) >= power, 0, len(_SIZES) - 1, start)
+        return None if index is None else _SIZES[index]
+
+    def _power_given(self, count: int, samples: int) -> float:
+        rest, variance = samples - count, self.worse + self.better - self.margin**2
+        # The search starts where a normal approximation lets worse exceed better by this.
+        lead = round(
+            samples * self.margin - self._deviations() * math.sqrt(max(variance, 0) * samples)
+        )
+        if self.better <= self.worse:
+            most = last_true(lambda worse: self.passes(worse, count, samples), rest, count + lead)
+            return _at_most(most, rest, self.worse / (1 - self.better))
+        least = first_true(
+            lambda better: self.passes(count, better, samples), 0, rest, count - lead
+        )
+        return (
+            0.0 if least is None else 1 - _at_most(least - 1, rest, self.better / (1 - self.worse))
+        )
+
+    def _deviations(self) -> float:
+        return -NormalDist().inv_cdf(max(math.exp(self.log_delta), 1e-300))
+
+
+def _stretches(samples: int, chance: float, fineness: float) -> Iterator[tuple[int, float]]:
+    """A dozen or more stretches of a binomial count, each as its middle and its probability."""
+    mean, spread = samples * chance, math.sqrt(samples * chance * (1 - chance))
+    step = 1 + 2 * math.floor(spread * fineness / 3)
+    low, high = max(round(mean - 3 * spread), 0), min(round(mean + 3 * spread) + 1, samples)
+    for start, end in pairwise(range(low, high + step + 1, step)):
+        share = _at_most(end - 1, samples, chance) - _at_most(start - 1, samples, chance)
+        if share > 1e-4:
+            yield min(start + step // 2, samples), share
+
+
+def _at_most(count: int, samples: int, chance: float) -> float:
+    return binomial_cdf(count, samples, chance) if chance < 1 else float(count >= samples)
