@@ -8,6 +8,7 @@
 from typing import TYPE_CHECKING
 
 from pacbound.errors import FileError, InputError, MissingExtraError, PacboundError
+from pacbound.results.record import Record as _Record
 from pacbound.version import __version__
 
 if TYPE_CHECKING:
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from pacbound.commands.ensemble import ensemble
     from pacbound.commands.finite import finite
     from pacbound.commands.gate import gate
+    from pacbound.commands.init import init
     from pacbound.commands.kl import kl
     from pacbound.commands.log_loss import log_loss
     from pacbound.commands.mcallester import mcallester
@@ -27,16 +29,19 @@ if TYPE_CHECKING:
     from pacbound.commands.renyi import renyi
     from pacbound.commands.samples_needed import samples_needed
     from pacbound.commands.seeger import seeger
+    from pacbound.commands.shared.assertion import require
     from pacbound.commands.threshold import threshold
     from pacbound.commands.train import train
     from pacbound.commands.validate import validate
+    from pacbound.commands.verify import verify
+    from pacbound.results.audit import Setup, Verification
     from pacbound.results.certificate import Certificate
     from pacbound.results.fits import Divergence, Predictions, RegressionFit
     from pacbound.results.plan import Plan
     from pacbound.results.ranking import Ranking
     from pacbound.results.reports import BatchReport, GateReport
 else:
-    _RECORD_MODULES = ["certificate", "plan", "reports", "fits", "ranking"]
+    _RECORD_MODULES = ["certificate", "plan", "reports", "fits", "ranking", "audit"]
 
     def __getattr__(name: str) -> object:
         """Loads a function or a record on first use, so that the command line starts quickly."""
@@ -47,6 +52,7 @@ else:
         homes = (
             [f"commands.{name}"] if name.islower() else [f"results.{m}" for m in _RECORD_MODULES]
         )
+        homes = ["commands.shared.assertion"] if name == "require" else homes
         modules = (vars(import_module(f"pacbound.{home}")) for home in homes)
         return globals().setdefault(name, next(one[name] for one in modules if name in one))
 
@@ -54,11 +60,20 @@ else:
         return sorted({*globals(), *__all__})
 
 
+def _render(record: _Record, format: str) -> str:
+    from pacbound.render.formats import render
+
+    return render(record, format)
+
+
+_Record.renderer = _render
+
 # `pacbound --help` lists the commands in this order.
 __all__ = [  # noqa: RUF022
-    "validate", "compare", "rank", "threshold", "ensemble", "gate", "batch", "samples_needed",
-    "finite", "compression", "seeger", "mcallester", "catoni", "renyi", "log_loss", "kl", "train",
-    "predict", "regression",
+    "validate", "compare", "rank", "threshold", "ensemble", "init", "gate", "batch", "verify",
+    "samples_needed", "finite", "compression", "seeger", "mcallester", "catoni", "renyi",
+    "log_loss", "kl", "train", "predict", "regression", "require",
     "BatchReport", "Certificate", "Divergence", "GateReport", "Plan", "Predictions", "Ranking",
-    "RegressionFit", "FileError", "InputError", "MissingExtraError", "PacboundError", "__version__",
+    "RegressionFit", "Setup", "Verification",
+    "FileError", "InputError", "MissingExtraError", "PacboundError", "__version__",
 ]  # fmt: skip

@@ -42,11 +42,29 @@ def save(path: str, data: bytes) -> None:
         with writing(path):
             with open(draft, "wb") as file:
                 file.write(data)
+                file.flush()
+                os.fsync(file.fileno())  # Or a power cut could leave the new name without its data.
             os.replace(draft, target)
     finally:
         with suppress(OSError):
             os.remove(draft)
     return None
+
+
+def save_new(files: Mapping[str, bytes]) -> None:
+    """Write all of these files or none, and replace nothing."""
+    written = []
+    try:
+        for path, data in files.items():
+            with writing(path):
+                os.makedirs(os.path.dirname(path) or ".", exist_ok=True)
+                with open(path, "xb") as file:
+                    written.append(path)
+                    file.write(data)
+    except BaseException:
+        for path in written:
+            os.remove(path)
+        raise
 
 
 def append(path: str, data: bytes) -> None:

@@ -1,6 +1,6 @@
 """A pass must survive every doubt: it must still be a pass with the doubts read against it."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 
 from pacbound.bounds.budget import Budget
 from pacbound.errors import FileError
@@ -9,21 +9,27 @@ from pacbound.examples.repeats import Repeated
 from pacbound.examples.stream import Examples
 from pacbound.metrics.metric import Evidence
 from pacbound.metrics.summary import Summary
-from pacbound.readers.doubts import Doubt
+from pacbound.readers.doubts import Doubt, DoubtKind
 
 #: These stand for examples that got no answer, which --missing drop would leave out anyway.
 UNANSWERED = ("empty-rows", "filtered-rows")
+#: For some kinds of doubt, the examples that reading it against the claim adds.
+Supposed = Mapping[DoubtKind, Sequence[tuple[Example, int]]]
 
 
 class DoubtError(FileError):
     """A pass depends on a doubt."""
 
+    doubt: Doubt
+
     @classmethod
     def of(cls, doubt: Doubt, what: str) -> "DoubtError":
-        return cls(
+        error = cls(
             f"{doubt.cause}, and {what} on that; {doubt.fix}, or if all is as it should be, add "
             f"--trust {doubt.kind}"
         )
+        error.doubt = doubt
+        return error
 
 
 def doubts_about(sides: Sequence[Examples]) -> tuple[list[Doubt], list[Repeated]]:
@@ -47,14 +53,11 @@ def check_pass(
     summary: Summary[Evidence],
     doubts: Sequence[Doubt],
     repeats: Sequence[Repeated],
-    lacking: Sequence[tuple[Example, int]],
+    supposed: Supposed,
     settled: Collection[str],
     reading: Reading,
 ) -> None:
-    """Refuse a pass that rests on a doubt whose kind is not among the settled ones.
-
-    `lacking` are the attempts that a doubt about unequal attempts stands for.
-    """
+    """Refuse a pass that rests on a doubt whose kind is not among the settled ones."""
 
     def survives(doubts: Sequence[Doubt], repeated: Repeated | None) -> bool:
         if any(
@@ -64,7 +67,7 @@ def check_pass(
         if reading.is_fixed_set and repeated and repeated.rows_per_id > 1:
             return False  # Near the whole set, a smaller delta does not make up for unseen repeats.
         marks_rows = any(doubt.marks_rows for doubt in doubts)
-        changes = list(lacking) if any(doubt.kind == "unequal-attempts" for doubt in doubts) else []
+        changes = _added_by(doubts, supposed)
 
         def as_read(example: Example) -> Example:
             return example.as_missing() if example.doubted and marks_rows else example
@@ -95,12 +98,16 @@ def check_pass(
         raise DoubtError.of(doubt, "the pass depends")
 
 
+def _added_by(doubts: Sequence[Doubt], supposed: Supposed) -> list[tuple[Example, int]]:
+    return [one for kind in {doubt.kind for doubt in doubts} for one in supposed.get(kind, ())]
+
+
 def check_ranking(
     holds: Callable[[Sequence[Sequence[Example]]], bool],
     columns: Sequence[Sequence[Example]],
     doubts: Sequence[Doubt],
     repeats: Sequence[Repeated],
-    lacking: Sequence[tuple[Example, int]],
+    supposed: Supposed,
     settled: Collection[str],
 ) -> None:
     """The same for the wins of a ranking, from each model's examples. None survives a repeat."""
@@ -108,8 +115,7 @@ def check_ranking(
     if not (doubts := [doubt for doubt in doubts if doubt.kind not in settled]):
         return
     more = [MISSING] * sum(doubt.missing for doubt in doubts)
-    if any(doubt.kind == "unequal-attempts" for doubt in doubts):
-        more += [example for example, count in lacking for _ in range(count)]
+    more += [example for example, count in _added_by(doubts, supposed) for _ in range(count)]
     if any(doubt.marks_rows for doubt in doubts):
         columns = [
             [one._replace(worst=ONE, best=ZERO) if one.doubted else one for one in column]

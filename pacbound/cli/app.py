@@ -1,6 +1,5 @@
 """The `pacbound` group, and the one shape that all its commands have."""
 
-import inspect
 import sys
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
@@ -10,6 +9,7 @@ import click
 
 import pacbound
 from pacbound.cli import streams
+from pacbound.cli.help import GroupedCommand, description, headings
 from pacbound.cli.parameters import keywords, loosely_parsed, parameter
 from pacbound.commands.shared import Check, Command, Question, registry
 from pacbound.errors import InputError, PacboundError
@@ -20,7 +20,7 @@ from pacbound.render.formats import render
 from pacbound.results.record import Record
 from pacbound.version import __version__
 
-Format = Literal["table", "json", "markdown", "csv", "value"]
+Format = Literal["table", "json", "markdown", "html", "csv", "value"]
 
 BAD_INPUT = 2
 VERDICT_CODES = {None: 0, "pass": 0, "fail": 1, "inconclusive": 3}
@@ -30,6 +30,7 @@ EXIT_CODES = (
 
 
 class Printing(Options):
+    heading = "Output"
     format: Choice[Format] = one_of("How to print it. `value` is the bare answer.")
     json: Switch = switch("Short for --format json.")
 
@@ -78,12 +79,10 @@ class _Group(click.Group):
         for question in Question:
             formatter.write(f"\n{question.value}\n")
             for one in (command for command in commands if command.question == question):
-                formatter.write(f"  # {one.command_name}: {_help(one).splitlines()[0]}\n")
-                formatter.write(f"  pacbound {one.example}\n")
-
-
-def _help(command: type[Command[Record]]) -> str:
-    return (inspect.getdoc(command) or "").partition("\n\n>>>")[0]
+                formatter.write(f"  {one.command_name:<15} {description(one).splitlines()[0]}\n")
+        formatter.write("\nExamples:\n")
+        for line in commands[0].usage:
+            formatter.write(f"  {line}\n")
 
 
 def _group() -> click.Group:
@@ -97,8 +96,7 @@ def _group() -> click.Group:
     return _Group(
         "pacbound",
         help="Proves bounds on a model's true error, and passes a gate only on proof.",
-        epilog="`pacbound COMMAND --help` lists a command's flags. The files in docs/examples "
-        f"come with the source. {EXIT_CODES}",
+        epilog=f"`pacbound COMMAND --help` shows a command's options and examples. {EXIT_CODES}",
         callback=need_command,
         invoke_without_command=True,
         subcommand_metavar="COMMAND [ARGS]...",
@@ -131,16 +129,18 @@ def _command(command: type[Command[Record]]) -> click.Command:
             for flag in passed_on
             if not (flag.positional or flag.is_rest or flag.name in own)
         } | own
-    can_gate = issubclass(command, Check) or command.question == Question.MANY_CHECKS
+    can_gate = issubclass(command, Check) or name in ("gate", "batch")
     parameters = [parameter(flag, hidden=key not in own) for key, flag in flags.items()]
-    return click.Command(
+    built = GroupedCommand(
         name,
-        help=f"{_help(command)}\n\n\b\n# Example\npacbound {command.example}",
+        help=description(command),
         epilog=f"Rates may be typed 0.03 or 3%. {EXIT_CODES}" if can_gate else None,
         params=[*parameters, _printing(["-h", "--help"])],
         callback=lambda **parsed: _answer(command, keywords(parsed, flags)),
         add_help_option=False,
     )
+    built.headings, built.examples = headings(command, Printing), command.usage
+    return built
 
 
 def _answer(command: type[Command[Record]], options: dict[str, object]) -> int:

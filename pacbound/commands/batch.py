@@ -12,7 +12,7 @@ from pacbound.commands.shared.result_files import file_flags
 from pacbound.errors import FileError, InputError, PacboundError, quoted
 from pacbound.numerics.rounding import show
 from pacbound.options import option, parsers
-from pacbound.options.groups import Confidence, Picture
+from pacbound.options.groups import Confidence, Noted, Picture, Reuse
 from pacbound.options.option import Data, Flag, Switch, argument, switch
 from pacbound.options.spelling import suggestion
 from pacbound.readers.cells import Cells
@@ -37,7 +37,7 @@ class Batch(Picture, Command[BatchReport]):
     """
 
     question = Question.MANY_CHECKS
-    example = "batch validate docs/examples/models.csv --max-risk 3%"
+    usage = (r"printf 'model,errors\na,37\nb,30\n' | pacbound batch validate - -n 2000",)
     command: option.Name = argument(parsers.text, "The calculator.", default=None, kw_only=False)
     table: Data = argument(parsers.path_or_data, "A row per call.", default=None, kw_only=False)
     keep: option.Names = option.names("COL", "Carry through a column that is named like a flag.")
@@ -219,7 +219,8 @@ class Rows:
 def _row_flags(calculator: Command[Record]) -> list[Flag]:
     """The options that a row can have. A row holds numbers, not a result file."""
     flags, for_files = calculator.flags.values(), file_flags(calculator.flags)
-    return [flag for flag in flags if not (flag.positional or flag.writes or flag in for_files)]
+    unfit = [*for_files, Reuse.ledger, Noted.note]
+    return [flag for flag in flags if not (flag.positional or flag.writes or flag in unfit)]
 
 
 batch = function(Batch)

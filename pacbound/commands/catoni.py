@@ -22,7 +22,7 @@ class Catoni(KlGibbs):
     """
 
     question = Question.TRAINING_SET
-    example = "catoni --risk 0.1 --kl 10 -n 1000 --lambda 400"
+    usage = ("pacbound catoni --risk 0.1 --kl 10 -n 1000 --lambda 400",)
     lambda_: Real = flag(positive, "L", "A lambda that was fixed before the data was seen.")
     grid_ratio: Real = flag(above_one, "A", "The best lambda on a grid of ratio A.", exact=True)
     method: Choice[Literal["catoni"]] = one_of(ONLY_METHOD)

@@ -41,12 +41,14 @@ _APART = "The two models' examples were drawn apart from each other, from the sa
 
 
 class Disagreements(Options):
+    heading = "Counts"
     samples: Count = SAMPLES
     worse: Count = flag(whole(0), "B", "Only the new model gets these wrong.")
     better: Count = flag(whole(0), "C", "Only the new model gets these right.")
 
 
 class Arms(FileOptions):
+    heading = "What to compare"
     unpaired: Switch = switch("The two models were run on different examples.")
 
 
@@ -63,7 +65,10 @@ class Compare(Disagreements, TwoSidedCheck, Sequential, Columns, SeveralModels, 
 
     is_calculator = True
     question = Question.TEST_SET
-    example = "compare --worse 30 --better 25 -n 2000 --margin 1%"
+    usage = (
+        "pacbound compare --worse 30 --better 25 -n 2000 --margin 1%",
+        r"printf 'new,old\n1,0\n1,1\n0,0\n' | pacbound compare - --models new,old",
+    )
     file: Data = argument(path_or_data, "The new model's results.", default=None, kw_only=False)
     baseline: Data = argument(path_or_data, "The baseline's results.", default=None, kw_only=False)
     margin: Real = limit(number_or_percent, "M", "Pass only if it is proved at most M worse.")
@@ -191,7 +196,7 @@ class Compare(Disagreements, TwoSidedCheck, Sequential, Columns, SeveralModels, 
             examples = new.shape.watching(examples)
         summary = Summary(metric.tally, f"{new.name} and {baseline.name}").of(examples)
         ours, theirs = ({part.table.sha256() for part in one.parts} for one in (new, baseline))
-        if ours & theirs - {None} and self.model_column is None:
+        if ours & theirs and self.model_column is None and isinstance(self.file, str):
             raise FileError("both models have a file with the same content; check the two names")
         return self.certify_files(self._worded(claim, new), metric, summary, [new, baseline])
 

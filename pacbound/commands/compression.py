@@ -24,7 +24,7 @@ class Compression(CountedCheck, Picture):
     """
 
     question = Question.TRAINING_SET
-    example = "compression --errors 3180 -n 60000 --bits 7120"
+    usage = ("pacbound compression --errors 3180 -n 60000 --bits 7120",)
     bits: Count = flag(whole(1, MAX_NATS), "L", "Length of the model's code.")
     model_file: File = flag(path, "FILE", "Take the length from this file.")
     prefix_free: Switch = switch("The code is prefix-free, so its length need not be paid for.")

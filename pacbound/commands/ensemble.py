@@ -36,7 +36,7 @@ class Ensemble(RiskLimit, Check, Picture):
     """
 
     question = Question.TEST_SET
-    example = "ensemble docs/examples/members.csv --method vote"
+    usage = (r"printf 'a,b,c\n0,0,1\n0,1,0\n0,0,0\n' | pacbound ensemble - --method vote",)
     file: Data = argument(path_or_data, "A column for each model.", default=None, kw_only=False)
     method: Choice[Method] = one_of("What to bound. Required.")
     min_probability: Real = flag(rate, "P", "Raise smaller probabilities to this. Default 0.001.")

@@ -20,7 +20,7 @@ class Finite(CountedCheck, TwoSidedCheck, ClassSize, Picture):
     """
 
     question = Question.TRAINING_SET
-    example = "finite --errors 37 -n 2000 --hypotheses 2^50"
+    usage = ("pacbound finite --errors 37 -n 2000 --hypotheses 2^50",)
     method: Choice[Literal["binomial", "kl", "hoeffding"]] = one_of(TIGHTEST)
 
     def claim(self, budget: Budget) -> Claim:

@@ -1,83 +1,107 @@
 import os
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property, reduce
+from functools import cached_property, partial, reduce
 
 from pacbound.claims.adaptive import without_verdicts
-from pacbound.claims.certify import with_confidence
-from pacbound.commands.shared import Budget, Check, Command, Question, function, registry
+from pacbound.claims.gates import conclusion
+from pacbound.commands.shared import Budget, Certificate, Check, Command, Question, function
 from pacbound.commands.shared.check import TwoSidedCheck
-from pacbound.errors import FileError, InputError, PacboundError, quoted
+from pacbound.commands.shared.configuration import (
+    Configuration,
+    Settings,
+    read_configuration,
+    within,
+)
+from pacbound.errors import InputError, PacboundError, quoted
 from pacbound.numerics.rounding import EXACT
 from pacbound.options import parsers
-from pacbound.options.groups import Confidence, Picture
-from pacbound.options.option import File, Flag, Option, argument, defaulted, output
-from pacbound.options.spelling import keyword, suggestion
-from pacbound.results.record import overall
+from pacbound.options.call import Options
+from pacbound.options.groups import Confidence, Picture, Reuse
+from pacbound.options.option import File, Flag, argument, flag, output
 from pacbound.results.reports import GateReport
 
 
-class Settings(Confidence):
-    """The keys at the top of a configuration, besides its checks."""
+class Reports(Options):
+    heading = "Output"
+    junit_file: File = output("junit", "Write a JUnit XML report.")
+    markdown_file: File = output("markdown", "Append a Markdown report.")
+    json_file: File = output("json", "Write a JSON report, which `verify` can check.")
+    html_file: File = output("html", "Write a report as one web page.")
 
-    command_name = "the configuration"
-    simultaneous: Option[bool, bool] = defaulted(parsers.switch, "BOOL", "Share delta.", True)
 
-
-class Gate(Picture, Command[GateReport]):
+class Gate(Reports, Picture, Command[GateReport]):
     """Run the checks in a TOML file, with one verdict.
 
-    CONFIG defaults to pacbound.toml, else [tool.pacbound] in pyproject.toml. Each [[check]] has a
-    command, that command's long flags as keys, and a limit.
+    CONFIG defaults to pacbound.toml, else [tool.pacbound] in pyproject.toml; `pacbound init` writes
+    a first one. Each [[check]] has a command, that command's long flags as keys, and a limit:
+
+      confidence = "95%"     # for all the checks together
+      [defaults]             # keys for every check that takes them
+      file = "results.csv"
+      [[check]]
+      name = "error"
+      command = "validate"
+      max-risk = "3%"
+      [[check]]
+      name = "no regression"
+      command = "compare"
+      baseline = "baseline.csv"
+      margin = "1%"
+      advisory = true        # shown, but no part of the verdict
     """
 
     question = Question.MANY_CHECKS
-    example = "gate docs/examples/pacbound.toml"
+    usage = (
+        r"""printf '[[check]]\ncommand="validate"\nerrors=37\nsamples=2000\n%s' \
+  'max-risk="3%"' | pacbound gate /dev/stdin""",
+    )
     config: File = argument(parsers.path, "The TOML file of checks.", default=None, kw_only=False)
-    junit_file: File = output("junit", "Write a JUnit XML report.")
-    markdown_file: File = output("markdown", "Append a Markdown report.")
-    json_file: File = output("json", "Write a JSON report.")
+    ledger: File = flag(
+        parsers.path, "FILE", "Record this use of the test set. The checks must have `runs`."
+    )
 
     def read_paths(self) -> list[tuple[Flag, str]]:
-        path, _, checks = self._configuration
-        return [
-            (Gate.config, path),
-            *(read for one in checks.values() for read in one.read_paths()),
-        ]
+        path, _, entries = self._configuration
+        return [(Gate.config, path), *(read for one in entries for read in one.check.read_paths())]
 
     @cached_property  # It may come from a pipe.
-    def _configuration(self) -> tuple[str, Settings, dict[str, Check]]:
-        from pacbound.readers.config import read_config
-
-        path, document = read_config(self.config)
-        with _within(path):
-            keys = _keywords(document)
-            entries = keys.pop("check", None)
-            return path, Settings.parsed(keys), _checks(entries, os.path.dirname(path))
+    def _configuration(self) -> Configuration:
+        return read_configuration(self.config, self.ledger)
 
     def run(self) -> GateReport:
-        path, settings, checks = self._configuration
-        with _within(path):
-            delta, shares = _share_delta(settings, list(checks.values()))
-            adaptive = _is_adaptive(shares)
+        path, settings, entries = self._configuration
+        with within(path):
+            delta, checks = _share_delta(settings, [entry.check for entry in entries])
+            adaptive = _is_adaptive(checks)
+            if adaptive and any(entry.is_advisory for entry in entries):
+                raise InputError("an adaptive gate shows one verdict only; drop advisory")
         if adaptive:
             self.forbid(Gate.plot, reason="an adaptive gate shows its verdict only; drop it")
+        report = partial(self._report, checks, delta, adaptive)
+        if not (ledgers := _by_ledger(checks)):
+            return report()
+        from pacbound.commands.shared.uses import counted
 
-        records = []
-        for name, check in zip(checks, shares, strict=True):
-            # Which check met a fault would tell more than the one bit that --adaptive allows.
-            with _within(path if adaptive else f"{path}, check {quoted(name)}"):
-                records.append(replace(check.run(), name=name))
-        verdict = overall({record.verdict or "inconclusive" for record in records})
-        assert verdict is not None
-        missed = sum(record.verdict != "pass" for record in records)
-        statement = f"Not passed: {missed:,} of {len(records):,} checks."
+        return counted(ledgers, delta, report, self.notes())
+
+    def _report(self, checks: Sequence[Check], delta: float, adaptive: bool) -> GateReport:
+        path, settings, entries = self._configuration
+        records: list[Certificate] = []
+        for (name, _, is_advisory), check in zip(entries, checks, strict=True):
+            try:
+                record = check.noted(check.run())
+            except PacboundError as error:
+                error.depends_on_rows |= bool(records)  # It shows that the earlier checks ran.
+                # Which check met a fault would tell more than the one bit that --adaptive allows.
+                raise error.within(path if adaptive else f"{path}, check {quoted(name)}") from None
+            records.append(replace(record, name=name, advisory=is_advisory or None))
+        verdict, statement = conclusion(records, delta)
         if adaptive:
-            statement = "It is not proved that every check's limit is met."
             records = without_verdicts(records)
-        if verdict == "pass":
-            statement = f"{with_confidence(delta)} every check's limit is met."
+            if verdict != "pass":
+                statement = "It is not proved that every check's limit is met."
         return GateReport(
             command="gate",
             verdict=verdict,
@@ -92,51 +116,16 @@ class Gate(Picture, Command[GateReport]):
         )
 
 
-@contextmanager
-def _within(place: str) -> Iterator[None]:
-    try:
-        yield
-    except PacboundError as error:
-        raise error.within(place) from None
-
-
-def _keywords(table: Mapping[str, object]) -> dict[str, object]:
-    options = {keyword(key).removesuffix("_"): value for key, value in table.items()}
-    if len(options) < len(table):
-        raise FileError("one key is spelt in two ways; keep one")
-    return options
-
-
-def _checks(entries: object, folder: str) -> dict[str, Check]:
-    """Every check is read before any is run."""
-    if not entries or not isinstance(entries, list) or set(map(type, entries)) != {dict}:
-        raise FileError("there are no checks; add a [[check]] table for each")
-    checks: dict[str, Check] = {}
-    for number, entry in enumerate(entries, 1):
-        with _within(f"check {quoted(entry.get('name', number))}"):
-            options = _keywords(entry)
-            name = str(options.pop("name", "")) or f"check {number}"
-            if name in checks:
-                raise FileError("another check has this name; rename one")
-            checks[name] = _check(options.pop("command", ""), options, folder)
-    return checks
-
-
-def _check(name: object, options: Mapping[str, object], folder: str) -> Check:
-    command: type | None = registry.find(name)
-    if command is None or not issubclass(command, Check):
-        possible = [one.command_name for one in registry.commands() if Check in one.__mro__]
-        problem = f"{quoted(name)} is not a command that gives a bound" if name else "no command"
-        raise InputError(f"{problem}; {suggestion(str(name).lower(), possible)}")
-    listed = options.get("file")
-    if "files" in command.flags and isinstance(listed, list) and set(map(type, listed)) == {str}:
-        options = {**options, "file": options.get("files"), "files": listed}
-    check = command.parsed(options)
-    check.forbid(Picture.plot, reason="a gate draws one picture; give --plot to the gate itself")
-    if not check.limits():
-        limits = [flag.key for flag in check.flags.values() if flag.is_limit]
-        raise InputError(f"it has no limit; add {' or '.join(limits)}")
-    return check.beside(folder)
+def _by_ledger(checks: Sequence[Check]) -> dict[str, list[Reuse]]:
+    """The checks that name each ledger, however they spell its path."""
+    ledgers: dict[str, list[Reuse]] = defaultdict(list)
+    spellings: dict[str, str] = {}
+    for check in checks:
+        if isinstance(check, Reuse) and check.ledger:
+            ledgers[spellings.setdefault(os.path.realpath(check.ledger), check.ledger)].append(
+                check
+            )
+    return dict(ledgers)
 
 
 def _share_delta(settings: Settings, checks: Sequence[Check]) -> tuple[float, list[Check]]:

@@ -27,7 +27,7 @@ class Kl(Command[Divergence]):
     """
 
     question = Question.MODELS
-    example = "kl --posterior-mean 1 --posterior-std 1 --prior-mean 0 --prior-std 2"
+    usage = ("pacbound kl --posterior-mean 1 --posterior-std 1 --prior-mean 0 --prior-std 2",)
     posterior_mean: Weights = _weights("The trained weights.")
     posterior_std: Weights = _weights("Their standard deviations.")
     prior_mean: Weights = _weights("The prior's centre, such as the initial weights.")

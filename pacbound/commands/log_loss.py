@@ -28,7 +28,7 @@ class LogLoss(Complexity, Check, Picture):
 
     is_calculator = True
     question = Question.TRAINING_SET
-    example = "log-loss --risk 0.4 --kl 30 -n 10000 --range 0 5 --tempering 0.03"
+    usage = ("pacbound log-loss --risk 0.4 --kl 30 -n 10000 --range 0 5 --tempering 0.03",)
     samples: Count = SAMPLES
     risk: Real = flag(real(), "NATS", "Mean loss of the Gibbs predictor.")
     max_loss: Real = MAX_LOSS

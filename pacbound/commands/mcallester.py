@@ -16,7 +16,7 @@ class McAllester(KlGibbs):
     """
 
     question = Question.TRAINING_SET
-    example = "mcallester --risk 0.1 --kl 10 -n 1000"
+    usage = ("pacbound mcallester --risk 0.1 --kl 10 -n 1000",)
     method: Choice[Literal["mcallester"]] = one_of(ONLY_METHOD)
 
 

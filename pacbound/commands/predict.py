@@ -14,7 +14,11 @@ class Predict(Command[Predictions]):
     """
 
     question = Question.MODELS
-    example = "predict model docs/examples/rings.csv"
+    usage = (
+        "(echo x,y; seq -f %g,low 99; seq -f %g,high 100 199) |\n"
+        "  pacbound train - --label y --method compression --out demo-network",
+        r"printf 'x\n20\n180\n' | pacbound predict demo-network -",
+    )
     model: File = argument(path, "The folder that `train` wrote.", default=None, kw_only=False)
     data: Data = argument(path_or_data, "The rows to classify.", default=None, kw_only=False)
     label: Name = CLASS_COLUMN

@@ -11,8 +11,8 @@ from pacbound.errors import InputError, quoted
 from pacbound.metrics.mean import Mean
 from pacbound.numerics.rounding import EXACT
 from pacbound.options import option
-from pacbound.options.groups import RUNS, Confidence, Picture
-from pacbound.options.option import Count, Data, argument
+from pacbound.options.groups import Confidence, Picture, Reuse
+from pacbound.options.option import Data, argument
 from pacbound.options.parsers import path_or_data
 from pacbound.results.ranking import RankedModel, Ranking
 from pacbound.results.units import ACCURACY, RATE, Units
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 MAX_MODELS = 50
 
 
-class Rank(Confidence, SeveralModels, Picture, Command[Ranking]):
+class Rank(Confidence, SeveralModels, Reuse, Picture, Command[Ranking]):
     """Rank models on the same examples, and show which wins are proved.
 
     Give a FILE for each model, or a folder of them. If one file holds all the models, add --models
@@ -36,10 +36,9 @@ class Rank(Confidence, SeveralModels, Picture, Command[Ranking]):
     """
 
     question = Question.TEST_SET
-    example = "rank docs/examples/leaderboard.csv --model-column model --id id"
+    usage = (r"printf 'a,b,c\n1,0,1\n1,1,0\n1,0,0\n' | pacbound rank - --models a,b,c",)
     file: Data = argument(path_or_data, "A row per example.", default=None, kw_only=False)
     files: option.Files = option.more_files("A file, folder or pattern for each model.")
-    runs: Count = RUNS
 
     def run(self) -> Ranking:
         from pacbound.claims.doubts import check_ranking, doubts_about, notices_about
@@ -61,8 +60,8 @@ class Rank(Confidence, SeveralModels, Picture, Command[Ranking]):
             list(sides[0].shape.watching((example, 1) for example in lineup.columns[0]))
         doubts, repeats = doubts_about(sides)
         if wins:
-            lacking, settled = sides[0].shape.lacking_attempts(), self.settled_doubts()
-            check_ranking(still_proved, lineup.columns, doubts, repeats, lacking, settled)
+            supposed, settled = sides[0].shape.supposed(), self.settled_doubts()
+            check_ranking(still_proved, lineup.columns, doubts, repeats, supposed, settled)
 
         risks = [math.fsum(model.worst) / len(model.worst) for model in losses]
         order = sorted(range(len(names)), key=lambda i: (risks[i], names[i]))

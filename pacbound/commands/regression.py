@@ -27,7 +27,7 @@ class Regression(Picture, Command[RegressionFit]):
     """
 
     question = Question.MODELS
-    example = "regression docs/examples/line.csv --target y"
+    usage = (r"printf 'x,y\n0,1.1\n1,1.9\n2,3.2\n3,3.9\n' | pacbound regression - --target y",)
     file: Data = argument(path_or_data, "A table of numbers.", default=None, kw_only=False)
     target: Name = flag(text, "COL", "The column to predict. Required.")
     method: Choice[Literal["bayes", "second-order"]] = one_of("Default bayes.")

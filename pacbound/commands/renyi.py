@@ -19,7 +19,7 @@ class Renyi(Gibbs):
     """
 
     question = Question.TRAINING_SET
-    example = "renyi --risk 0.04 --divergence 2 -n 70000"
+    usage = ("pacbound renyi --risk 0.04 --divergence 2 -n 70000",)
     divergence: Real = flag(nats, "NATS", "Renyi divergence of posterior from prior.")
     order: Real = flag(above_one, "A", "Its order, above 1. Default 2.", exact=True)
     method: Choice[Literal["renyi"]] = one_of(ONLY_METHOD)

@@ -24,6 +24,7 @@ _TOO_MANY = "it takes more than 10^12 examples; ask for less"
 
 
 class Goal(groups.RiskLimit):
+    heading = "What you expect"
     gap: Real = limit(rate, "RATE", "When is the textbook gap at most this?")
     errors: Count = groups.ERRORS
     risk: Real = flag(rate, "RATE", "The empirical risk that you expect.")
@@ -47,7 +48,10 @@ class SamplesNeeded(
 
     is_calculator = True
     question = Question.PLANNING
-    example = "samples-needed --max-risk 3% --true-risk 2%"
+    usage = (
+        "pacbound samples-needed --max-risk 3% --true-risk 2%",
+        "pacbound samples-needed --margin 1% --disagreement 3%",
+    )
     runs: Count = groups.RUNS
     method: Choice[Method] = one_of(groups.TIGHTEST)
 

@@ -18,7 +18,7 @@ class Seeger(KlGibbs):
     """
 
     question = Question.TRAINING_SET
-    example = "seeger --risk 0.028 --kl 5144 -n 55000"
+    usage = ("pacbound seeger --risk 0.028 --kl 5144 -n 55000",)
     constant: Choice[Literal["maurer", "exact"]] = one_of(
         "The constant in the bound: Maurer's 2 sqrt(n), the default, or the smaller exact one."
     )

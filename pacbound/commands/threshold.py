@@ -10,8 +10,8 @@ from pacbound.commands.shared.result_files import RowOptions
 from pacbound.metrics.metric import Interval, Observed
 from pacbound.numerics.rounding import EXACT
 from pacbound.options import option
-from pacbound.options.groups import RUNS, Picture
-from pacbound.options.option import Count, Data, Real, argument, limit
+from pacbound.options.groups import Picture, Reuse
+from pacbound.options.option import Data, Real, argument, limit
 from pacbound.options.parsers import path_or_data, rate
 from pacbound.results.chart import Chart, Series
 from pacbound.results.units import ACCURACY, RATE
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from pacbound.metrics.values import Floats, Scores
 
 
-class Threshold(RowOptions, Check, Picture):
+class Threshold(RowOptions, Reuse, Check, Picture):
     """Find a threshold at which recall, precision or both are proved.
 
     FILE has a true class and a score for each example, and a score at or above the threshold
@@ -33,7 +33,10 @@ class Threshold(RowOptions, Check, Picture):
     """
 
     question = Question.TEST_SET
-    example = "threshold docs/examples/fraud.csv --prediction score --min-recall 85%"
+    usage = (
+        "(echo label,score; echo 0,0; seq -f 1,%g 40) |\n"
+        "  pacbound threshold - --prediction score --min-recall 80%",
+    )
     file: Data = argument(path_or_data, "A row per example.", default=None, kw_only=False)
     files: option.Files = option.more_files("Several files, folders or patterns, as one table.")
     min_recall: Real = limit(rate, "RATE", "Share of the positives that must be found.")
@@ -43,7 +46,6 @@ class Threshold(RowOptions, Check, Picture):
     max_false_positive_rate: Real = limit(
         rate, "RATE", "Share of the negatives that may be flagged."
     )
-    runs: Count = RUNS
 
     def one_of_many(self, claims: int) -> Self:
         """The data choose this claim, so its delta is shared even where the others' need not be."""

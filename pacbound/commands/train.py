@@ -35,6 +35,7 @@ _PAID = {
 
 
 class Training(Options):
+    heading = "Training"
     out: option.File = flag(path, "DIR", "Where to save the model. Required.")
     label: option.Name = CLASS_COLUMN
     method: Choice[Literal["gaussian", "compression"]] = option.one_of("Default gaussian.")
@@ -65,7 +66,10 @@ class Train(Training, RiskLimit, Check, Picture):
     """
 
     question = Question.MODELS
-    example = "train docs/examples/rings.csv --label ring --out model"
+    usage = (
+        "(echo x,y; seq -f %g,low 99; seq -f %g,high 100 199) |\n"
+        "  pacbound train - --label y --method compression --out demo-model",
+    )
     data: Data = option.argument(path_or_data, "The training rows.", default=None, kw_only=False)
 
     def claim(self, budget: Budget) -> Claim:
@@ -84,7 +88,7 @@ class Train(Training, RiskLimit, Check, Picture):
 
         check_folder(folder := self.required(Train.out), "--out")
         self._check_vacant(folder, saved_model.ALL_FILES)
-        data = self._training_data()
+        data = self.training_data()
         trained = self._compressed(data) if self.method == "compression" else self._gaussian(data)
         dataset, record = data.dataset, trained.certificate
         model = saved_model.SavedModel(
@@ -112,6 +116,7 @@ class Train(Training, RiskLimit, Check, Picture):
             method=model.method,
             assumptions=claim.assumptions,
             notices=notices,
+            sources=[dataset.source()],
             recompute=" ".join(["pacbound", calculator.command_name, *words]),
             inputs={name: x for name, x in record.inputs.items() if name != "model_file"} | own,
             chart=_history_chart(trained.history, record),
@@ -119,7 +124,7 @@ class Train(Training, RiskLimit, Check, Picture):
         self._check_vacant(folder, saved_model.ALL_FILES)
         files = trained.files | {
             saved_model.DESCRIPTION: model.description(self.seed),
-            saved_model.CERTIFICATE: saved_model.json_bytes(record.to_dict()),
+            saved_model.CERTIFICATE: saved_model.json_bytes(self.noted(record).to_dict()),
         }
         save_folder(folder, files, stale=saved_model.ALL_FILES)
         return record
@@ -131,7 +136,7 @@ class Train(Training, RiskLimit, Check, Picture):
                 "or add --overwrite (in a gate, overwrite = true)"
             )
 
-    def _training_data(self) -> "TrainingData":
+    def training_data(self) -> "TrainingData":
         from pacbound.models.networks.training_data import training_data
         from pacbound.readers.datasets import read_arrays, read_training_table
 

@@ -1,6 +1,6 @@
 import math
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Literal, cast
 
 from pacbound.commands.shared import Budget, Certificate, Claim, Question, function
@@ -29,6 +29,7 @@ _HELD_OUT = "The model was not trained, tuned or chosen on these examples."
 
 
 class ArrayFiles(FileOptions):
+    heading = "Columns"
     label_file: Data = flag(path_or_data, "FILE", "Labels, as a .npy array.")
     prediction_file: Data = flag(path_or_data, "FILE", "Predictions or class scores, as .npy.")
 
@@ -50,10 +51,23 @@ class Validate(CountedCheck, TwoSidedCheck, Evaluation, Picture, ArrayFiles):
     """
 
     question = Question.TEST_SET
-    example = "validate --errors 37 -n 2000 --max-risk 3%"
+    usage = (
+        "pacbound validate --errors 37 -n 2000 --max-risk 3%",
+        r"printf 'label,prediction\ncat,cat\ndog,cat\ndog,dog\n' | pacbound validate -",
+    )
     file: Data = argument(path_or_data, "A row per example.", default=None, kw_only=False)
     files: option.Files = option.more_files("Several files, folders or patterns, as one table.")
     method: Choice[Literal["binomial", "kl", "hoeffding", "gaffke"]] = one_of(TIGHTEST)
+
+    def _read(self, values: Mapping[str, object]) -> None:
+        """An array as `correct` is a column of scores."""
+        correct = values.get("correct")
+        is_one = isinstance(correct, str) or getattr(correct, "ndim", None) == 0
+        if isinstance(correct, Iterable) and not is_one:
+            if values.get("score") is not None:
+                raise InputError("--correct and --score cannot be given together; keep one")
+            values = {**values, "correct": None, "score": correct}
+        super()._read(values)
 
     def claim(self, budget: Budget) -> Claim:
         if self._has_rows():

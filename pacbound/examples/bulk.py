@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from pacbound.examples.example import Counted
 from pacbound.examples.part import Graded, Part
-from pacbound.readers.arrays.floats import Floats
+from pacbound.readers.floats import Floats
 from pacbound.readers.table import Row, RowBlock
 
 _ROWS_HELD = 2**18

@@ -9,7 +9,7 @@ from pacbound.examples import part as parts
 from pacbound.examples.example import Counted, Example
 from pacbound.examples.part import Graded, Part
 from pacbound.examples.repeats import Repeats
-from pacbound.readers.arrays.floats import Floats
+from pacbound.readers.floats import Floats
 from pacbound.readers.table import Row, RowBlock
 
 _FEW_KINDS = 2000

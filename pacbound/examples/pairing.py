@@ -78,7 +78,8 @@ class Pairing:
         ours, theirs = (
             [p.table.sha256() for p in one.parts] for one in (self._new, self._baseline)
         )
-        if all(ours) and ours == theirs and not reading.model_columns:
+        are_files = self._new.parts[0].table.format != "memory" and not reading.model_columns
+        if are_files and ours == theirs:
             notices.append("The two files are identical, byte for byte. Check their names.")
         return notices
 

@@ -15,7 +15,7 @@ from pacbound.examples.numbers import ErrorGrader, JudgeGrader, RankGrader, Scor
 from pacbound.examples.roles import ID_NAMES, choose_columns, id_columns
 from pacbound.examples.selection import Names, Selector
 from pacbound.readers.cells import Cells
-from pacbound.readers.columns import positions_named
+from pacbound.readers.columns import positions_named, squeezed
 from pacbound.readers.doubts import Doubt
 from pacbound.readers.table import Row, RowBlock, Table
 from pacbound.results.certificate import FileRead
@@ -173,6 +173,12 @@ class Part:
         doubts = [
             d._replace(missing=d.missing + unsure) if d.kind == "formulas" else d for d in doubts
         ]
+        if late := sorted(key for key in self.table.late_keys if squeezed(key) in ID_NAMES):
+            cause = (
+                f"{self.table.name}: the first record lacks {late[0]}, so repeats cannot be seen"
+            )
+            fix = "give every record its id, also one that crashed"
+            doubts.append(Doubt("hidden-repeats", cause, fix, allows_no_pass=True))
         if lost := self.marks["lost"]:
             cause = f"{self.table.name}: --where left out {lost:,} row(s) that lack a result"
             fix = "fill in the column that --where tests, also for examples that crashed"
@@ -229,6 +235,9 @@ class Part:
         if self.kind == "label" and self.cells.is_missing(results[0]) and policy != "drop":
             fix = "is a missing label; fill it in, add --missing drop, or see --na"
             raise BadCell(positions[0], results[0], fix)
+        if policy == "drop" and "judge" in self.roles and not self.cells.is_missing(results[0]):
+            fix = "is missing, and --missing drop would discard the row's trusted grade; drop that"
+            raise BadCell(positions[-1], results[-1], fix)
         if policy == "error":
             raise BadCell(
                 positions[-1], results[-1], "is missing; fill it in, or use --missing worst"

@@ -115,7 +115,7 @@ class Ids:
         fix = f"average the repeats with --cluster {self._column}, or tell them apart with --by"
         rows_per_id = 1 + extra / len(self._held) if self._is_full else 1.0
         lists = [list(examples.items()) for examples in groups.values()]
-        yield Repeated(Doubt("repeated-ids", cause, fix), lists, rows_per_id)
+        yield Repeated(Doubt("repeated-ids", cause, fix, cluster=self._column), lists, rows_per_id)
 
     def _repeated_attempts(self, groups: dict[Id, Counter[Example]]) -> Doubt | None:
         """Attempts are not averaged, so a row that comes twice within its task is one too many."""

@@ -74,6 +74,15 @@ def _inferred(table: Table, named: dict[Role, int], needs_pair: bool) -> dict[Ro
         if table.log.default_score is None:
             raise column_error(table, _metrics_to_choose(table.log))
         return {"score": table.columns.index(table.log.default_score)}
+    own = [name for name in table.columns if not name.startswith("(")]
+    if own == ["value"] and table.format in ("memory", "npy") and "prediction" not in named:
+        if named.get("label", 0):
+            return {"prediction": 0}
+        if table.holds_truths and not needs_pair:
+            return {"score": 0}
+        if not needs_pair:
+            fix = "add --score 'value' or --loss 'value', or give True for each right answer"
+            raise column_error(table, f"holds numbers, which may be scores or losses; {fix}")
     taken = {named[role] for role in half_named}
     found = {
         role: [i for i in positions_named(table, names) if i not in taken]

@@ -38,7 +38,7 @@ class Examples:
         self._unread = self._opened()
         self._check_part: Callable[[Part], None] = lambda _: None
         has_classes = reading.grading in ("results", "binary", "classes")
-        self.shape = Shape(has_classes, has_attempts=reading.grading == "attempts")
+        self.shape = Shape(has_classes, reading.grading == "attempts", "judge" in reading.columns)
 
     @classmethod
     def of(cls, sources: Sequence[object], reading: Reading) -> "Examples":

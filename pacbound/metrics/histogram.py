@@ -11,7 +11,7 @@ from pacbound.bounds.holdout import Losses
 from pacbound.examples.example import FINE, ZERO, Example, Run, Scale
 from pacbound.metrics.metric import Evidence, Tally
 from pacbound.numerics.rounding import EXACT
-from pacbound.readers.arrays.floats import Floats
+from pacbound.readers.floats import Floats
 
 if TYPE_CHECKING:
     import numpy as np

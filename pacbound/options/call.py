@@ -10,12 +10,17 @@ from pacbound.options import parsers
 from pacbound.options.option import Choice, Flag, Option, Parsed, Typed, argument
 from pacbound.options.spelling import as_typed, suggestion
 
+#: What `inputs` has in place of an array or a table.
+IN_MEMORY = "(data in memory)"
+
 
 @dataclass_transform(kw_only_default=True, field_specifiers=(argument,))
 class Options:
     """Base of commands and of groups of options. The fields are the constructor's keywords."""
 
     command_name: ClassVar[str] = ""
+    #: What the help lists this class's own options under.
+    heading: ClassVar[str] = ""
     #: By keyword, in the order of the help: arguments, those of each base in turn, then its own.
     flags: ClassVar[Mapping[str, Flag]] = {}
 
@@ -66,7 +71,9 @@ class Options:
             flag = self.flags.get(name) or self.flags.get(f"{name}_")
             if flag is None:
                 key = name.replace("_", "-")
-                fix = suggestion(key, [known.key for known in self.flags.values()])
+                meant = [known.key for known in self.flags.values() if known.short == f"-{key}"]
+                keys = [known.key for known in self.flags.values()]
+                fix = f"did you mean {meant[0]}?" if meant else suggestion(key, keys)
                 raise InputError(f"{self.command_name} takes no {quoted(key)}; {fix}")
             self._typed[flag.name] = value
             try:
@@ -106,6 +113,11 @@ class Options:
             if (flag.repeatable and isinstance(value, tuple))
             or (isinstance(value, str) and value != "-")
         }
+
+    def read_paths(self) -> list[tuple[Flag, str]]:
+        """The files, folders and patterns that the call reads, each with its option."""
+        read = (flag for flag in self.paths() if "FILE" in flag.metavar and not flag.writes)
+        return [(flag, path) for flag in read for path in self.paths()[flag]]
 
     def typed(self, flag: Flag) -> str:
         """A flag with its value as the user gave it, for a message."""
@@ -154,6 +166,8 @@ def _plain(flag: Flag, value: object) -> object:
         return str(value) if flag.exact and Decimal(repr(float(value))) != value else float(value)
     if isinstance(value, parsers.Size):
         return value.typed
+    if isinstance(value, parsers.Mask):
+        return IN_MEMORY
     are_names = (
         flag.repeatable and isinstance(value, list | tuple) and set(map(type, value)) == {str}
     )
@@ -161,4 +175,4 @@ def _plain(flag: Flag, value: object) -> object:
         are_names or (type(value) is tuple and len(value) <= 100)
     ):
         return tuple(_plain(flag, item) for item in value)
-    return value if isinstance(value, str | int) else "(data in memory)"
+    return value if isinstance(value, str | int) else IN_MEMORY

@@ -1,6 +1,7 @@
 """Options that several commands have in common, each group with what its values come to."""
 
 import math
+from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
 
 from pacbound.bounds.holdout import Losses
@@ -10,6 +11,9 @@ from pacbound.options.call import Options
 from pacbound.options.option import Count, Name, Names, Real, flag, limit, names
 from pacbound.options.parsers import MAX_NATS, nats, number_or_percent, positive, rate, whole
 
+#: `validate` also takes the results themselves.
+Correct = option.Option[option.Number | Iterable[object], int | None]
+Notes = option.Option[str | Sequence[str] | Mapping[str, object] | None, tuple[str, ...]]
 Seed = option.Option[option.Number, int]
 Size = option.Option[option.Number, parsers.Size | None]
 
@@ -25,9 +29,10 @@ ONLY_METHOD = "The only method of this command."
 
 
 class Counts(Options):
+    heading = "Counts"
     samples: Count = SAMPLES
     errors: Count = ERRORS
-    correct: Count = flag(whole(0), "K", "Examples that were right.")
+    correct: Correct = flag(whole(0), "K", "Examples that were right.")
     accuracy: Real = flag(rate, "RATE", "Share that was right, taken as exact.", exact=True)
     risk: Real = flag(rate, "RATE", "Mean of any loss in [0, 1].")
 
@@ -47,6 +52,7 @@ class Counts(Options):
 
 
 class Confidence(Options):
+    heading = "Confidence"
     delta: Real = flag(parsers.delta, "RATE", "Total chance that the claim is wrong. Default 0.05.")
     confidence: Real = flag(parsers.confidence, "RATE", "1 - delta, such as 99%.", exact=True)
 
@@ -74,6 +80,7 @@ class RiskLimit(Options):
 
 
 class ClassSize(Options):
+    heading = "The class of models"
     hypotheses: Size = flag(parsers.size, "H", "Number of models in the class: 1000, 2^64, 10^400.")
     log_hypotheses: Real = flag(nats, "NATS", "Natural logarithm of that number.")
     parameters: Count = flag(whole(1, MAX_NATS), "P", "Number of stored parameters.")
@@ -96,6 +103,7 @@ CLASS_SIZES = (ClassSize.hypotheses, ClassSize.log_hypotheses, ClassSize.paramet
 
 
 class Complexity(Options):
+    heading = "Complexity"
     kl: Real = flag(nats, "NATS", "KL divergence of posterior from prior.")
     kl_bits: Real = flag(nats, "BITS", "The same in bits.")
 
@@ -104,7 +112,30 @@ class Complexity(Options):
         return float(self.kl or 0) if self.kl_bits is None else float(self.kl_bits) * math.log(2)
 
 
+class Reuse(Options):
+    heading = "A test set that is used more than once"
+    runs: Count = RUNS
+    ledger: option.File = flag(
+        parsers.path,
+        "FILE",
+        "Record each use of the test set here, and refuse more than --runs.",
+        from_column=False,
+    )
+
+
+class Noted(Options):
+    heading = "Output"
+    note: Notes = option.repeated(
+        parsers.notes, "KEY=VALUE", "Put a note in the record, such as a model's name or a commit."
+    )
+
+    def notes(self) -> dict[str, str]:
+        pairs = (note.partition("=") for note in self.note)
+        return {key.strip(): value for key, _, value in pairs}
+
+
 class Picture(Options):
+    heading = "Output"
     plot: option.File = option.output("plot", "Also draw a .png or .svg picture.")
 
 

@@ -140,7 +140,8 @@ def names(metavar: str, help: str) -> Names:
 
 
 def repeated(parse: Parser[Parsed], metavar: str, help: str) -> Option[Typed, Parsed]:
-    return Option(parse, metavar, f"{help} Repeatable.", default=(), repeatable=True)
+    help += " Repeatable."
+    return Option(parse, metavar, help, default=(), repeatable=True, from_column=False)
 
 
 def more_files(help: str) -> Files:

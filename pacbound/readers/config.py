@@ -49,7 +49,14 @@ def read_config(path: str | None) -> tuple[str, dict[str, Any]]:
     if not isinstance(settings, dict):
         raise FileError(f"{path} has no [tool.pacbound]; add it, with [[tool.pacbound.check]]")
     # A [[check]] that lacks its prefix would otherwise never run.
-    if stray := document.keys() & {"check", "confidence", "delta", "simultaneous"}:
+    if stray := document.keys() & {
+        "check",
+        "confidence",
+        "delta",
+        "simultaneous",
+        "defaults",
+        "ledger",
+    }:
         raise FileError(f"{path} has {min(stray)} outside [tool.pacbound]; move it in there")
     return path, settings
 

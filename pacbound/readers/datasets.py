@@ -1,6 +1,7 @@
 """Labelled examples from an IDX folder, an .npz archive or a table."""
 
 import gzip
+import hashlib
 import math
 import os
 import zipfile
@@ -16,7 +17,8 @@ from pacbound.readers.cells import Cells
 from pacbound.readers.columns import listing, position_of, positions_named, squeezed
 from pacbound.readers.detect import open_table
 from pacbound.readers.files import limits, signatures
-from pacbound.readers.files.source import refusing_damage
+from pacbound.readers.files.source import open_source, refusing_damage
+from pacbound.results.certificate import FileRead
 
 
 class Split(NamedTuple):
@@ -33,19 +35,40 @@ class Dataset(NamedTuple):
     #: The names of a table's features.
     features: Sequence[str] | None = None
     notices: Sequence[str] = ()
+    format: str = "memory"
+    #: The SHA-256 of each file of training examples, or of arrays in memory.
+    sha256: str | None = None
+
+    def source(self) -> FileRead:
+        """What was read, for a certificate."""
+        return FileRead(
+            name=self.name,
+            format=self.format,
+            sha256=self.sha256,
+            columns={},
+            rows_read=len(self.train.x) if self.train else 0,
+            rows_missing=0,
+            rows_filtered=0,
+        )
 
 
 def read_arrays(data: Any) -> Dataset | None:
     """The data set in an IDX folder, an .npz or a mapping with x. None if `data` is a table."""
     if isinstance(data, Mapping):
-        return _named_arrays("the data", data) if np.ndim(data.get("x", 0)) > 1 else None
+        if np.ndim(data.get("x", 0)) < 2:
+            return None
+        dataset = _named_arrays("the data", data)
+        x, labels = dataset.train or Split(np.empty(0), None)
+        digest = hashlib.sha256(f"{x.dtype}{x.shape}{labels}".encode() + x.tobytes())
+        return dataset._replace(sha256=digest.hexdigest())
     if not isinstance(data, str):
         return None
     if os.path.isdir(data):
         splits = [_idx_split(data, split) for split in ("train", "t10k")]
         if not any(splits):
             raise FileError(f"{data} has no train-images-idx3-ubyte; name an IDX folder or a file")
-        return Dataset(data, splits[0], splits[1])
+        digests = map(_digest, filter(None, _idx_paths(data, "train")))
+        return Dataset(data, splits[0], splits[1], format="idx", sha256=" ".join(digests))
     if not (os.path.isfile(data) and zipfile.is_zipfile(data)):
         return None
     with refusing_damage(data, ".npz archive"), zipfile.ZipFile(data) as archive:
@@ -55,7 +78,7 @@ def read_arrays(data: Any) -> Dataset | None:
         if sum(member.file_size for member in members) > 4 * limits.MAX_WHOLE_BYTES:
             raise FileError(f"{data} unpacks to over 4 GiB; give fewer examples")
         with np.load(data, allow_pickle=False) as arrays:
-            return _named_arrays(data, arrays)
+            return _named_arrays(data, arrays)._replace(format="npz", sha256=_digest(data))
 
 
 def read_training_table(data: Any, label: str | None, ignored: Sequence[str]) -> Dataset:
@@ -70,7 +93,9 @@ def read_training_table(data: Any, label: str | None, ignored: Sequence[str]) ->
         if len(set(names)) < len(names):
             raise FileError(f"{table.name} has several columns of one name; rename them")
         examples = Split(*read_matrix(table, positions, label=position))
-        return Dataset(table.name, examples, None, names, table.notices)
+        return Dataset(
+            table.name, examples, None, names, table.notices, table.format, table.sha256()
+        )
 
 
 def read_table_like(
@@ -128,17 +153,26 @@ def _examples(name: str, x: NDArray[Any], y: Any) -> Split:
     return Split(x, [keys[text] or "" for text in texts])
 
 
-def _idx_split(folder: str, split: str) -> Split | None:
+def _digest(path: str) -> str:
+    with open_source(path) as source:
+        return source.sha256()
+
+
+def _idx_paths(folder: str, split: str) -> list[str | None]:
+    """Those of a split's images and of its labels."""
     with refusing_damage(folder, "folder"):
         names = sorted(os.listdir(folder))
-    images, labels = (
-        next((name for name in names if name.startswith(f"{split}-{kind}")), None)
+    return [
+        next((os.path.join(folder, n) for n in names if n.startswith(f"{split}-{kind}")), None)
         for kind in ("images", "labels")
-    )
+    ]
+
+
+def _idx_split(folder: str, split: str) -> Split | None:
+    images, labels = _idx_paths(folder, split)
     if images is None:
         return None
-    y = _idx(os.path.join(folder, labels)) if labels else None
-    return _examples(os.path.join(folder, images), _idx(os.path.join(folder, images)), y)
+    return _examples(images, _idx(images), _idx(labels) if labels else None)
 
 
 def _idx(path: str) -> NDArray[np.uint8]:

@@ -45,10 +45,11 @@ def open_table(
             opened.content_digest = file.content_digest
             yield opened
     else:
+        from pacbound.readers.digests import with_digest
         from pacbound.readers.tables.memory import table_in_memory
 
         refuse_table_flag("the data", table)
-        yield table_in_memory(source, is_live)
+        yield with_digest(table_in_memory(source, is_live))
 
 
 def _read(source: Source, wanted: Sequence[str], chosen: str | None) -> Table:

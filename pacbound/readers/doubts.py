@@ -16,6 +16,9 @@ DoubtKind = Literal[
     "shared-ids",
     "unequal-attempts",
     "stray-labels",
+    "unjudged-rows",
+    "unused-labels",
+    "row-order",
 ]
 
 
@@ -35,6 +38,8 @@ class Doubt(NamedTuple):
     marks_rows: bool = False
     #: Whether no pass survives it, because nothing shows how far the figures may be off.
     allows_no_pass: bool = False
+    #: The column whose values would settle it if they were clusters.
+    cluster: str | None = None
 
     def notice(self) -> str:
         return f"{self.cause}. {self.fix[0].upper()}{self.fix[1:]}."

@@ -47,7 +47,7 @@ def refuse_table_flag(name: str, chosen: str | None) -> None:
 
 
 def no_digest() -> str | None:
-    """The `sha256` of data in memory."""
+    """The `sha256` of what is no file."""
     return None
 
 
@@ -88,7 +88,7 @@ class Table:
     columns: Sequence[str]
     #: Streams every row once, as the cells of the columns at these positions.
     row_blocks: Callable[[Sequence[int]], Iterator[RowBlock]]
-    #: The digest of the file as stored, once its rows are read. None for data in memory.
+    #: The digest of the file as stored, once its rows are read.
     sha256: Callable[[], str | None]
     #: What separates the cells of a delimited file; it says what a comma in a number can mean.
     separator: str | None = None
@@ -108,8 +108,12 @@ class Table:
     content_digest: Callable[[], str | None] = no_digest
     #: How many rows of empty cells were skipped. Like `reduced`, complete once the rows are read.
     empty_rows: Callable[[], int] = int
+    #: Whether it is one array of booleans, in which True is a right answer.
+    holds_truths: bool = False
     #: Whether each block is one row, given as soon as it is there, with the doubts up to date.
     is_live: bool = False
+    #: In a live table of records, the keys that turned up only after its columns were settled.
+    late_keys: set[str] = field(default_factory=set)
     #: How many more rows its file has, which are those of other models.
     withheld: int = 0
 

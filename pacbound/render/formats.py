@@ -36,6 +36,10 @@ def _text(record: Record, format: str, screen: Screen) -> str:
         from pacbound.render.junit import junit
 
         return junit(record)
+    if format in ("html", "notebook"):
+        from pacbound.render import html
+
+        return html.document(record) if format == "html" else html.fragment(record)
     from pacbound.render.pages import page_of
 
     if format == "markdown":

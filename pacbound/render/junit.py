@@ -15,10 +15,11 @@ def junit(report: Record) -> str:
         cases = [("gate", "error", [report.statement])]
     else:
         assert isinstance(report, GateReport)
-        cases = [(check.name or "", check.verdict, _lines(check)) for check in report.checks]
+        cases = [(check.name or "", _outcome(check), _lines(check)) for check in report.checks]
         if report.adaptive:
             cases = [("gate", report.verdict, [report.statement, *report.assumptions])]
-    failures = sum(verdict != "pass" for _, verdict, _ in cases)
+    failures = sum(verdict not in ("pass", "skipped") for _, verdict, _ in cases)
+    skipped = sum(verdict == "skipped" for _, verdict, _ in cases)
     totals = {
         "name": "pacbound",
         "tests": str(len(cases)),
@@ -26,11 +27,21 @@ def junit(report: Record) -> str:
         "errors": "0",
     }
     root = ElementTree.Element("testsuites", totals)
-    suite = ElementTree.SubElement(root, "testsuite", totals, skipped="0")
+    suite = ElementTree.SubElement(root, "testsuite", totals, skipped=str(skipped))
+    if report.notes:
+        properties = ElementTree.SubElement(suite, "properties")
+        for key, note in report.notes.items():
+            ElementTree.SubElement(
+                properties, "property", name=printable(key), value=printable(note)
+            )
     for name, verdict, lines in cases:
         case = ElementTree.SubElement(suite, "testcase", classname="pacbound", name=printable(name))
         if verdict == "pass":
             body = ElementTree.SubElement(case, "system-out")
+        elif verdict == "skipped":
+            body = ElementTree.SubElement(
+                case, "skipped", message=printable(f"advisory, {lines[0]}")
+            )
         else:
             message = printable(lines[0])
             body = ElementTree.SubElement(case, "failure", type=str(verdict), message=message)
@@ -39,6 +50,12 @@ def junit(report: Record) -> str:
     return '<?xml version="1.0" encoding="utf-8"?>\n' + ElementTree.tostring(root, "unicode") + "\n"
 
 
+def _outcome(check: Certificate) -> str | None:
+    """An advisory check that misses must not turn the job red."""
+    return "skipped" if check.advisory and check.verdict != "pass" else check.verdict
+
+
 def _lines(check: Certificate) -> list[str]:
     findings = [f"{check.verdict}: {reason(check)}", check.statement, check.advice]
-    return [*filter(None, findings), *check.notices, *check.assumptions]
+    notes = (f"{key}: {note}" for key, note in (check.notes or {}).items())
+    return [*filter(None, findings), *notes, *check.notices, *check.assumptions]

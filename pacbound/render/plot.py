@@ -5,18 +5,18 @@ import math
 import textwrap
 import warnings
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from pacbound.errors import InputError, MissingExtraError
 from pacbound.numerics.rounding import show
-from pacbound.render.pages.certificate import marks
+from pacbound.render.intervals import PLAIN_METRICS, named_bounds, worst_of
+from pacbound.render.pages.certificate import marks, verdict_text
 from pacbound.render.text import printable
 from pacbound.results.certificate import Certificate
 from pacbound.results.chart import Chart
 from pacbound.results.ranking import Ranking
 from pacbound.results.record import Record
-from pacbound.results.reports import BatchReport, ErrorReport, GateReport
+from pacbound.results.reports import ErrorReport
 from pacbound.results.units import Units
 
 if TYPE_CHECKING:
@@ -38,8 +38,6 @@ _STYLE = {
     "grid.color": "0.92",
     "legend.frameon": False,
 }
-_MOST_ROWS = 50
-_PLAIN = ("error", "mean", "loss", "log-loss")
 
 
 def picture_format(path: str) -> str:
@@ -69,7 +67,7 @@ def picture(record: Record, chart: Chart | None, kind: str) -> bytes:
         elif isinstance(record, Ranking):
             _draw_ranking(figure, record)
         elif not isinstance(record, ErrorReport):
-            kind_of_row, bounds = _named_bounds(record)
+            kind_of_row, bounds = named_bounds(record)
             title += _draw_intervals(figure, bounds)
             figure.supylabel(kind_of_row, fontsize=10)
         figure.suptitle(textwrap.fill(printable(title), 92, max_lines=3), fontsize=11)
@@ -149,30 +147,9 @@ def _draw_ranking(figure: "Figure", ranking: Ranking) -> None:
     wins.grid()
 
 
-def _named_bounds(record: Record) -> tuple[str, Sequence[Certificate]]:
-    if isinstance(record, GateReport):
-        return "check", record.checks
-    if isinstance(record, BatchReport):
-        return "row", [
-            replace(row.result, name=record.row_name(row))
-            for row in record.rows
-            if isinstance(row.result, Certificate)
-        ]
-    assert isinstance(record, Certificate)
-    if record.slices:
-        return "slice", record.slices
-    return "", [
-        replace(record, name=record.metric if record.metric not in _PLAIN else record.method)
-    ]
-
-
 def _draw_intervals(figure: "Figure", records: Sequence[Certificate]) -> str:
     """A panel for each kind of unit. Returns what the title must add."""
-    order = {"fail": 0, "inconclusive": 1, "pass": 2, None: 2}
-    ranked = sorted(
-        range(len(records)), key=lambda i: (order[records[i].verdict], -(records[i].bound or 0))
-    )
-    shown = [records[index] for index in sorted(ranked[:_MOST_ROWS])]
+    shown = worst_of(records)
     panels: dict[tuple[Units, str], list[Certificate]] = {}
     for record in shown:
         # Rates of one direction share an axis, but two quantiles may be of different things.
@@ -216,7 +193,7 @@ def _draw_panel(axes: "Axes", units: Units, records: Sequence[Certificate]) -> N
             words = textwrap.fill(printable(record.statement), 80, max_lines=2)
             axes.text(0.01, row, words, transform=axes.get_yaxis_transform(), va="center", size=7)
             axes.set_xticks([])
-        outcomes.append(f"{proved}  {record.verdict or ''}")
+        outcomes.append(f"{proved}  {verdict_text(record)}")
     rows = range(len(records))
     axes.set_yticks(rows, [_short(record.name or "(empty)", 30) for record in records])
     axes.set_ylim(len(records) - 0.4, -0.6)
@@ -237,7 +214,7 @@ def _draw_panel(axes: "Axes", units: Units, records: Sequence[Certificate]) -> N
 
 def _quantity(record: Certificate) -> str:
     kinds = {"score": "mean score", "loss": "mean loss", "nats": "log loss, nats"}
-    name = kinds.get(record.unit, "risk") if record.metric in _PLAIN else str(record.metric)
+    name = kinds.get(record.unit, "risk") if record.metric in PLAIN_METRICS else str(record.metric)
     name = name.upper() if name in ("f1", "auc", "mae") else name
     if record.method == "order-statistic" and record.command != "threshold":
         name += f" of {record.inputs.get('loss') or record.inputs.get('score') or 'the error'}"

@@ -7,6 +7,7 @@ from typing import IO
 
 from pacbound.options.spelling import keyword
 from pacbound.render.text import csv_text
+from pacbound.results.audit import Verification
 from pacbound.results.fits import Predictions
 from pacbound.results.ranking import Ranking
 from pacbound.results.record import Record
@@ -17,7 +18,14 @@ BATCH_ANSWERS = ("bound", "lower_bound", "verdict")
 _LEFT_OUT = {"schema_version", "quantity", "advice", "allowed_errors", "samples_needed"}
 # These come last, so that the columns of release 0.1.0 keep their places.
 _LATER = {"metric", "estimate", "at_least", "at_most", "higher_is_better", "counted"}
-_LATER |= {"threshold", "recall", "precision", "false_positive_rate"}
+_LATER |= {
+    "threshold",
+    "recall",
+    "precision",
+    "false_positive_rate",
+    "pacbound_version",
+    "advisory",
+}
 
 
 def write_rows(stream: IO[str], rows: Iterable[Sequence[object]]) -> None:
@@ -38,8 +46,13 @@ def flat_rows(record: Record) -> list[Sequence[object]]:
         return list(prediction_rows(record))
     if isinstance(record, Ranking):
         return [list(record.models[0]), *(list(model.values()) for model in record.models)]
+    if isinstance(record, Verification):
+        return [list(record.findings[0]), *(list(one.values()) for one in record.findings)]
     whole = record.to_dict()
     parts = whole.get("checks") or [whole, *whole.get("slices", ())]
+    for part in parts:
+        notes = {**whole.get("notes", {}), **part.get("notes", {})}
+        part |= {f"notes.{key}": text for key, text in notes.items()}
     # Advice is left out, so that a script sees the same columns whatever the verdict.
     left_out = _LEFT_OUT - {"allowed_errors"} if record.command == "samples-needed" else _LEFT_OUT
     names = [
@@ -48,7 +61,7 @@ def flat_rows(record: Record) -> list[Sequence[object]]:
         for name, value in part.items()
         if not isinstance(value, list | dict) and name not in left_out
     ]
-    header = sorted(dict.fromkeys(names), key=lambda name: name in _LATER)
+    header = sorted(dict.fromkeys(names), key=lambda name: ("." in name, name in _LATER))
     return [header, *([part.get(name) for name in header] for part in parts)]
 
 

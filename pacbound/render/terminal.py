@@ -10,6 +10,7 @@ from pacbound.render.text import printable
 Line = list[tuple[str, str]]
 
 _VERDICT_STYLES = {"pass": "bold green", "fail": "bold red", "inconclusive": "bold yellow"}
+_VERDICT_STYLES |= {"confirmed": "bold green", "differs": "bold red", "unchecked": "bold yellow"}
 _FIGURE = re.compile(r"(at least |at most |threshold )?-?[\d,.]+(e[+-]?\d+)?%?|")
 _ASCII = {"observed": "o", "bound": "]", "limit": "|", "span": "=", "track": "-"}
 _UNICODE = {"observed": "●", "bound": "]", "limit": "┃", "span": "━", "track": "─"}

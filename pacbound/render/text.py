@@ -27,6 +27,13 @@ def markdown_text(text: str) -> str:
     return re.sub(_MARKDOWN, lambda c: entities.get(c[0], "\\" + c[0]), printable(text))
 
 
+def html_text(text: str) -> str:
+    """Text that makes no markup, in ASCII so that any encoding keeps it."""
+    from html import escape
+
+    return escape(printable(text)).encode("ascii", "xmlcharrefreplace").decode()
+
+
 def csv_text(text: str) -> str:
     """Text that a spreadsheet does not run as a formula. Numbers stay numbers."""
     if not text.isprintable():

@@ -45,6 +45,8 @@ class Certificate(Record):
     """
 
     name: str | None = None
+    #: Whether a gate shows this check without letting it count in its verdict.
+    advisory: bool | None = None
     method: str | None
     quantity: str
     bound: float | None

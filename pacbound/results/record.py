@@ -1,14 +1,23 @@
 """What all records share."""
 
-from collections.abc import Mapping, Sequence
+import warnings
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import MISSING, dataclass, field, fields
 from functools import cache
-from typing import TYPE_CHECKING, Any, Literal, NoReturn, TypeVar, dataclass_transform
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, NoReturn, TypeVar, dataclass_transform
+
+from pacbound.version import __version__
 
 if TYPE_CHECKING:
     from pacbound.results.chart import Chart
 
 Verdict = Literal["pass", "fail", "inconclusive"]
+
+_SHOWN = ("name", "verdict", "statement")
+_NO_LIMIT = (
+    "this result has no verdict, so it is true whatever its bound; give a limit such as max_risk, "
+    "and check it with pacbound.require(result)"
+)
 
 Key = TypeVar("Key")
 Value = TypeVar("Value")
@@ -38,16 +47,27 @@ class Record:
     """The answer of one command."""
 
     schema_version: int = 1
+    pacbound_version: str = __version__
     command: str
+    #: What --note gave.
+    notes: Mapping[str, str] | None = None
     #: What `--plot` draws, where only the work itself could compute it. It is not in the JSON.
     chart: "Chart | None" = field(default=None, repr=False)
 
+    #: Gives a record in a format. The package sets it, as the renderers lie in a higher layer.
+    renderer: ClassVar[Callable[["Record", str], str]]
+
     def __init__(self, **values: object) -> None:
-        if wrong := (values.keys() ^ self.__dataclass_fields__.keys()) - self._optional():
+        if wrong := (values.keys() ^ self._names()) - self._optional():
             raise TypeError(f"{type(self).__name__} lacks the field {min(wrong)}, or has none such")
         for name, value in values.items():
             frozen = FrozenDict(value) if type(value) is dict else value
             vars(self)[name] = tuple(value) if type(value) is list else frozen
+
+    @classmethod
+    @cache
+    def _names(cls) -> set[str]:
+        return {entry.name for entry in fields(cls)}
 
     @classmethod
     @cache
@@ -58,15 +78,23 @@ class Record:
         return isinstance(other, Record) and self.to_dict() == other.to_dict()
 
     def __repr__(self) -> str:
-        shown = (entry.name for entry in fields(self) if entry.repr)
-        pairs = (
-            f"{name}={value!r}" for name in shown if (value := getattr(self, name)) is not None
-        )
-        return f"{type(self).__name__}({', '.join(pairs)})"
+        """One line, so that a failed assertion reads well."""
+        shown = (f"{name}={value!r}" for name in _SHOWN if (value := getattr(self, name, None)))
+        return f"{type(self).__name__}({', '.join(shown)})"
+
+    def _repr_html_(self) -> str:
+        return Record.renderer(self, "notebook")
+
+    def to_markdown(self) -> str:
+        """What `--format markdown` prints."""
+        return Record.renderer(self, "markdown")
 
     def __bool__(self) -> bool:
-        """True where the command would exit 0, so that `assert record` cannot pass by mistake."""
-        return getattr(self, "verdict", None) in (None, "pass")
+        """True where the command would exit 0."""
+        verdict = getattr(self, "verdict", "pass")
+        if verdict is None:
+            warnings.warn(_NO_LIMIT, stacklevel=2)
+        return verdict in (None, "pass")
 
     def answers(self) -> Sequence[object]:
         """What `--format value` prints, a line each."""

@@ -9,6 +9,7 @@ from pacbound.results.record import Record, Verdict, record_class
 
 # Release 0.1.0 had no such fields, so a batch's cell of one of these names keeps its key.
 _LATER_FIELDS = {"metric", "estimate", "at_least", "at_most", "higher_is_better"}
+_LATER_FIELDS |= {"pacbound_version", "notes"}
 
 
 @record_class

@@ -13,7 +13,15 @@ from pacbound.claims.claim import INDEPENDENT, Claim, Limit
 from pacbound.commands.shared.command import Command
 from pacbound.errors import InputError
 from pacbound.metrics.mean import Mean, Sample
-from pacbound.options.groups import ERRORS, RUNS, SAMPLES, Confidence, Counts, Picture, RiskLimit
+from pacbound.options.groups import (
+    ERRORS,
+    SAMPLES,
+    Confidence,
+    Counts,
+    Picture,
+    Reuse,
+    RiskLimit,
+)
 from pacbound.options.option import Count, Switch, flag, switch
 from pacbound.options.parsers import whole
 from pacbound.results.certificate import Certificate
@@ -134,11 +142,11 @@ class CountedCheck(Counts, RiskLimit, Check):
         return certify_metric(claim, metric, Sample(worst, best if lower else None), notices)
 
 
-class TwoSidedCheck(Check):
+class TwoSidedCheck(Reuse, Check):
     """A check on a test set, which has a lower bound too and may be used for several models."""
 
+    heading = "Confidence"
     two_sided: Switch = switch("Make the upper and the lower bound hold together.")
-    runs: Count = RUNS
     adaptive: Switch = switch(
         "The models of --runs react to earlier verdicts: show the verdict only."
     )

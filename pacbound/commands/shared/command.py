@@ -3,13 +3,13 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
 from enum import Enum
 from typing import ClassVar, Generic, TypeVar
 
 from pacbound.errors import PacboundError
 from pacbound.options import parsers
-from pacbound.options.call import Options
-from pacbound.options.groups import Picture
+from pacbound.options.groups import Noted, Picture, Reuse
 from pacbound.options.option import Flag
 from pacbound.results.chart import Chart
 from pacbound.results.record import Record
@@ -21,21 +21,21 @@ class Question(Enum):
     """`pacbound --help` lists the commands under the question that they answer."""
 
     TEST_SET = "How good is my model, given a test set?"
-    MANY_CHECKS = "How do I run many checks at once?"
+    MANY_CHECKS = "How do I gate a release, and check its report?"
     PLANNING = "How many examples do I need?"
     TRAINING_SET = "What does the training set alone prove?"
     MODELS = "How do I get there from weights or data?"
 
 
-class Command(Options, ABC, Generic[Result]):
+class Command(Noted, ABC, Generic[Result]):
     """An instance is one call. A subclass is named by its file, and its fields are its options.
 
     Its docstring is its help: a summary, details, and then any example for Python.
     """
 
     question: ClassVar[Question]
-    #: A command line for the help, without the program's name.
-    example: ClassVar[str]
+    #: Shell commands for the help. They run in any folder.
+    usage: ClassVar[tuple[str, ...]]
     #: Whether it can work on numbers alone, and so be run by `batch`.
     is_calculator: ClassVar[bool] = False
 
@@ -46,6 +46,17 @@ class Command(Options, ABC, Generic[Result]):
     @abstractmethod
     def run(self) -> Result: ...
 
+    def answer(self) -> Result:
+        """The record that the user is given: `run` with its notes, and in the ledger if need be."""
+        if not (isinstance(self, Reuse) and self.ledger):
+            return self.noted(self.run())
+        from pacbound.commands.shared.uses import counted
+
+        return self.noted(counted({self.ledger: [self]}, None, self.run, self.notes()))
+
+    def noted(self, record: Result) -> Result:
+        return replace(record, notes=self.notes()) if self.note else record
+
     def run_briefly(self) -> Result:
         """The same answer, without the advice and the other methods."""
         return self.run()
@@ -54,23 +65,18 @@ class Command(Options, ABC, Generic[Result]):
         """The curves for --plot. With None, the picture shows the record's intervals."""
         return record.chart
 
-    def read_paths(self) -> list[tuple[Flag, str]]:
-        """The files, folders and patterns that the call reads, each with its option."""
-        read = (flag for flag in self.paths() if "FILE" in flag.metavar and not flag.writes)
-        return [(flag, path) for flag in read for path in self.paths()[flag]]
-
     @classmethod
     def execute(cls, values: Mapping[str, object]) -> Result:
         """Parse the options and run the call, with the pictures and reports that it asks for."""
         if not (paths := cls._outputs(values)):
-            return cls.parsed(values).run()
+            return cls.parsed(values).answer()
         from pacbound.commands.shared import outputs
 
         inputs = None
         try:
             call = cls.parsed(values)
             outputs.check(paths, inputs := call.read_paths())
-            record = call.run()
+            record = call.answer()
             outputs.write(paths, record, call.chart(record) if call.has(Picture.plot) else None)
         except BaseException as error:
             message = str(error) if isinstance(error, PacboundError) else "the run did not finish"

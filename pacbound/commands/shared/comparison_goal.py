@@ -22,6 +22,7 @@ APPROXIMATE = (
 
 
 class ComparisonGoal(Options):
+    heading = "Planning a comparison"
     margin: Real = limit(
         number_or_percent, "M", "Plan to prove a new model at most M worse.", from_column=False
     )

@@ -32,6 +32,7 @@ _RANDOM_GRADES = (
 
 
 class Sequential(Options):
+    heading = "Evaluations that cost money"
     sequential: Switch = switch(
         "Give a bound that holds however often you look, and whenever you stop.", from_column=False
     )
@@ -51,6 +52,7 @@ class Sequential(Options):
 
 
 class Grades(FileOptions):
+    heading = "Evaluations that cost money"
     stop_early: Switch = switch(
         "Read row by row, even from a running program, and stop at the first pass or fail."
     )
@@ -60,6 +62,7 @@ class Grades(FileOptions):
 
 
 class Evaluation(Measure, Sequential, Grades):
+    heading = "Evaluations that cost money"
     population: Count = flag(
         whole(1),
         "N",

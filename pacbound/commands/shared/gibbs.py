@@ -30,6 +30,7 @@ _QUANTITY = (
 
 
 class Gibbs(Counts, RiskLimit, Check, Picture):
+    heading = "Sampling and priors"
     is_calculator = True
 
     mc_samples: Count = flag(whole(1), "M", "The risk was estimated from M independent draws.")
@@ -127,6 +128,7 @@ class Gibbs(Counts, RiskLimit, Check, Picture):
 class KlGibbs(Gibbs, Complexity):
     """The bounds in terms of the KL divergence, which also hold for dependent examples."""
 
+    heading = "Sampling and priors"
     chromatic_number: Real = flag(
         parsers.real(1), "X", "Fractional chromatic number of dependent examples."
     )

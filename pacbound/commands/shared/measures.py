@@ -30,6 +30,7 @@ class Measured(NamedTuple):
 
 
 class Grouping(FileOptions):
+    heading = "Slices and groups"
     macro: Column = flag(
         name_or_data, "COL", "Average the metric over these groups, each with equal weight."
     )
@@ -39,6 +40,7 @@ class Grouping(FileOptions):
 
 
 class Measure(RiskLimit, Columns, Grouping):
+    heading = "What to bound"
     metric: Name = flag(
         metric_name,
         "NAME",

@@ -29,6 +29,7 @@ Slices = Option[Iterable[object] | None, Iterable[object]]
 class Results(RowOptions, FileOptions):
     """With scores and clusters too."""
 
+    heading = "Columns"
     threshold: option.Real = flag(parsers.number_or_percent, "T", "T or more predicts positive.")
     score: Column = flag(name_or_data, "COL", "Column in which higher is better.")
     loss: Column = flag(name_or_data, "COL", "Column in which lower is better.")
@@ -85,6 +86,7 @@ class Results(RowOptions, FileOptions):
 class Columns(Results, FileOptions):
     """With slices too."""
 
+    heading = "Slices and groups"
     by: Slices = repeated(name_or_data, "COL", "A bound for each value; all must pass.")
     no_simultaneous: Switch = switch("Give each slice's upper bound the whole delta.")
 
@@ -102,7 +104,8 @@ class Columns(Results, FileOptions):
     def _slice_names(self) -> list[str] | None:
         names = [self.by] if isinstance(self.by, str) else self.by
         are_names = isinstance(names, list | tuple) and set(map(type, names)) <= {str}
-        return list(map(str, names)) if are_names else None
+        # No column would be named twice, so such a list holds the slices' values.
+        return list(map(str, names)) if are_names and len(set(names)) == len([*names]) else None
 
     def certify_files(
         self,

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 Column = Option[Iterable[object] | None, Iterable[object] | None]
 Kinds = Option["DoubtKind | Sequence[DoubtKind] | None", tuple[str, ...]]
 Missing = Literal["worst", "drop", "error"]
-Filters = Option[str | Sequence[str] | Mapping[str, object] | None, tuple[str, ...]]
+Filters = Option[Iterable[object] | None, tuple[str, ...]]
 
 
 def _kinds(value: object) -> tuple[str, ...]:
@@ -48,22 +48,29 @@ def file_flags(flags: Mapping[str, Flag]) -> list[Flag]:
     return [flag for flag in flags.values() if FileOptions in flag.group.__bases__]
 
 
-class RowOptions(FileOptions):
-    """How rows are read and accounted for."""
-
+class Labels(FileOptions):
+    heading = "Columns"
     label: Column = flag(name_or_data, "COL", "Column of true labels.")
     prediction: Column = flag(name_or_data, "COL", "Column of predictions.")
     positive: Option[str | int | None, str | None] = flag(
         parsers.text, "LABEL", "The positive class, unless the labels are 0 and 1."
     )
     ignore_case: Switch = switch("Compare labels without regard to letter case.")
-    range: option.Pair = flag(parsers.interval, "LO HI", "What a number could be. Default 0 1.")
+    range: option.Pair = flag(
+        parsers.interval, "LO HI", "The smallest and largest possible value. Default 0 1."
+    )
+    id: option.Name = flag(parsers.text, "COL", "Column that names each example, and pairs rows.")
+
+
+class RowOptions(Labels, FileOptions):
+    """How rows are read and accounted for."""
+
+    heading = "Which rows count"
     where: Filters = repeated(
         parsers.conditions, "COL=VALUE", "Keep these rows; also != < <= > >=."
     )
     missing: option.Choice[Missing] = one_of("What a missing result counts as. Default worst.")
     na: option.Names = option.names("TEXT", "Means missing, in place of NA, NaN, null and #N/A.")
-    id: option.Name = flag(parsers.text, "COL", "Column that names each example, and pairs rows.")
     table: option.Name = flag(parsers.text, "NAME", "The workbook's sheet, or the JSON list.")
     expect: option.Count = flag(parsers.whole(1), "N", "There must be N rows, before any filter.")
     trust: Kinds = repeated(_kinds, "KIND", "Settle a doubt about the rows that a message names.")
@@ -93,7 +100,8 @@ class RowOptions(FileOptions):
 
     def arrays(self, beside_file: bool) -> dict[str, Iterable[object]]:
         """The columns that were given as values, by their role."""
-        return {role: c for role, c in self.columns().items() if not isinstance(c, str)}
+        mask = {"mask": self.where.values} if isinstance(self.where, parsers.Mask) else {}
+        return {role: c for role, c in self.columns().items() if not isinstance(c, str)} | mask
 
     def examples(self, file: object, files: Sequence[str], reading: "Reading") -> "Examples":
         from pacbound.examples.stream import Examples
@@ -102,7 +110,9 @@ class RowOptions(FileOptions):
             raise InputError("both file and files are given; list them all in files")
         if file is not None or files:
             if arrays := self.arrays(beside_file=True):
-                raise InputError(f"beside a file, {min(arrays)} names a column; give the name")
+                from pacbound.examples.arrays import with_arrays
+
+                return with_arrays(Examples.of(files or [file], reading), arrays)
             return Examples.of(files or [file], reading)
         if not (arrays := self.arrays(beside_file=False)):
             name = self.command_name
@@ -119,6 +129,7 @@ class RowOptions(FileOptions):
     def qualifier(self, subject: str) -> str:
         """Add to a sentence which examples it is about."""
         among = [f"where {' and '.join(self.where)}"] if self.where else []
+        among = ["where the mask is true"] if isinstance(self.where, parsers.Mask) else among
         among += ["on answered examples"] if self.missing == "drop" else []
         return ", ".join([subject.removesuffix(","), *among]) if among else subject
 
@@ -144,8 +155,8 @@ class RowOptions(FileOptions):
         shape, (doubts, repeats) = sides[0].shape, doubts_about(sides)
         if record.verdict == "pass":
             settled = self.settled_doubts()
-            lacking, reading = shape.lacking_attempts(), sides[0].reading
-            check_pass(passes, budget, summary, doubts, repeats, lacking, settled, reading)
+            supposed, reading = shape.supposed(), sides[0].reading
+            check_pass(passes, budget, summary, doubts, repeats, supposed, settled, reading)
         notices = [*notices_about(sides, doubts, repeats), *record.notices, *summary.notices]
         sources = [part.source() for side in sides for part in side.parts]
         return replace(record, notices=notices, sources=sources)

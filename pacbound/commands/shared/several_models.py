@@ -21,6 +21,7 @@ def _names(value: object) -> tuple[str, ...]:
 
 
 class SeveralModels(Results, FileOptions):
+    heading = "What to compare"
     metric: option.Name = flag(
         metric_name,
         "NAME",

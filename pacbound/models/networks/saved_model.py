@@ -108,13 +108,13 @@ def _network(folder: str, method: str) -> Network:
     if method == "compression":
         with open(os.path.join(folder, CODE), "rb") as file:
             return codec.decode(file.read())
-    mean, std = (_tensors(folder, GAUSSIAN_FILES[f"posterior_{part}"]) for part in ("mean", "std"))
+    mean, std = (tensors(folder, GAUSSIAN_FILES[f"posterior_{part}"]) for part in ("mean", "std"))
     return stochastic.GaussianNetwork(mean, std)
 
 
-def _tensors(folder: str, name: str) -> Tensors:
+def tensors(folder: str, name: str) -> Tensors:
     with np.load(os.path.join(folder, name), allow_pickle=False) as archive:
-        tensors = dict(archive)
-    if not all(np.isfinite(tensor).all() for tensor in tensors.values()):
+        arrays = dict(archive)
+    if not all(np.isfinite(tensor).all() for tensor in arrays.values()):
         raise ValueError(f"{name} holds NaN")
-    return tensors
+    return arrays

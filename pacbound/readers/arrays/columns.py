@@ -7,11 +7,13 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from pacbound.errors import FileError, quoted
-from pacbound.readers.arrays.floats import Floats
+from pacbound.readers.digests import with_digest
 from pacbound.readers.files import signatures
 from pacbound.readers.files.source import Source, open_source, refusing_damage
+from pacbound.readers.floats import Floats
 from pacbound.readers.objects.values import BadValueError, cell_text
 from pacbound.readers.table import BLOCK_ROWS, RowBlock, Table, no_digest
+from pacbound.truths import holds_truths
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -68,7 +70,8 @@ def table_of_arrays(arrays: Mapping[str, Any], name: str) -> Table:
                 digests.append(source.sha256())
         else:
             columns.append((title, values))
-    return table_of_columns(columns, name, lambda: " ".join(digests) or None)
+    table = table_of_columns(columns, name, lambda: " ".join(digests) or None)
+    return table if len(digests) == len(columns) else with_digest(table)
 
 
 def table_of_one_array(
@@ -85,6 +88,7 @@ def table_of_one_array(
     else:
         raise FileError(f"{name} has the shape {array.shape}: give one row for each example")
     table = table_of_columns(columns, name, sha256)
+    table.holds_truths = array.ndim == 1 and holds_truths(array)
     if array.ndim == 2 and array.dtype.kind in "biuf" and not hasattr(array, "mask"):
         table.array = array
     return table

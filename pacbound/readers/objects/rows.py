@@ -13,6 +13,9 @@ from pacbound.readers.table import BLOCK_ROWS, Log, RowBlock, Table, no_digest
 Fields = Mapping[Any, Any]
 Numbered = tuple[int, Fields]
 
+#: A stream that is still being written is kept waiting only so long for a column that was named.
+LIVE_SEARCH_ROWS = 20
+
 
 class Origin(NamedTuple):
     """Where records come from."""
@@ -72,6 +75,8 @@ def streamed_table(
         unseen = {position for position in positions if position >= len(keys)}
         remaining = iter(records)
         while chunk := list(islice(remaining, 1 if origin.is_live else BLOCK_ROWS)):
+            if origin.is_live:
+                table.late_keys.update(map(cell_text, chunk[0][1].keys() - spellings))
             if unseen:
                 shown = {folded(key): key for key in keys_of(chunk)}
                 for position in [p for p in unseen if folded(columns[p]) in shown]:

@@ -11,7 +11,7 @@ from pacbound.readers.files import limits
 from pacbound.readers.files.source import Source
 from pacbound.readers.files.text import finished_lines, preview, text_blocks
 from pacbound.readers.logs import lm_eval, promptfoo
-from pacbound.readers.objects.rows import Origin, flat_records, streamed_table
+from pacbound.readers.objects.rows import LIVE_SEARCH_ROWS, Origin, flat_records, streamed_table
 from pacbound.readers.objects.values import check_value_count, parse_json, value_marks
 from pacbound.readers.table import RowBlock, Table, refuse_table_flag
 from pacbound.readers.tables.json_document import table_of_document
@@ -19,17 +19,12 @@ from pacbound.readers.tables.json_document import table_of_document
 # The columns are the keys in this much of a file; more is read while a wanted key is absent.
 _SAMPLE_CHARACTERS = limits.MIB // 4
 _SEARCH_CHARACTERS = 8 * limits.MIB
-# A pipe that is still being written is kept waiting only so long for a wanted key.
-_LIVE_SEARCH_LINES = 20
 
 
 def read_json(source: Source, wanted: Sequence[str], chosen: str | None = None) -> Table:
     """Read JSON Lines if the first line is a whole object and more follows, else a document."""
-    if (
-        source.is_live
-        and source.goes_past_head
-        and _is_object(preview(source.head).rstrip("\ufffd"))
-    ):
+    head = preview(source.head).rstrip("\ufffd")  # In UTF-16, it ends within a character.
+    if source.is_live and source.goes_past_head and source.head[-1:] == b"\n" and _is_object(head):
         refuse_table_flag(source.name, chosen)
         lines = finished_lines(source.chunks(), source.name, source.notices)
         return _table_of_lines(source, lines, wanted, is_live=True)
@@ -96,7 +91,7 @@ def _table_of_lines(
             if (
                 is_waited_for
                 and keys
-                and (len(sample) >= _LIVE_SEARCH_LINES or not absent_names(wanted, keys))
+                and (len(sample) >= LIVE_SEARCH_ROWS or not absent_names(wanted, keys))
             ):
                 return
             if size >= (_SEARCH_CHARACTERS if absent_names(wanted, keys) else _SAMPLE_CHARACTERS):

@@ -14,6 +14,7 @@ from pacbound.readers.objects.rows import (
     table_of_records,
 )
 from pacbound.readers.table import Table
+from pacbound.truths import holds_truths, is_truth
 
 _NAME = "the data"
 
@@ -38,7 +39,9 @@ def table_in_memory(data: Any, is_live: bool = False) -> Table:
     if data and isinstance(data[0], Mapping):
         return table_of_records(Origin(_NAME, "memory", "row"), data)
     if not any(isinstance(item, list | tuple) for item in data):
-        return table_of_columns([("value", data)], _NAME)
+        table = table_of_columns([("value", data)], _NAME)
+        table.holds_truths = holds_truths(data)
+        return table
     # Like a 2-D array, unless the first row shows that it is a header.
     rows = [row for row in data if isinstance(row, list | tuple)]
     is_even = len(rows) == len(data) and len(set(map(len, rows))) == 1
@@ -66,4 +69,6 @@ def _drawn_as_needed(items: Iterator[object]) -> Table:
     origin = Origin(_NAME, "memory", "row", is_live=True)
     records = flat_records(origin, enumerate(items, 1))
     first = list(islice(records, 1))
-    return streamed_table(origin, keys_of(first), chain(first, records))
+    table = streamed_table(origin, keys_of(first), chain(first, records))
+    table.holds_truths = table.columns == ["value"] and is_truth(first[0][1].get("value"))
+    return table

@@ -6,8 +6,8 @@ from typing import Any
 
 from pacbound import progress
 from pacbound.errors import FileError, MissingExtraError
-from pacbound.readers.arrays.floats import Floats
 from pacbound.readers.files.source import Source, refusing_damage
+from pacbound.readers.floats import Floats
 from pacbound.readers.objects.values import cell_text
 from pacbound.readers.table import BLOCK_ROWS, RowBlock, Table
 

@@ -1,6 +1,6 @@
 """The page of each kind of record."""
 
-from pacbound.render.page import Page
+from pacbound.render.page import Grid, Page
 from pacbound.render.pages.certificate import certificate_page
 from pacbound.results.certificate import Certificate
 from pacbound.results.record import Record
@@ -8,7 +8,11 @@ from pacbound.results.record import Record
 
 def page_of(record: Record) -> Page:
     if isinstance(record, Certificate):
-        return certificate_page(record)
-    from pacbound.render.pages import others
+        page = certificate_page(record)
+    else:
+        from pacbound.render.pages import others
 
-    return others.page_of(record)
+        page = others.page_of(record)
+    if record.notes:
+        return page._replace(grids=[Grid("Notes", list(record.notes.items())), *page.grids])
+    return page

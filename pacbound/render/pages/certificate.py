@@ -64,7 +64,11 @@ def certificate_page(record: Certificate) -> Page:
 def reason(record: Certificate) -> str:
     """Why the verdict is what it is."""
     if record.command == "threshold":
-        return "every limit is proved there." if record else "no threshold proves every limit."
+        return (
+            "every limit is proved there."
+            if record.verdict == "pass"
+            else "no threshold proves every limit."
+        )
     units, loss_limit, figures = record.units, record.loss_limit(), record.figures()
     if loss_limit is None:
         return ""
@@ -123,7 +127,11 @@ def bound_cells(record: Certificate, with_side: bool = False) -> list[str]:
     if record.threshold is not None:
         text["bound"] = f"threshold {record.threshold!r}"
     figures = (text.get(role, "") for role in ("observed", "bound", "limit"))
-    return [f"{record.samples:,}" if record.samples else "", *figures, record.verdict or ""]
+    return [f"{record.samples:,}" if record.samples else "", *figures, verdict_text(record)]
+
+
+def verdict_text(record: Certificate) -> str:
+    return (record.verdict or "") + (" (advisory)" if record.advisory else "")
 
 
 def _groups(record: Certificate) -> Grid | None:

@@ -8,6 +8,7 @@ from pacbound.options.spelling import keyword
 from pacbound.render.page import Grid, Page, input_rows
 from pacbound.render.pages.certificate import bound_cells, bound_rows, reason
 from pacbound.render.spreadsheet import BATCH_ANSWERS, prediction_rows
+from pacbound.results.audit import Setup, Verification
 from pacbound.results.certificate import Certificate, FileRead
 from pacbound.results.fits import Divergence, Predictions, RegressionFit
 from pacbound.results.plan import Plan
@@ -30,6 +31,21 @@ def page_of(record: Record) -> Page:
 @page_of.register
 def _error(report: ErrorReport) -> Page:
     return Page(report.statement, (), (), ())
+
+
+@page_of.register
+def _setup(setup: Setup) -> Page:
+    return Page(setup.statement, (), setup.notices, ())
+
+
+@page_of.register
+def _verification(record: Verification) -> Page:
+    rows = [
+        (": ".join(filter(None, [one["part"], one["what"]])), one["outcome"], one["detail"])
+        for one in record.findings
+    ]
+    grid = Grid("What was checked", rows, ("what", "outcome", ""))
+    return Page(record.statement, [grid], record.notices, ())
 
 
 @page_of.register
@@ -56,7 +72,7 @@ def _plan(plan: Plan) -> Page:
 def _gate(report: GateReport) -> Page:
     grids = [Grid("Checks", *bound_rows(report.checks, "check"))]
     claims = [
-        (check.name or "", " ".join(_findings(check))) for check in report.checks if check.verdict
+        (check.name or "", " ".join(findings(check))) for check in report.checks if check.verdict
     ]
     if claims:
         grids.append(Grid("Claims", claims))
@@ -69,6 +85,14 @@ def _gate(report: GateReport) -> Page:
     )
     assumptions = [f"At delta = {show(report.delta)}, {sharing}.", *report.assumptions]
     why = _VERDICT_REASONS[report.verdict]
+    if any(check.advisory for check in report.checks):
+        why = why.replace("every bound", "every required bound")
+    if notes := [
+        (f"{check.name}: {key}", note)
+        for check in report.checks
+        for key, note in (check.notes or {}).items()
+    ]:
+        grids.append(Grid("Notes of the checks", notes))
     return Page(report.statement, grids, report.notices, assumptions, report.verdict, why)
 
 
@@ -98,7 +122,8 @@ def _ranking(ranking: Ranking) -> Page:
     return Page(ranking.statement, grids, ranking.notices, ranking.assumptions)
 
 
-def _findings(check: Certificate) -> list[str]:
+def findings(check: Certificate) -> list[str]:
+    """What one check of several says, and after a miss why, and what would pass."""
     if check.verdict == "pass":
         return [check.statement]
     if check.command == "threshold":

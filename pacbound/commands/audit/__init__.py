@@ -1,0 +1,1 @@
+"""What `verify` does: it reads a stored result, and works it out again."""

@@ -1,0 +1,114 @@
+import os
+from contextlib import suppress
+from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
+from typing import NamedTuple
+
+from pacbound.claims.doubts import DoubtError
+from pacbound.commands.shared import Certificate, Command, Question, function
+from pacbound.commands.shared.result_columns import Columns
+from pacbound.commands.validate import Validate
+from pacbound.errors import FileError, InputError
+from pacbound.numerics.rounding import EXACT, show_exact
+from pacbound.options.call import IN_MEMORY
+from pacbound.options.option import File, Switch, argument, switch
+from pacbound.options.parsers import path
+from pacbound.readers.config import DEFAULT_FILES, read_config
+from pacbound.render import starter
+from pacbound.results.audit import Setup
+from pacbound.saving import is_stream, save_new
+
+# The limits that may be offered, as shares of the range.
+_ROUND = [step * 10.0**power for power in range(-4, -1) for step in (1, 2, 3, 5)]
+_ROUND += [step / 20 for step in range(2, 20)]
+_JOB = "The CI job installs requirements.txt: list pacbound there, and add the step that evaluates."
+
+
+class _Start(NamedTuple):
+    call: Validate
+    record: Certificate
+    limit: tuple[str, object]
+
+
+class Init(Columns, Command[Setup]):
+    """Write a first pacbound.toml for a file of results.
+
+    It reads FILE to find its columns and to suggest a limit, and `pacbound gate` then runs as it
+    stands. It asks nothing, and overwrites nothing.
+    """
+
+    question = Question.MANY_CHECKS
+    usage = (
+        "(echo id,correct; seq -f %g,1 300) > demo-results.csv",
+        "pacbound init demo-results.csv",
+    )
+    file: File = argument(path, "A row per example.", default=None, kw_only=False)
+    github: Switch = switch("Also write a GitHub Actions workflow.")
+    gitlab: Switch = switch("Also write a GitLab CI job.")
+
+    def run(self) -> Setup:
+        if self.file is None or self.file == "-" or is_stream(self.file):
+            raise InputError("init needs a file that stays; run `pacbound init RESULTS.csv`")
+        if IN_MEMORY in self.inputs().values():
+            raise InputError("a configuration cannot hold an array; name a column instead")
+        jobs = {starter.GITHUB_PATH: starter.GITHUB} if self.github else {}
+        jobs |= {starter.GITLAB_PATH: starter.GITLAB} if self.gitlab else {}
+        _check_vacant([DEFAULT_FILES[0], *jobs])
+        shared = {key: x for key, x in self.inputs().items() if key in ("file", *Columns.flags)}
+        call, record, limit = _start(Validate.parsed(shared))
+        low, high = record.range or (0, 1)
+        margin = "1%" if high - low == 1 else float(f"{(high - low) / 100:.2g}")
+        defaults = {"file": self.file} | call.inputs()
+        text = starter.configuration(defaults, record.statement, limit, margin)
+        files = {DEFAULT_FILES[0]: text, **jobs}
+        save_new({name: text.encode(errors="replace") for name, text in files.items()})
+        key, value = limit
+        notices = [
+            f"The limit, {key.replace('_', '-')} = {value}, was suggested by today's results. "
+            "Replace it with what your users need.",
+            *([_JOB] if jobs else []),
+            *record.notices,
+        ]
+        return Setup(
+            command=self.command_name,
+            files=list(files),
+            statement=f"Wrote {' and '.join(files)}. Now run `pacbound gate`.",
+            notices=notices,
+            inputs=self.inputs(),
+        )
+
+
+def _check_vacant(names: list[str]) -> None:
+    for name in filter(os.path.lexists, names):
+        raise FileError(f"{name} exists, and init overwrites nothing; edit it, or move it away")
+    with suppress(FileError):
+        name, _ = read_config(DEFAULT_FILES[1])
+        raise InputError(f"{name} already has a gate under [tool.pacbound]; edit that one")
+
+
+def _start(call: Validate) -> _Start:
+    """A check that is known to reach a verdict. Rows that share an id are made one example."""
+    record = call.run_briefly()
+    limit = _suggested_limit(record)
+    try:
+        call.extended(dict([limit])).run_briefly()
+    except DoubtError as error:
+        if call.cluster is None and error.doubt.cluster:
+            return _start(call.changed(Validate.cluster, error.doubt.cluster))
+        raise
+    return _Start(call, record, limit)
+
+
+def _suggested_limit(record: Certificate) -> tuple[str, object]:
+    """A round figure that leaves the bound some room to move."""
+    bound, units = record.bound or 0.0, record.units
+    loss = next((one for one in _ROUND if one >= bound + min(bound, 1 - bound) / 10), _ROUND[-1])
+    if units.percent:
+        return "max_risk", show_exact(loss, percent=True)
+    digits = Decimal(repr(loss * (units.high - units.low))).adjusted() - 1
+    outward = ROUND_FLOOR if units.higher_is_better else ROUND_CEILING
+    figure = Decimal(f"{units.convert(loss):.15g}").quantize(Decimal(10) ** digits, outward, EXACT)
+    value = float(figure) if units.low < figure < units.high else units.convert(loss)
+    return "min_score" if units.higher_is_better else "max_loss", value
+
+
+init = function(Init)

@@ -1,0 +1,23 @@
+"""Tells a column of booleans, without importing numpy or pandas."""
+
+from collections.abc import Sequence
+
+
+def is_truth(value: object) -> bool:
+    return type(value).__name__ in ("bool", "bool_")
+
+
+def holds_truths(values: object) -> bool:
+    """Whether an array or list holds True and False, and nothing else but None."""
+    if hasattr(values, "dtype") and str(values.dtype).lower().startswith("bool"):
+        return True
+    if hasattr(values, "__array__"):
+        values = values.__array__()
+        values = values.tolist() if hasattr(values, "tolist") and _is_objects(values) else None
+    if not isinstance(values, Sequence) or not any(map(is_truth, values[:1000])):
+        return False
+    return all(value is None or is_truth(value) for value in values)
+
+
+def _is_objects(array: object) -> bool:
+    return str(getattr(array, "dtype", "")) in ("object", "bool")
