@@ -7,18 +7,21 @@ import tempfile
 from contextlib import chdir
 from importlib.metadata import version
 
-from tests.benchmarks import quality, speed, widths
+from tests.benchmarks import judges, quality, speed, stopping, widths
 
 PARTS = {
-    "start-up": speed.start_up,
-    "files": speed.files,
-    "metrics": speed.metrics,
-    "library": speed.library,
-    "batch": speed.batch,
-    "heavy": speed.heavy,
-    "accuracy": quality.accuracy,
-    "tightness": quality.tightness,
-    "widths": widths.widths,
+    "start-up": [speed.start_up],
+    "files": [speed.files],
+    "metrics": [speed.metrics],
+    "ranking": [speed.ranking],
+    "library": [speed.library],
+    "batch": [speed.batch],
+    "heavy": [speed.heavy],
+    "accuracy": [quality.accuracy],
+    "tightness": [quality.tightness],
+    "widths": [widths.widths],
+    "stopping": [stopping.examples, stopping.wrong_passes],
+    "judges": [judges.grades, judges.wrong_passes],
 }
 
 if unknown := set(sys.argv[1:]) - PARTS.keys():
@@ -31,8 +34,10 @@ print(
     f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}, {packages}"
 )
 for part in sys.argv[1:] or PARTS:
-    with tempfile.TemporaryDirectory() as folder, chdir(folder):
-        header, *rows = PARTS[part]()
-    print(f"\n## {part}\n")
-    for row in (header, ["---"] * len(header), *rows):
-        print("|", " | ".join(row), "|", flush=True)
+    print(f"\n## {part}")
+    for table in PARTS[part]:
+        with tempfile.TemporaryDirectory() as folder, chdir(folder):
+            header, *rows = table()
+        print()
+        for row in (header, ["---"] * len(header), *rows):
+            print("|", " | ".join(row), "|", flush=True)

@@ -27,6 +27,20 @@ print(time.perf_counter() - start, usage.ru_maxrss / (2**20 if sys.platform == "
 BINOMTEST = "from scipy.stats import binomtest\n"
 UPPER = "binomtest({}, {}, alternative='less').proportion_ci().high"
 READ = "import pandas as pd\nt = pd.read_csv('{}')\n"
+# `t` has a column for each model. Of a pair's two claims, only the leader's can be proved.
+SIGN_TESTS = """
+import itertools, json
+from scipy.stats import binomtest
+columns, tests, wins = {name: t[name].to_numpy() for name in t}, [], []
+for a, b in itertools.combinations(t.sum().sort_values(ascending=False).index, 2):
+    won, lost = int((columns[a] > columns[b]).sum()), int((columns[a] < columns[b]).sum())
+    tests.append((binomtest(won, won + lost, alternative='greater').pvalue, a, b))
+for p, a, b in sorted(tests):
+    if p > 0.05 / (2 * len(tests) - len(wins)):
+        break
+    wins.append((a, b))
+print(json.dumps(wins))
+"""
 
 
 def measure(command):
@@ -43,6 +57,12 @@ def row(task, line, other="", script=None, runs=5):
     times = [statistics.median(turn[side][0] for turn in turns) for side in range(len(commands))]
     theirs = [other, f"{times[1]:.2f} s", f"{times[1] / times[0]:.1f}x"] if script else [""] * 3
     return task, f"{times[0]:.3g} s", f"{max(turn[0][1] for turn in turns):.0f} MB", *theirs
+
+
+def answer(*arguments):
+    """The JSON that Python prints when given these arguments."""
+    ran = subprocess.run([sys.executable, *arguments], stdout=subprocess.PIPE, check=False)
+    return json.loads(ran.stdout)
 
 
 def start_up():
@@ -124,6 +144,40 @@ def metrics():
         yield row(f"{task}, a million rows", line, other, script, runs=7)
 
 
+def ranking():
+    """Against a sign test for each pair and Holm's procedure, which must find the same wins."""
+    rng, names = np.random.default_rng(0), [f"m{i}" for i in range(20)]
+    right = rng.random((10_000, 20)) < np.linspace(0.7, 0.85, 20)
+    wide = pd.DataFrame(right * 1, columns=names).rename_axis("id")
+    wide.to_csv("wide.csv")
+    long = wide.reset_index().melt("id", var_name="model", value_name="score")
+    long.to_csv("long.csv", index=False)
+    for name in names:
+        wide[name].rename("score").sample(frac=1, random_state=rng).to_csv(f"{name}.csv")
+    models = f"--models {','.join(names)}"
+    yield HEADER
+    for task, flags, reading in (
+        (
+            "A file for each model, ids shuffled",
+            f"{'.csv '.join(names)}.csv --id id --score score",
+            f"pd.DataFrame({{m: pd.read_csv(m + '.csv', index_col='id').score for m in {names}}})",
+        ),
+        (
+            "One long file",
+            "long.csv --model-column model --id id --score score",
+            "pd.read_csv('long.csv').pivot(index='id', columns='model', values='score')",
+        ),
+        ("One wide file", f"wide.csv {models}", "pd.read_csv('wide.csv', index_col='id')"),
+    ):
+        line, script = f"rank {flags} --json", f"import pandas as pd\nt = {reading}{SIGN_TESTS}"
+        wins = answer("-m", "pacbound", *line.split())["proved_better"]
+        assert wins and sorted(wins) == sorted(answer("-c", script))
+        yield row(task, line, "pandas and sign tests", script, runs=7)
+    scores = rng.random((10_000, 20)) ** np.linspace(0.4, 0.2, 20)
+    pd.DataFrame(scores, columns=names).to_csv("wide.csv", index_label="id")
+    yield row("One wide file of distinct scores", f"rank wide.csv {models} --json", runs=1)
+
+
 def library():
     """Calls within this process, after one call that loads what they need."""
     scores = np.random.default_rng(0).random(10**6)
@@ -164,6 +218,13 @@ def heavy():
         "`compare`, the same": "compare --worse 1e11 --better 1e11 -n 1e12 --margin 0",
         "`samples-needed`, 3% at 2.905%": "samples-needed --max-risk 3% --true-risk 2.905%",
         "`samples-needed`, 50% at 49.72%": "samples-needed --max-risk 50% --true-risk 49.72%",
+        "`samples-needed`, 3% at 2.999%": "samples-needed --max-risk 3% --true-risk 2.999%",
+        "`samples-needed`, 50% at 49.98%, power 5%": (
+            "samples-needed --max-risk 50% --true-risk 49.98% --power 5%"
+        ),
+        "`samples-needed`, margin 1%, disagreeing on 3%": (
+            "samples-needed --margin 1% --disagreement 3%"
+        ),
     }.items():
         yield row(task, line)
     losses = rng.random((100_000, 200)) < rng.uniform(0.1, 0.2, 200)
@@ -176,3 +237,7 @@ def heavy():
     np.savez("w.npz", w=rng.standard_normal(10**8, np.float32))
     line = "kl --posterior-mean w.npz --posterior-std 0.5 --prior-mean 0 --prior-std 1"
     yield row("`kl`, 100 million weights", line, runs=3)
+    pd.DataFrame({"score": (rng.random(100_000) >= 0.03) * 1}).to_csv("s.csv", index_label="id")
+    line = "validate s.csv --score score --stop-early --max-risk 3% --json"
+    assert answer("-m", "pacbound", *line.split())["verdict"] == "inconclusive"
+    yield row("`validate --stop-early`, 100,000 rows, no verdict", line, runs=3)
