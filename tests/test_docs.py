@@ -55,15 +55,13 @@ def test_examples(page, clone):
                     assert f"{float(ran.stdout):.{len(figure[1])}f}" == f"0.{figure[1]}"
 
 
-def test_help_examples(clone):
-    overview = cli("--help").out
-    for name in sorted(registry.names(), reverse=True):  # train comes before predict.
-        example = registry.find(name).example
-        own = cli(f"{name} --help").out
-        assert f"pacbound {example}\n" in overview
-        assert f"pacbound {example}\n" in own
-        assert max(map(len, (overview + own).splitlines())) <= 80
-        assert cli(example).code == (1 if name == "batch" else 0)
+@pytest.mark.parametrize("name", registry.names())
+def test_help_examples_run_in_an_empty_folder(name, clone):
+    shutil.rmtree("docs")
+    shown = cli(f"{name} --help").out
+    assert max(map(len, (shown + cli("--help").out).splitlines())) <= 80
+    ran = shell("set -e\n" + shown.partition("\nExamples:\n")[2].partition("\n\n")[0])
+    assert (ran.returncode, bool(ran.stdout)) == (0, True), ran.stderr
 
 
 @pytest.mark.parametrize("name", registry.names())

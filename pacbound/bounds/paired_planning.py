@@ -49,7 +49,8 @@ class Comparison(NamedTuple):
         difference = self.worse - self.better
         deviations = max(self._deviations() + NormalDist().inv_cdf(power), 0)
         variance, room = self.worse + self.better - difference**2, self.margin - difference
-        guess = deviations**2 * variance / room**2 - self.log_delta / room
+        room = max(room, 1e-30)
+        guess = min(deviations**2 * variance / room**2 - self.log_delta / room, _SIZES[-1])
         start = min(range(len(_SIZES)), key=lambda index: abs(_SIZES[index] - guess))
         index = first_true(lambda i: self.power(_SIZES[i]) >= power, 0, len(_SIZES) - 1, start)
         return None if index is None else _SIZES[index]

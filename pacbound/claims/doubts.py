@@ -1,6 +1,7 @@
 """A pass must survive every doubt: it must still be a pass with the doubts read against it."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import suppress
 
 from pacbound.bounds.budget import Budget
 from pacbound.errors import FileError
@@ -83,10 +84,12 @@ def check_pass(
             return True
         # Examples that come r times each are worth 1/r as many, which is like delta to the power r.
         log_upper = budget.log_upper * (repeated.rows_per_id if repeated else 1)
-        return all(
-            evidence is not None and passes(evidence, budget._replace(log_upper=log_upper))
-            for evidence in summary.supposing(changes, (MISSING, missing))
-        )
+        with suppress(FileError):  # Such examples might not even be accepted.
+            return all(
+                evidence is not None and passes(evidence, budget._replace(log_upper=log_upper))
+                for evidence in summary.supposing(changes, (MISSING, missing))
+            )
+        return False
 
     doubts = [doubt for doubt in doubts if doubt.kind not in settled]
     # Each column of ids is one way of grouping the rows, so each is tried in turn.

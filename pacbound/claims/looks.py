@@ -54,14 +54,18 @@ class Looks:
                 if self._rows >= _ENOUGH_TO_CHECK:
                     raise
                 continue
-            with suppress(DoubtError):
+            try:
                 record = certify(self._summary)
-                notice = (
-                    f"The reading stopped at the first verdict, after {record.samples:,} "
-                    f"{self._claim.rows}. They stand for the rest only if the order is random."
-                )
-                return replace(record, notices=[*record.notices, notice])
-            not_before = self._rows + self._rows // 100  # Trying out a doubt takes time.
+            except DoubtError as error:
+                if error.doubt.kind == "hidden-repeats":  # No further row can settle that.
+                    raise
+                not_before = self._rows + self._rows // 100  # Trying out a doubt takes time.
+                continue
+            notice = (
+                f"The reading stopped at the first verdict, after {record.samples:,} "
+                f"{self._claim.rows}. They stand for the rest only if the order is random."
+            )
+            return replace(record, notices=[*record.notices, notice])
         return None
 
     def _rows_near_a_verdict(self) -> Iterator[None]:

@@ -79,7 +79,7 @@ class Compare(Disagreements, TwoSidedCheck, Sequential, Columns, SeveralModels, 
         if self.has(Compare.file, Compare.baseline):
             self.forbid(*Disagreements.flags.values(), reason="the file gives the counts; drop it")
             return self.qualified(self._difference_claim(budget), log=None)
-        self.forbid(*file_flags(self.flags), reason="it needs two files; name them")
+        self.forbid(*file_flags(self.flags), reason="it needs files of results; name them")
         claim = self._difference_claim(budget)
         return claim._replace(assumptions=[INDEPENDENT, *claim.assumptions])
 
@@ -184,6 +184,7 @@ class Compare(Disagreements, TwoSidedCheck, Sequential, Columns, SeveralModels, 
         return self.certify_files(worded, metric, summary, sides, pairing.notices())
 
     def _prove_unpaired(self, claim: Claim) -> Certificate:
+        from pacbound.examples.pairing import check_same_metric, check_same_tasks
         from pacbound.metrics.summary import Summary
         from pacbound.metrics.unpaired import BASELINE, NEW, Unpaired
 
@@ -191,10 +192,12 @@ class Compare(Disagreements, TwoSidedCheck, Sequential, Columns, SeveralModels, 
             raise self.refusal(Arms.unpaired, "the columns of --models share their rows; drop it")
         metric, (new, baseline) = Unpaired(self.paired_mean(), claim.ceiling), self._sides()
         new.set_against(baseline, (NEW, BASELINE))
+        check_same_metric(new, baseline)
         examples: Iterable[Counted] = chain(new.counted(), baseline.counted())
         if metric.grading == "attempts":
             examples = new.shape.watching(examples)
         summary = Summary(metric.tally, f"{new.name} and {baseline.name}").of(examples)
+        check_same_tasks(new, baseline)
         ours, theirs = ({part.table.sha256() for part in one.parts} for one in (new, baseline))
         if ours & theirs and self.model_column is None and isinstance(self.file, str):
             raise FileError("both models have a file with the same content; check the two names")

@@ -1,6 +1,6 @@
 import math
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from pacbound.claims.certify import with_confidence
@@ -25,10 +25,11 @@ MAX_MODELS = 50
 
 
 class Rank(Confidence, SeveralModels, Reuse, Picture, Command[Ranking]):
-    """Rank models on the same examples, and show which wins are proved.
+    """Rank several models, and show which wins are proved.
 
-    Give a FILE for each model, or a folder of them. If one file holds all the models, add --models
-    or --model-column. The ranks and wins all hold together.
+    The models must have been run on the same examples. Give a FILE for each, or a folder of them.
+    If one file holds them all, add --models or --model-column. The ranks and wins all hold
+    together.
 
     >>> results = {"old": [1, 0] * 20, "new": [1, 1] * 20}
     >>> rank(results, models=["old", "new"]).proved_better
@@ -98,7 +99,7 @@ class Rank(Confidence, SeveralModels, Reuse, Picture, Command[Ranking]):
         if self.has(Rank.models, Rank.model_column):
             sides = self.models_in(self.file, self.files, reading)
         else:
-            sides = {name: self.examples(path, (), reading) for name, path in self._paths().items()}
+            sides = {name: self.examples(one, (), reading) for name, one in self._sources().items()}
         if len(sides) < 2:
             fix = "give a file for each, or name them with --models or --model-column"
             raise InputError(f"rank needs two or more models; {fix}")
@@ -107,13 +108,16 @@ class Rank(Confidence, SeveralModels, Reuse, Picture, Command[Ranking]):
             raise InputError(f"rank takes up to {MAX_MODELS} models, not {len(sides):,}; {fix}")
         return sides
 
-    def _paths(self) -> dict[str, str]:
-        """Each model's file, by its stem; or where stems are equal, by its path."""
+    def _sources(self) -> Mapping[str, object]:
+        """Each model's data by its name: a file's stem, or where stems are equal, its path."""
         from pacbound.readers.paths import children
 
         if self.file is not None and self.files:
             raise InputError("both file and files are given; list them all in files")
-        paths = list(self.files or ([self.file] if isinstance(self.file, str) else []))
+        if isinstance(self.file, Mapping):
+            return {str(name): path_or_data(data) for name, data in self.file.items()}
+        listed = self.file if isinstance(self.file, list | tuple) else [self.file]
+        paths = [*self.files, *(os.fspath(x) for x in listed if isinstance(x, str | os.PathLike))]
         paths = children(paths[0]) if len(paths) == 1 else paths
         real = list(map(os.path.realpath, paths))
         if twice := [path for path, one in zip(paths, real, strict=True) if real.count(one) > 1]:
@@ -153,12 +157,12 @@ def _statement(claim: Claim, models: Sequence[RankedModel], wins: int) -> str:
     leaders = [model["name"] for model in models if model["best_rank"] == 1]
     opening, subject = with_confidence(claim.budget.delta), claim.subject.removesuffix(",")
     if not wins:
-        return f"{opening} none of the {len(models)} models is proved to beat another in {subject}."
+        return f"{opening} no model is proved to beat another, going by {subject}."
     best = leaders[0] if len(leaders) == 1 else f"{', '.join(leaders[:-1])} or {leaders[-1]}"
     best = best if len(leaders) <= 4 else f"one of {len(leaders)}"
-    pairs, comma = math.comb(len(models), 2), "," if "," in subject else ""
+    pairs = math.comb(len(models), 2)
     return (
-        f"{opening} the best of the {len(models)} models in {subject}{comma} is {best}. "
+        f"{opening} the best of the {len(models)} models, going by {subject}, is {best}. "
         f"A winner is proved in {wins:,} of {pairs:,} pair{'s' if pairs > 1 else ''}."
     )
 

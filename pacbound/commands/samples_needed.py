@@ -148,6 +148,7 @@ class SamplesNeeded(
     def _for_comparison(self) -> Plan:
         reason = "--margin plans a comparison; give --disagreement instead"
         self.forbid(Goal.errors, Goal.risk, Goal.true_risk, reason=reason)
+        reason = "--margin plans a comparison of two fixed models; drop it"
         self.forbid(*Complexity.flags.values(), *ClassSize.flags.values(), reason=reason)
         self.forbid(SamplesNeeded.method, reason="the plan is for compare's default; drop it")
         comparison = self.comparison(self._budget())
@@ -173,6 +174,7 @@ class SamplesNeeded(
 
     def _plan(self, method: str, samples: int, statement: str) -> Plan:
         fixed = "The prior" if self._has_kl() else "The model"
+        fixed = fixed if self.margin is None else "Each model"
         return Plan(
             command=self.command_name,
             method=method,

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 
 class Threshold(RowOptions, Reuse, Check, Picture):
-    """Find a threshold at which recall, precision or both are proved.
+    """Find a threshold with a proved recall or precision.
 
     FILE has a true class and a score for each example, and a score at or above the threshold
     predicts the positive class. Give one or more limits. They are proved for the threshold that is

@@ -35,7 +35,7 @@ class ArrayFiles(FileOptions):
 
 
 class Validate(CountedCheck, TwoSidedCheck, Evaluation, Picture, ArrayFiles):
-    """Bound one model's true error, recall, F1, AUC, latency and more.
+    """Bound a model's true error, recall, F1, latency and more.
 
     Give counts, or a FILE of results: CSV, JSON, Parquet, xlsx, an evaluation log, or - for
     standard input. Several files, a folder or a quoted pattern are read as one table. The model

@@ -33,7 +33,8 @@ def line_up(sides: Sequence[Examples]) -> Lineup:
                 [one.example for rows, _ in matched for one in rows.graded if one.example]
             )
         columns.append([one.example for _, partners in matched for one in partners if one.example])
-        notices |= dict.fromkeys(pairing.notices())
+        both = f"{first.name} and {other.name}"
+        notices |= {text.replace("The two files", both): None for text in pairing.notices()}
         progress.report("Reading models", len(columns), len(sides))
     if first.reading.missing == "drop":
         kept = [not any(one.dropped for one in row) for row in zip(*columns, strict=True)]

@@ -11,9 +11,11 @@ from pacbound.errors import FileError, InputError, quoted
 from pacbound.examples.example import Reading, Role
 from pacbound.examples.identity import log_columns
 from pacbound.examples.part import Part
-from pacbound.examples.roles import ID_NAMES
+from pacbound.examples.roles import ID_NAMES, PLAIN_NAMES
 from pacbound.examples.stream import Examples
+from pacbound.readers.cells import Cells
 from pacbound.readers.columns import listing, position_of, positions_named
+from pacbound.readers.doubts import Doubt
 from pacbound.readers.table import RowBlock, Table
 
 
@@ -38,6 +40,12 @@ class _Held(NamedTuple):
 def in_columns(whole: Examples, role: Role) -> dict[str, Examples]:
     """Each of the reading's `model_columns` holds a model's results, in this role."""
     files, reading = _hold(whole, "--models"), whole.reading
+    for table, *_ in files if role == "score" else ():
+        if found := positions_named(table, PLAIN_NAMES["label"]):
+            label = table.columns[found[0]]
+            cause = f"{table.name} has a column {quoted(label)}, but the models were read as scores"
+            fix = f"if they are predictions, add --label {label}"
+            table.doubts.append(Doubt("unused-labels", cause, fix, allows_no_pass=True))
     tables = [file.view(file.blocks) for file in files]
     return {
         name: _side(whole, name, tables, reading._replace(columns={**reading.columns, role: name}))
@@ -48,7 +56,7 @@ def in_columns(whole: Examples, role: Role) -> dict[str, Examples]:
 def in_rows(whole: Examples, names: Sequence[str]) -> dict[str, Examples]:
     """The reading's one model column says whose row it is. Without names, all are taken."""
     files = _hold(whole, "--model-column")
-    by_model = [_by_model(file) for file in files]
+    by_model = [_by_model(file, Cells(na=whole.reading.na)) for file in files]
     found = list({name: None for one in by_model for name in one})
     if absent := [name for name in names if name not in found]:
         raise FileError(
@@ -88,15 +96,15 @@ def _needed(part: Part) -> list[int]:
     return [*part.positions, *part.roles.values(), *ids, *of_log]
 
 
-def _by_model(file: _Held) -> dict[str, list[RowBlock]]:
+def _by_model(file: _Held, cells: Cells) -> dict[str, list[RowBlock]]:
     """Names are compared as text, since 3.1 and 3.10 are two versions."""
     blocks: dict[str, list[RowBlock]] = defaultdict(list)
     for block in file.blocks:
         rows: dict[str, list[int]] = defaultdict(list)
         for index, name in enumerate(map(str.strip, block.columns[0])):
             rows[name].append(index)
-        if "" in rows:
-            place = f"{file.table.name}, {block.place(rows[''][0])}"
+        for missing in filter(cells.is_missing, rows):
+            place = f"{file.table.name}, {block.place(rows[missing][0])}"
             raise FileError(f"{place} names no model in the column of --model-column; fill it in")
         for name, indices in rows.items():
             blocks[name].append(block.only(indices))

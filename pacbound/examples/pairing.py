@@ -10,9 +10,11 @@ from pacbound.errors import FileError, quoted
 from pacbound.examples.example import Example, Slice
 from pacbound.examples.part import ROWS_REMEMBERED, Graded, Part
 from pacbound.examples.repeats import name_of
+from pacbound.examples.roles import ID_NAMES
 from pacbound.examples.stream import Examples
 from pacbound.numerics.rounding import EXACT
 from pacbound.readers.columns import positions_named, squeezed
+from pacbound.readers.doubts import Doubt
 from pacbound.readers.table import RowBlock
 
 _SAME = "run both models on the same examples"
@@ -24,7 +26,7 @@ class Rows(NamedTuple):
 
     part: Part
     graded: Sequence[Graded]
-    #: What pairs them. If that is their position, these are their cells in any column named id.
+    #: What pairs them. If that is their position, these are their cells in any column of ids.
     keys: Sequence[Hashable]
     #: The cells of the part's other columns of ids.
     ids: Sequence[Sequence[str]] = ()
@@ -69,7 +71,7 @@ class Pairing:
                 raise self._mismatch_error(rows, partners, done)
             done += len(partners)
             yield rows, partners
-        self._check_tasks()
+        check_same_tasks(self._new, self._baseline)
 
     def notices(self) -> list[str]:
         notices, reading = [], self._new.reading
@@ -89,18 +91,7 @@ class Pairing:
         self._has_questions = bool(ours and theirs and ours.question and theirs.question)
         if (ours or theirs) and not self._has_ids:
             raise FileError(f"only one of {self._both} is a log; pair the rows with --id")
-        are_columns = len(new.reading.model_columns) > 1
-        if ours and theirs and not are_columns and new.result_column() != baseline.result_column():
-            raise FileError(f"{self._both} have different metrics; use --score")
-
-    def _check_tasks(self) -> None:
-        ours, theirs = (
-            {part.table.log.task for part in one.parts if part.table.log and part.table.log.task}
-            for one in (self._new, self._baseline)
-        )
-        if ours and theirs and ours != theirs:
-            task = quoted(min(ours ^ theirs))
-            raise FileError(f"only one of {self._both} is a log of the task {task}; {_SAME}")
+        check_same_metric(self._new, self._baseline)
 
     def rows(self, examples: Examples) -> Iterator[Rows]:
         for part in examples.each_part():
@@ -113,7 +104,7 @@ class Pairing:
                 continue
             if self._has_ids:
                 part.ids = [position for position in part.ids if position != part.roles["id"]]
-            key = [part.roles["id"]] if self._has_ids else positions_named(part.table, ["id"])[:1]
+            key = [part.roles["id"]] if self._has_ids else _order_column(part)
             for block, cells in part.blocks([*part.ids, *key]):
                 graded = part.graded(block)
                 named = (
@@ -143,7 +134,7 @@ class Pairing:
         if unmatched or waiting:
             # An id that the baseline has can be unmatched only if an earlier row took its partner.
             _refuse_repeated_ids([*read, *unmatched])
-            self._check_tasks()
+            check_same_tasks(self._new, self._baseline)
             raise self._unmatched_error([key for one in unmatched for key in one.keys], [*waiting])
 
     def _unmatched_error(self, ours: list[Hashable], theirs: list[Hashable]) -> FileError:
@@ -163,13 +154,17 @@ class Pairing:
     ) -> Iterator[tuple[Rows, list[Graded]]]:
         remaining = chain.from_iterable(zip(one.graded, one.keys, strict=True) for one in theirs)
         done, short = 0, self._new.name
+        firsts = self._new.parts[0], self._baseline.parts[0]
+        names = [one.table.columns[i] for one in firsts for i in _order_column(one)]
+        is_checked = len(set(map(squeezed, names))) == 1
         for rows in ours:
             others = list(islice(remaining, len(rows.keys)))
-            # A column named id is not used unasked, but it can show that the orders differ.
+            # A column of ids is not used unasked, but it can show that the orders differ.
             for key, (_, other) in zip(rows.keys, others, strict=False):
                 done += 1
-                if key != other and None not in (key, other):
-                    raise FileError(f"{self._both} differ in id at row {done:,}; add --id id")
+                if is_checked and key != other and None not in (key, other):
+                    self._doubt_order(names[0], done)
+                    is_checked = False
             if len(others) < len(rows.keys):
                 short = self._baseline.name
                 break
@@ -178,6 +173,13 @@ class Pairing:
             if next(remaining, None) is None:
                 return
         raise FileError(f"{short} ends after {done:,} rows, before the other file does; {_SAME}")
+
+    def _doubt_order(self, column: str, row: int) -> None:
+        cause, fix = f"{self._both} differ in {column} at row {row:,}", f"add --id {column}"
+        if squeezed(column) == "id":
+            raise FileError(f"{cause}; {fix}")
+        # Another kind of id may be one that each run gives out anew.
+        self._new.parts[0].table.doubts.append(Doubt("row-order", cause, fix, allows_no_pass=True))
 
     def _mismatch(self, pair: tuple[Graded, Graded]) -> str | None:
         """What shows that two rows are not of the same example, if anything does."""
@@ -213,6 +215,26 @@ class Pairing:
                 side.repeats.add(part, cells, rows.slices(), example_at)
 
 
+def check_same_metric(new: Examples, baseline: Examples) -> None:
+    ours, theirs = new.first_part(), baseline.first_part()
+    are_logs = ours.table.log and theirs.table.log and len(new.reading.model_columns) < 2
+    if are_logs and ours.result_column() != theirs.result_column():
+        raise FileError(f"{new.name} and {baseline.name} have different metrics; use --score")
+
+
+def check_same_tasks(new: Examples, baseline: Examples) -> None:
+    """Of the logs that have been read."""
+    ours, theirs = (
+        {part.table.log.task for part in one.parts if part.table.log and part.table.log.task}
+        for one in (new, baseline)
+    )
+    if ours and theirs and ours != theirs:
+        raise FileError(
+            f"only one of {new.name} and {baseline.name} is a log of the task "
+            f"{quoted(min(ours ^ theirs))}; run both models on the same tasks"
+        )
+
+
 class _WithIds(Graded):
     """A baseline's row that carries its ids, where the new model's file lacks such columns."""
 
@@ -224,6 +246,12 @@ class _WithIds(Graded):
 def _with_own_ids(rows: Rows) -> Rows:
     pairs = zip(rows.graded, *rows.ids, strict=True)
     return rows._replace(graded=[_WithIds(graded, rows.part, ids) for graded, *ids in pairs])
+
+
+def _order_column(part: Part) -> list[int]:
+    """The column, if there is one, that shows the order of the examples."""
+    named = positions_named(part.table, ["id"])
+    return (named or positions_named(part.table, ID_NAMES - {"uid", "uuid"}))[:1]
 
 
 def _id_names(part: Part) -> set[str]:

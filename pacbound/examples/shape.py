@@ -49,7 +49,7 @@ class Shape:
 
     def supposed(self) -> dict[DoubtKind, list[tuple[Example, int]]]:
         """The examples that its doubts would add."""
-        graded_as_worst = Example(ONE, ZERO, value=ZERO, baseline=(ONE, ZERO))
+        graded_as_worst = Example(ONE, ZERO, value=ZERO, baseline=(ONE, ZERO), doubted=True)
         unjudged = [(graded_as_worst._replace(slice=key), n) for key, n in self._unjudged.items()]
         return {"unequal-attempts": self._lacking_attempts(), "unjudged-rows": unjudged}
 

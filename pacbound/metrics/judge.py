@@ -105,7 +105,8 @@ class _GradeTally(Tally[Grades]):
                 for ours, other in zip((example.worst, example.best), theirs, strict=True)
             ]
             self._trusted.add(example, count)
-            self._on_graded.add(judge, count)
+            if example.baseline and not example.doubted:  # Supposed rows show nothing of the pick.
+                self._on_graded.add(judge, count)
             self._correction.add(Example(halves[0], halves[1]), count)
 
     def evidence(self) -> Grades | None:

@@ -34,7 +34,7 @@ class Counts(Options):
     errors: Count = ERRORS
     correct: Correct = flag(whole(0), "K", "Examples that were right.")
     accuracy: Real = flag(rate, "RATE", "Share that was right, taken as exact.", exact=True)
-    risk: Real = flag(rate, "RATE", "Mean of any loss in [0, 1].")
+    risk: Real = flag(rate, "RATE", "The observed mean of any loss that lies between 0 and 1.")
 
     def losses(self, samples: int) -> tuple[Losses, Losses, list[str]]:
         """The losses for the upper bound, those for the lower bound, and any notice about them."""
@@ -54,7 +54,12 @@ class Counts(Options):
 class Confidence(Options):
     heading = "Confidence"
     delta: Real = flag(parsers.delta, "RATE", "Total chance that the claim is wrong. Default 0.05.")
-    confidence: Real = flag(parsers.confidence, "RATE", "1 - delta, such as 99%.", exact=True)
+    confidence: Real = flag(
+        parsers.confidence,
+        "RATE",
+        "How sure the claim must be, such as 99%. It is 1 - delta.",
+        exact=True,
+    )
 
     def total_delta(self) -> Decimal:
         self.at_most_one(Confidence.delta, Confidence.confidence)
@@ -64,8 +69,12 @@ class Confidence(Options):
 
 
 class RiskLimit(Options):
-    max_risk: Real = limit(rate, "RATE", "The limit: the true risk must be proved at most this.")
-    min_accuracy: Real = limit(rate, "RATE", "The limit, as an accuracy.", exact=True)
+    max_risk: Real = limit(
+        rate, "RATE", "Pass only if the true error, or other risk, is proved at most this."
+    )
+    min_accuracy: Real = limit(
+        rate, "RATE", "Pass only if the true accuracy is proved at least this.", exact=True
+    )
 
     def risk_limit(self) -> float | None:
         """The limit on a risk in [0, 1]."""

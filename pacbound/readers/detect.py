@@ -49,7 +49,7 @@ def open_table(
         from pacbound.readers.tables.memory import table_in_memory
 
         refuse_table_flag("the data", table)
-        yield with_digest(table_in_memory(source, is_live))
+        yield with_digest(table_in_memory(source, wanted, is_live))
 
 
 def _read(source: Source, wanted: Sequence[str], chosen: str | None) -> Table:

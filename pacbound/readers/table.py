@@ -10,6 +10,8 @@ from pacbound.readers.doubts import Doubt
 Row = tuple[str, ...]
 
 BLOCK_ROWS = 512
+#: A stream that is still being written is kept waiting only so long for a column that was named.
+LIVE_SEARCH_ROWS = 20
 
 
 class RowBlock(NamedTuple):

@@ -1,6 +1,7 @@
 """compare with models in one file, on different examples, and with a clear win."""
 
 import io
+import json
 import sys
 
 import numpy as np
@@ -44,8 +45,9 @@ def test_bad_input(flags, mention, write):
     assert_refused(cli(f"compare {write('r.csv', LONG)} {flags}"), mention)
 
 
-def test_a_row_of_no_model_is_refused(write):
-    write("r.csv", LONG + ",100,0\n")
+@pytest.mark.parametrize("row", [",100,0", "NA,NA,NA"])
+def test_a_row_of_no_model_is_refused(row, write):
+    write("r.csv", f"{LONG}{row}\n")
     assert_refused(cli("compare r.csv --model-column model --models 3.1,other"), "line 302")
 
 
@@ -73,6 +75,24 @@ def test_unpaired_models_must_not_share_examples(write):
     line = f"compare {write('r.csv', LONG)} --model-column model --models 3.10,3.1 --unpaired"
     assert_refused(cli(line, "--margin", 0), "drop --unpaired", "--trust shared-ids")
     assert_refused(cli(line, "--cluster", "id"), "drop --unpaired")
+
+
+@pytest.mark.parametrize(("task", "scorer"), [("hard", "match"), ("easy", "strict")])
+def test_unpaired_logs_must_be_of_one_task_and_metric(task, scorer, write):
+    def log(task, scorer, number):
+        sample = {"id": number, "epoch": 1, "scores": {scorer: {"value": "C"}}}
+        return json.dumps(
+            {
+                "version": 2,
+                "status": "success",
+                "eval": {"task": task, "model": "m"},
+                "plan": {},
+                "samples": [sample],
+            }
+        )
+
+    files = write("a.json", log("easy", "match", 1)), write("b.json", log(task, scorer, 2))
+    assert_refused(cli("compare --unpaired", *files), "task" if task == "hard" else "metrics")
 
 
 def test_repeats_in_one_arm_are_taken_from_that_arm_alone(write):

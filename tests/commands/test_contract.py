@@ -151,4 +151,7 @@ def test_records_are_frozen_and_true_only_where_the_exit_code_is_zero():
         record.inputs["errors"] = 0
     assert pickle.loads(pickle.dumps(record)) == record
     gates = [pacbound.validate(errors=k, samples=2000, max_risk=0.03) for k in (37, 60, 90)]
-    assert list(map(bool, [record, *gates])) == [True, True, False, False]
+    assert list(map(bool, gates)) == [True, False, False]
+    with pytest.warns(UserWarning, match="pacbound.require") as caught:
+        assert record
+    assert caught[0].filename == __file__

@@ -82,7 +82,7 @@ def test_the_p_value_of_scores_is_the_dirichlet_tail():
     [
         "--cluster task",
         "--cluster task --metric pass@2",
-        "--label label --metric recall",
+        "--label truth --metric recall",
         "--where task<70",
         "--missing drop",
         "",
@@ -91,7 +91,7 @@ def test_the_p_value_of_scores_is_the_dirichlet_tail():
 def test_two_models_are_told_apart_just_where_compare_proves_a_win(flags, write):
     data = {name: (one * 1).tolist() for name, one in models(1, [0.9, 0.2], size=400).items()}
     data["m0"][:8] = ["NA"] * 8
-    write("r.csv", table(data | {"task": np.arange(400) // 4, "label": np.arange(400) % 2}))
+    write("r.csv", table(data | {"task": np.arange(400) // 4, "truth": np.arange(400) % 2}))
     seen = set()
     for delta in 10.0 ** -np.arange(0.5, 12, 1.5):
         won = cli(f"compare r.csv --models m0,m1 --margin 0 {flags} --delta {delta / 2}").code == 0
@@ -138,6 +138,34 @@ def test_a_model_that_lacks_an_example_is_refused(write):
     write("r.csv", "model,id,correct\na,1,1\na,2,1\nb,1,0\nb,2,0\nc,1,0\n")
     assert_refused(cli("rank r.csv --model-column model --id id"), "'c' lacks 1")
     assert_refused(cli("rank r.csv --model-column model"), "'c' ends after 1")
+
+
+def test_rows_that_a_column_of_ids_shows_to_be_in_another_order_prove_nothing(write):
+    rows = [f"{n},{int(n < 200)}\n" for n in range(300)]
+    write("a.csv", "question_id,correct\n" + "".join(rows))
+    write(
+        "b.csv", "question_id,correct\n" + "".join(f"{n},{int(n < 190)}\n" for n in range(1, 301))
+    )
+    for line in ("rank a.csv b.csv", "compare a.csv b.csv --margin 0"):
+        assert_refused(cli(line), "--id question_id", "--trust row-order")
+        assert cli(line, "--trust", "row-order").code == 0
+
+
+def test_predictions_are_not_taken_for_scores_in_silence(write):
+    write("r.csv", "label,good,bad\n" + "0,0,1\n" * 30 + "1,1,1\n")
+    assert_refused(cli("rank r.csv --models good,bad"), "--label label", "unused-labels")
+    assert_refused(cli("compare r.csv --models bad,good --margin 0"), "--label label")
+    assert cli("rank r.csv --models good,bad --label label --format value").out == "good\nbad\n"
+
+
+def test_the_library_takes_a_list_of_files_or_a_mapping_of_models(write):
+    paths = [write("a.csv", "correct\n" + "1\n" * 9), write("b.csv", "correct\n" + "0\n" * 9)]
+    for given in (
+        paths,
+        {"a": paths[0], "b": {"correct": [0] * 9}},
+        {"a": [True] * 9, "b": [False] * 9},
+    ):
+        assert pacbound.rank(given).proved_better == (("a", "b"),)
 
 
 def test_at_most_fifty_models():

@@ -90,6 +90,7 @@ def test_a_comparisons_chance_is_within_three_points_of_a_simulation(
         ("--margin 1% --disagreement 3% --difference -4%", "cannot differ"),
         ("--margin 1% --disagreement 3% --true-risk 2%", "--true-risk"),
         ("--margin 1e-7 --disagreement 50%", "10^12"),
+        ("--margin 1e-200 --disagreement 5%", "10^12"),
     ],
 )
 def test_bad_plans_of_a_comparison(flags, mention):

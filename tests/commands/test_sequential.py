@@ -104,7 +104,7 @@ def test_a_half_written_last_line_is_no_example(header, row, half, write):
         "validate --stop-early --max-risk 10% --json", write("r", header + row * (CLEAN - 1) + half)
     )
     assert (ran.code, ran.json["samples"]) == (3, CLEAN - 1)
-    assert "is not finished" in ran.json["notices"][0]
+    assert "not finished" in ran.json["notices"][0]
     assert "lets you add more" in ran.json["advice"]
 
 
@@ -123,6 +123,34 @@ def test_it_reads_on_until_the_pass_survives_the_doubts(trouble, write):
 def test_a_pass_that_never_survives_is_refused(write):
     write("r.csv", "id,correct\n" + "7,1\n" * 200)
     assert_refused(cli("validate r.csv --stop-early --max-risk 10%"), "--trust repeated-ids")
+
+
+def test_ids_that_the_first_record_lacks_allow_no_pass():
+    records = itertools.chain([{"correct": 1}], itertools.repeat({"id": 1, "correct": 1}))
+    with pytest.raises(pacbound.FileError, match="first record lacks id"):
+        pacbound.validate(records, stop_early=True, max_risk=0.1)
+
+
+def test_a_named_column_is_waited_for():
+    records = itertools.chain([{"error": "timeout"}], itertools.repeat({"ok": 1}))
+    result = pacbound.validate(records, score="ok", stop_early=True, max_risk=0.1)
+    assert (result.verdict, result.errors) == ("pass", 1)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "My run\nof Monday\nid,ok\n" + "".join(f"{n},1\n" for n in range(99)),
+        json.dumps({"rows": [{"ok": 1}] * 99}),
+    ],
+)
+def test_titles_and_a_document_through_a_pipe(text):
+    reader, writer = os.pipe()
+    os.write(writer, text.encode())
+    os.close(writer)
+    ran = cli(f"validate /dev/fd/{reader} --score ok --stop-early --max-risk 10% --json")
+    os.close(reader)
+    assert (ran.code, ran.json["samples"]) == (0, CLEAN)
 
 
 def test_the_checks_at_the_end_of_a_file_are_made_before_a_stop():

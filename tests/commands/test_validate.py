@@ -151,9 +151,11 @@ ROWS = st.lists(
 @given(ROWS, st.sampled_from([{}, {"by": "g"}, {"cluster": "c"}, {"by": "g", "cluster": "c"}]))
 def test_row_order_changes_nothing(rows, options):
     shuffled = random.Random(0).sample(rows, len(rows))
-    assert pacbound.validate(rows, score="s", **options) == pacbound.validate(
-        shuffled, score="s", **options
+    first, second = (
+        pacbound.validate(one, score="s", **options).to_dict() for one in (rows, shuffled)
     )
+    del first["sources"][0]["sha256"], second["sources"][0]["sha256"]
+    assert first == second
 
 
 def test_counts_survive_the_forgetting_of_rows(monkeypatch):

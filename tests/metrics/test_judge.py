@@ -79,6 +79,20 @@ def test_a_lost_row_is_read_as_the_worst_trusted_grade(write):
     assert_refused(cli(line), "--trust empty-rows")
 
 
+def test_a_harsh_judges_correction_is_not_credited_to_rows_that_crashed(write):
+    """With the crashes as wrong answers, the true score is at most 85%."""
+    others = "1,\n" * 3000 + "0,\n" * 1000 + "NA,NA\n" * 750
+    write("r.csv", "judge,human\n" + "1,1\n" * 190 + "0,1\n" * 60 + others)
+    line = "validate r.csv --score human --judge judge --min-score"
+    assert_refused(cli(line, 0.8), "--trust unjudged-rows")
+    assert cli(line, 0.55).code == 0
+
+
+def test_dropping_a_row_must_not_discard_a_trusted_grade(write):
+    write("r.csv", "judge,human\n1,1\nNA,0\n1,\n")
+    assert_refused(cli("validate r.csv --score human --judge judge --missing drop"), "line 3")
+
+
 @pytest.mark.parametrize(
     ("flags", "mention"),
     [

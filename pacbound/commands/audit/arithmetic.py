@@ -99,7 +99,13 @@ def _own_figures(record: Certificate, prefix: str) -> Expected:
     if bound is None or risk is None:
         return
     if record.metric is not None:  # Release 0.1.0 had none of these.
-        side = "at_least" if units.higher_is_better else "at_most"
+        side, other = ("at_least", "at_most") if units.higher_is_better else ("at_most", "at_least")
+        lower = record.lower_bound
+        yield (
+            prefix + other,
+            getattr(record, other),
+            None if lower is None else units.convert(lower),
+        )
         yield f"{prefix}estimate", record.estimate, units.convert(risk)
         yield prefix + side, getattr(record, side), units.convert_bound(bound)
     for name in ("score_lower_bound", "loss_bound"):

@@ -148,7 +148,7 @@ class TwoSidedCheck(Reuse, Check):
     heading = "Confidence"
     two_sided: Switch = switch("Make the upper and the lower bound hold together.")
     adaptive: Switch = switch(
-        "The models of --runs react to earlier verdicts: show the verdict only."
+        "Later models may react to earlier verdicts, so show the verdict only. Needs --runs."
     )
     lower_split: Count = flag(
         whole(1),

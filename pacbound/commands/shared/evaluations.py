@@ -82,6 +82,8 @@ class Evaluation(Measure, Sequential, Grades):
 
     def evaluated(self, method: str | None) -> Metric[object]:
         """The metric as the way of gathering the examples lets it be bounded."""
+        if self.stop_early and str(self.metric).startswith("pass"):
+            raise self.refusal(Grades.stop_early, "a task takes several rows; use --sequential")
         mode, metric = self.mode(), self.chosen_metric(method)
         if mode is None:
             return metric

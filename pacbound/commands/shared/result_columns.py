@@ -30,7 +30,9 @@ class Results(RowOptions, FileOptions):
     """With scores and clusters too."""
 
     heading = "Columns"
-    threshold: option.Real = flag(parsers.number_or_percent, "T", "T or more predicts positive.")
+    threshold: option.Real = flag(
+        parsers.number_or_percent, "T", "The predictions are scores, and T or more means positive."
+    )
     score: Column = flag(name_or_data, "COL", "Column in which higher is better.")
     loss: Column = flag(name_or_data, "COL", "Column in which lower is better.")
     cluster: Column = flag(name_or_data, "COL", "Average rows that share a value, as one example.")
@@ -87,7 +89,9 @@ class Columns(Results, FileOptions):
     """With slices too."""
 
     heading = "Slices and groups"
-    by: Slices = repeated(name_or_data, "COL", "A bound for each value; all must pass.")
+    by: Slices = repeated(
+        name_or_data, "COL", "Bound each slice, the rows with one value of COL. All must pass."
+    )
     no_simultaneous: Switch = switch("Give each slice's upper bound the whole delta.")
 
     def reading(self) -> "Reading":

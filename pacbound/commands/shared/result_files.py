@@ -67,10 +67,12 @@ class RowOptions(Labels, FileOptions):
 
     heading = "Which rows count"
     where: Filters = repeated(
-        parsers.conditions, "COL=VALUE", "Keep these rows; also != < <= > >=."
+        parsers.conditions, "COL=VALUE", "Keep only these rows. It also takes != < <= > and >=."
     )
     missing: option.Choice[Missing] = one_of("What a missing result counts as. Default worst.")
-    na: option.Names = option.names("TEXT", "Means missing, in place of NA, NaN, null and #N/A.")
+    na: option.Names = option.names(
+        "TEXT", "This text marks a missing value, in place of NA, NaN, null and #N/A."
+    )
     table: option.Name = flag(parsers.text, "NAME", "The workbook's sheet, or the JSON list.")
     expect: option.Count = flag(parsers.whole(1), "N", "There must be N rows, before any filter.")
     trust: Kinds = repeated(_kinds, "KIND", "Settle a doubt about the rows that a message names.")

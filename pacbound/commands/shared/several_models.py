@@ -57,6 +57,10 @@ class SeveralModels(Results, FileOptions):
         if twice := [name for name in self.models if self.models.count(name) > 1]:
             raise self.refusal(SeveralModels.models, f"{quoted(twice[0])} is named twice; drop one")
         if self.model_column is not None:
+            from pacbound.examples.filters import column_of
+
+            if any(column_of(one).casefold() == self.model_column.casefold() for one in self.where):
+                raise self.refusal(Results.where, "choose the models with --models instead")
             reading = reading._replace(model_columns=[self.model_column])
             return in_rows(self.examples(file, files, reading), self.models)
         reason = "--models names the columns of results; drop it, or add --model-column"

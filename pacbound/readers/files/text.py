@@ -40,10 +40,6 @@ def finished_lines(chunks: Iterable[bytes], name: str, notices: list[str]) -> It
     return chain.from_iterable(map(io.StringIO, blocks))
 
 
-def unfinished_notice(name: str, line: int) -> str:
-    return f"{name}, line {line} is not finished, so it was not counted as an example."
-
-
 def text_blocks(
     chunks: Iterable[bytes],
     name: str,
@@ -61,7 +57,8 @@ def text_blocks(
     try:
         for block in _whole_lines(_narrowed(iter(chunks)), long_first_line):
             if only_ended and not block.endswith((b"\n", b"\r")):
-                notices += [unfinished_notice(name, line)] if block.strip() else []
+                if block.strip():
+                    notices.append(f"{name}, line {line} is not finished, so it is no example.")
                 return
             if b"\r" in block:
                 # \r\r\n is what Python's csv module writes to a text file on Windows.

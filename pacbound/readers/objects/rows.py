@@ -13,9 +13,6 @@ from pacbound.readers.table import BLOCK_ROWS, Log, RowBlock, Table, no_digest
 Fields = Mapping[Any, Any]
 Numbered = tuple[int, Fields]
 
-#: A stream that is still being written is kept waiting only so long for a column that was named.
-LIVE_SEARCH_ROWS = 20
-
 
 class Origin(NamedTuple):
     """Where records come from."""

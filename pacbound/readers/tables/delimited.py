@@ -6,11 +6,12 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate, chain, islice
 
 from pacbound.errors import FileError
+from pacbound.readers.columns import folded
 from pacbound.readers.doubts import Doubt, update
 from pacbound.readers.files import limits
 from pacbound.readers.files.source import Source
-from pacbound.readers.files.text import finished_lines, text_blocks, unfinished_notice
-from pacbound.readers.table import BLOCK_ROWS, RowBlock, Table
+from pacbound.readers.files.text import finished_lines, text_blocks
+from pacbound.readers.table import BLOCK_ROWS, LIVE_SEARCH_ROWS, RowBlock, Table
 from pacbound.readers.tables.body import Body
 from pacbound.readers.tables.header import (
     SAMPLE_ROWS,
@@ -31,7 +32,8 @@ def read_delimited(source: Source, wanted: Sequence[str]) -> Table:
     name, notices = source.name, source.notices
     csv.field_size_limit(limits.MAX_CELL_CHARACTERS)
     blocks = (finished_lines if source.is_live else text_blocks)(source.chunks(), name, notices)
-    start = (_up_to_first_row if source.is_live and source.is_pipe else _first_lines)(blocks)
+    is_waited_for = source.is_live and source.is_pipe
+    start = _up_to_first_row(blocks, wanted) if is_waited_for else _first_lines(blocks)
     try:
         layout = find_layout(start, wanted)
     except csv.Error as error:
@@ -74,13 +76,15 @@ def _first_lines(blocks: Iterator[str]) -> str:
     return "".join(taken)
 
 
-def _up_to_first_row(lines: Iterator[str]) -> str:
+def _up_to_first_row(lines: Iterator[str], wanted: Sequence[str]) -> str:
     """Of a pipe that is still being written, no more than a header and a row may be waited for."""
-    taken, filled = [], 0
+    taken: list[str] = []
+    filled = 0
     for line in lines:
+        has_names = all(folded(name) in "".join(taken).casefold() for name in wanted)
         taken.append(line)
         filled += bool(line.strip()) and not is_comment([line])
-        if filled == 2 or len(taken) >= _SAMPLE_LINES:
+        if (has_names and filled >= 2) or filled > LIVE_SEARCH_ROWS or len(taken) >= _SAMPLE_LINES:
             break
     return "".join(taken)
 
@@ -158,7 +162,10 @@ class _Rows:
                 rows.extend(islice(reader, 1 if is_live else BLOCK_ROWS))
             except csv.Error as error:
                 if is_live and "end of data" in str(error):
-                    self._source.notices.append(unfinished_notice(self._source.name, self._line))
+                    self._source.notices.append(
+                        f"{self._at(self._line)} opens a quote and is not finished, so the last "
+                        f"{first + reader.line_num - self._line:,} line(s) were not counted."
+                    )
                     return
                 raise _quoting_error(self._at(self._starts(rows)[-1]), error) from None
             if not rows:

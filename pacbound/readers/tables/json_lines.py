@@ -11,9 +11,9 @@ from pacbound.readers.files import limits
 from pacbound.readers.files.source import Source
 from pacbound.readers.files.text import finished_lines, preview, text_blocks
 from pacbound.readers.logs import lm_eval, promptfoo
-from pacbound.readers.objects.rows import LIVE_SEARCH_ROWS, Origin, flat_records, streamed_table
+from pacbound.readers.objects.rows import Origin, flat_records, streamed_table
 from pacbound.readers.objects.values import check_value_count, parse_json, value_marks
-from pacbound.readers.table import RowBlock, Table, refuse_table_flag
+from pacbound.readers.table import LIVE_SEARCH_ROWS, RowBlock, Table, refuse_table_flag
 from pacbound.readers.tables.json_document import table_of_document
 
 # The columns are the keys in this much of a file; more is read while a wanted key is absent.

@@ -6,23 +6,25 @@ from typing import Any
 
 from pacbound.errors import FileError
 from pacbound.readers.arrays.columns import table_of_columns, table_of_one_array
+from pacbound.readers.columns import absent_names
 from pacbound.readers.objects.rows import (
+    Numbered,
     Origin,
     flat_records,
     keys_of,
     streamed_table,
     table_of_records,
 )
-from pacbound.readers.table import Table
+from pacbound.readers.table import LIVE_SEARCH_ROWS, Table
 from pacbound.truths import holds_truths, is_truth
 
 _NAME = "the data"
 
 
-def table_in_memory(data: Any, is_live: bool = False) -> Table:
+def table_in_memory(data: Any, wanted: Sequence[str] = (), is_live: bool = False) -> Table:
     """Frames are known by what they can do, so that none of their packages is imported."""
     if is_live and isinstance(data, Mapping) and any(map(is_lazy, data.values())):
-        return _drawn_as_needed(_side_by_side(data))
+        return _drawn_as_needed(_side_by_side(data), wanted)
     if isinstance(data, Mapping) or (hasattr(data, "columns") and hasattr(data, "items")):
         return table_of_columns(list(data.items()), _NAME)
     if names := getattr(data, "column_names", None) or getattr(data, "columns", None):
@@ -30,7 +32,8 @@ def table_in_memory(data: Any, is_live: bool = False) -> Table:
     if hasattr(data, "__array__"):
         return table_of_one_array(data, _NAME)
     if is_live and is_lazy(data):
-        return _drawn_as_needed(one if isinstance(one, Mapping) else {"value": one} for one in data)
+        records = (one if isinstance(one, Mapping) else {"value": one} for one in data)
+        return _drawn_as_needed(records, wanted)
     if not isinstance(data, Sequence) or isinstance(data, bytes | bytearray):
         raise FileError(
             f"cannot read rows from a {type(data).__name__}: "
@@ -64,11 +67,15 @@ def _side_by_side(columns: Mapping[object, Iterable[object]]) -> Iterator[Mappin
         yield dict(zip(columns, values, strict=True))
 
 
-def _drawn_as_needed(items: Iterator[object]) -> Table:
-    """The first record shows the columns."""
+def _drawn_as_needed(items: Iterator[object], wanted: Sequence[str]) -> Table:
+    """The first record shows the columns, unless it lacks one that was named."""
     origin = Origin(_NAME, "memory", "row", is_live=True)
     records = flat_records(origin, enumerate(items, 1))
-    first = list(islice(records, 1))
+    first: list[Numbered] = []
+    for record in islice(records, LIVE_SEARCH_ROWS):
+        first.append(record)
+        if not absent_names(wanted, map(str, keys_of(first))):
+            break
     table = streamed_table(origin, keys_of(first), chain(first, records))
     table.holds_truths = table.columns == ["value"] and is_truth(first[0][1].get("value"))
     return table

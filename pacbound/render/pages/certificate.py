@@ -42,7 +42,7 @@ def certificate_page(record: Certificate) -> Page:
         _at_threshold(record),
         _each_alone(record),
         Grid("Inputs", _inputs(record)),
-        *map(_source, record.sources or ()),
+        *{str(source): _source(source) for source in record.sources or ()}.values(),
         _weights(record),
         _methods(record),
         _delta_spent(record),

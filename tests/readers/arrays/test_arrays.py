@@ -72,7 +72,12 @@ def test_files_become_columns(tmp_path):
     path.write_bytes(npy([7, 8]))
     result = read_all(table_of_arrays({"label": path, "prediction": [7, 9]}, "data"))
     assert (result.rows, result.places) == ([("7", "7"), ("8", "9")], ["row 1", "row 2"])
-    assert result.sha256 == hashlib.sha256(path.read_bytes()).hexdigest()
+    assert (
+        result.sha256
+        != read_all(table_of_arrays({"label": path, "prediction": [7, 8]}, "data")).sha256
+    )
+    alone = read_all(table_of_arrays({"label": path}, "data"))
+    assert alone.sha256 == hashlib.sha256(path.read_bytes()).hexdigest()
     assert load_npy(path).tolist() == [7, 8]
 
 
@@ -124,7 +129,8 @@ class Frame:
 def test_data_in_memory(data):
     result = read(data)
     assert (result.table.columns, result.rows) == (["a", "b"], [("1", "x"), ("0", "")])
-    assert result.sha256 is None
+    assert result.sha256 == read({"a": [1, 0], "b": ["x", ""]}).sha256
+    assert result.sha256 != read({"a": [1, 0], "b": ["", "x"]}).sha256
 
 
 def test_other_objects_are_refused():

@@ -1,0 +1,78 @@
+"""init, and from there to a verdict and its audit."""
+
+import os
+import shutil
+import tomllib
+from pathlib import Path
+
+import pytest
+
+from pacbound.render import starter
+from tests.conftest import EXAMPLES, ROOT, assert_refused, cli
+
+ROWS = "correct\n" + "1\n" * 300 + "0\n" * 5
+
+
+@pytest.mark.parametrize(
+    ("name", "flags"),
+    [
+        ("predictions.csv", ""),
+        ("predictions.csv", "--by region --where region!=north"),
+        ("ratings.jsonl", "--score rating --range 1 5"),
+        ("ratings.jsonl", "--loss rating --range 0 500"),
+    ],
+)
+def test_init_then_gate_then_verify(name, flags, write):
+    shutil.copy(EXAMPLES / name, name)
+    assert cli(f"init {name} {flags}").code == 0
+    assert cli("gate --json-file report.json").code == 0
+    assert cli("verify report.json").code == 0
+
+
+def test_the_checks_in_its_comments_run_too(write):
+    rows = "region,correct\n" + "a,1\nb,1\n" * 200
+    cli("init", write("r.csv", rows))
+    write("baseline.csv", rows)
+    own, further = Path("pacbound.toml").read_text().split("# Further checks, to adapt:")
+    write("pacbound.toml", own.replace("# runs", "runs") + further.replace("\n# ", "\n"))
+    assert len(cli("gate --json").json["checks"]) == 3
+
+
+@pytest.mark.parametrize("rows", ["correct\n0\n", "correct\n1\n", "correct\n" + "0\n" * 99, ROWS])
+def test_any_model_gets_a_gate_that_reaches_a_verdict(rows, write):
+    assert cli("init", write('a "b"\\ é\n#.csv', rows)).code == 0
+    assert cli("gate").code in (0, 1, 3)
+
+
+def test_repeats_of_a_question_become_one_example(write):
+    cli("init", write("r.csv", "task_id,correct\n" + "".join(f"{n // 8},1\n" for n in range(800))))
+    assert tomllib.loads(Path("pacbound.toml").read_text())["defaults"]["cluster"] == "task_id"
+    assert cli("gate --json").json["checks"][0]["samples"] == 100
+
+
+@pytest.mark.parametrize(
+    ("there", "text"),
+    [
+        ("pacbound.toml", "# mine"),
+        (".gitlab-ci.yml", "# mine"),
+        (".github", "a file, where a folder is needed"),
+        ("pyproject.toml", "[tool.pacbound]"),
+    ],
+)
+def test_it_overwrites_nothing_and_writes_all_or_none(there, text, write):
+    write(there, text)
+    assert_refused(cli("init --github --gitlab", write("r.csv", ROWS)), there)
+    assert (sorted(os.listdir()), Path(there).read_text()) == (sorted([there, "r.csv"]), text)
+
+
+def test_columns_that_are_not_plain_must_be_named(write):
+    assert_refused(cli("init", write("r.csv", "a,b\n1,1\n")), "--label")
+    assert_refused(cli("init -"), "a file that stays")
+    assert os.listdir() == ["r.csv"]
+
+
+def test_the_jobs_are_those_of_the_manual(write):
+    written = cli("init --github --gitlab --json", write("r.csv", ROWS)).json["files"]
+    assert written == ["pacbound.toml", starter.GITHUB_PATH, starter.GITLAB_PATH]
+    manual = (ROOT / "docs" / "ci.md").read_text()
+    assert all(Path(name).read_text() in manual for name in written[1:])
