@@ -85,7 +85,7 @@ def test_unpaired_logs_must_be_of_one_task_and_metric(task, scorer, write):
             {
                 "version": 2,
                 "status": "success",
-                "eval": {"task": task, "model": "m"},
+                "eval": {"task": task, "dataset": {}},
                 "plan": {},
                 "samples": [sample],
             }
