@@ -71,7 +71,7 @@ class Init(Columns, Command[Setup]):
         return Setup(
             command=self.command_name,
             files=list(files),
-            statement=f"Wrote {' and '.join(files)}. Now run `pacbound gate`.",
+            statement=f"Wrote {', '.join(files)}. Now run `pacbound gate`.",
             notices=notices,
             inputs=self.inputs(),
         )

@@ -33,7 +33,7 @@ _COUNTED |= {"rows_read", "rows_missing", "rows_filtered", "columns", "format", 
 # How far two correct computations may differ, besides 1e-9 of the figure: searches stop short of
 # the exact value, and a fitted posterior depends a little on the linear algebra library.
 _ROOM = {"gaffke": 2e-8, "two-sample": 1e-6, "gibbs": 1e-6, "vote": 1e-6, "second-order": 1e-6}
-_MOST_SHOWN = 4
+_MOST_SHOWN = 2
 
 
 class _Figures(msgspec.Struct, kw_only=True):
