@@ -84,14 +84,17 @@ def renyi_bound(
     risk: float, divergence: float, samples: float, log_delta: float, conjugate: float
 ) -> float:
     """Bégin et al. 2016, for the order alpha whose conjugate is s = alpha / (alpha - 1)."""
-    s = conjugate
-    if s <= 2:
-        log_moment = [-s / 2 * math.log(4 * samples)]
-    else:
-        log_moment = [math.log(s), math.lgamma(s / 2), -s / 2 * math.log(2 * samples)]
+    log_moment = renyi_log_moment(conjugate, samples)
     # The terms cancel, so each is rounded up by its own size.
-    log_gap = math.fsum(map(round_up, [divergence, -log_delta, *log_moment])) / s
+    log_gap = math.fsum(map(round_up, [divergence, -log_delta, *log_moment])) / conjugate
     return _capped(risk + math.exp(min(round_up(log_gap), 0.0)))
+
+
+def renyi_log_moment(s: float, samples: float) -> list[float]:
+    """The terms of the logarithm of a bound on the gap's s-th moment."""
+    if s <= 2:
+        return [-s / 2 * math.log(4 * samples)]
+    return [math.log(s), math.lgamma(s / 2), -s / 2 * math.log(2 * samples)]
 
 
 def monte_carlo_risk(risk: float, draws: int, log_delta: float) -> float:

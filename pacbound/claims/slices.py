@@ -36,7 +36,7 @@ def certify_slices(
     key = max(intervals, key=lambda key: intervals[key].upper)
     worst = certify_metric(one._replace(brief=claim.brief), metric, summary.slices[key])
     # Any slice may be the one that is proved to fail, not only that with the largest upper bound.
-    lower = max(interval.lower for interval in intervals.values() if interval.lower is not None)
+    lower = max((one.lower for one in intervals.values() if one.lower is not None), default=None)
     methods = {interval.method for interval in intervals.values()}
     method = "gaffke" if "gaffke" in methods else intervals[key].method
     whole = metric.observed(summary.whole)

@@ -7,6 +7,7 @@ from difflib import get_close_matches
 
 from pacbound.bounds.budget import Budget
 from pacbound.commands.shared import Certificate, Check, Command, Question, function, registry
+from pacbound.commands.shared.calculator import Calculator
 from pacbound.commands.shared.check import TwoSidedCheck
 from pacbound.commands.shared.result_files import file_flags
 from pacbound.errors import FileError, InputError, PacboundError, quoted
@@ -219,7 +220,7 @@ class Rows:
 def _row_flags(calculator: Command[Record]) -> list[Flag]:
     """The options that a row can have. A row holds numbers, not a result file."""
     flags, for_files = calculator.flags.values(), file_flags(calculator.flags)
-    unfit = [*for_files, Reuse.ledger, Noted.note]
+    unfit = [*for_files, Reuse.ledger, Noted.note, Calculator.explain, Calculator.sweep]
     return [flag for flag in flags if not (flag.positional or flag.writes or flag in unfit)]
 
 

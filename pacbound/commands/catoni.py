@@ -15,7 +15,8 @@ class Catoni(KlGibbs):
     """Bound a Gibbs classifier: Catoni's form, with lambda.
 
     By default it finds the best lambda. Choosing lambda from the data has a cost, and with that
-    cost the bound equals Seeger's.
+    cost the bound equals Seeger's. A --lambda that was fixed beforehand does not pay that cost, so
+    it beats Seeger's bound if it is near the best one, and loses to it if not.
 
     >>> round(catoni(risk=0.1, kl=10, samples=1000).bound, 4)
     0.1645

@@ -1,4 +1,5 @@
 from collections.abc import Iterable
+from dataclasses import replace
 from itertools import chain
 from typing import TYPE_CHECKING, Literal, Self
 
@@ -9,11 +10,14 @@ from pacbound.claims.claim import INDEPENDENT
 from pacbound.commands.shared import Budget, Certificate, Claim, Question, function
 from pacbound.commands.shared.check import TwoSidedCheck
 from pacbound.commands.shared.evaluations import Sequential
+from pacbound.commands.shared.explanations import ExplainedCheck
 from pacbound.commands.shared.result_columns import Columns
 from pacbound.commands.shared.result_files import FileOptions, file_flags
 from pacbound.commands.shared.several_models import SeveralModels
+from pacbound.commands.shared.unlabelled import Unlabelled
 from pacbound.errors import FileError, InputError
 from pacbound.metrics.difference import Difference, Differences
+from pacbound.metrics.metric import Evidence, Metric
 from pacbound.numerics.rounding import EXACT
 from pacbound.options.call import Options
 from pacbound.options.groups import SAMPLES, Picture
@@ -52,7 +56,17 @@ class Arms(FileOptions):
     unpaired: Switch = switch("The two models were run on different examples.")
 
 
-class Compare(Disagreements, TwoSidedCheck, Sequential, Columns, SeveralModels, Arms, Picture):
+class Compare(
+    Disagreements,
+    TwoSidedCheck,
+    Sequential,
+    Columns,
+    SeveralModels,
+    Arms,
+    Unlabelled,
+    Picture,
+    ExplainedCheck,
+):
     """Bound how much worse a new model is than a baseline.
 
     Give three counts, or two files of results on the same examples: FILE is the new model's and
@@ -63,7 +77,6 @@ class Compare(Disagreements, TwoSidedCheck, Sequential, Columns, SeveralModels, 
     0.0091693
     """
 
-    is_calculator = True
     question = Question.TEST_SET
     usage = (
         "pacbound compare --worse 30 --better 25 -n 2000 --margin 1%",
@@ -77,6 +90,7 @@ class Compare(Disagreements, TwoSidedCheck, Sequential, Columns, SeveralModels, 
     def claim(self, budget: Budget) -> Claim:
         self.at_most_one(Sequential.sequential, Arms.unpaired, Compare.method)
         if self.has(Compare.file, Compare.baseline):
+            self._check_unlabelled()
             self.forbid(*Disagreements.flags.values(), reason="the file gives the counts; drop it")
             return self.qualified(self._difference_claim(budget), log=None)
         self.forbid(*file_flags(self.flags), reason="it needs files of results; name them")
@@ -88,6 +102,13 @@ class Compare(Disagreements, TwoSidedCheck, Sequential, Columns, SeveralModels, 
         metric = Difference(self.paired_mean(), method, span=claim.ceiling)
         if self.unpaired:
             return self._prove_unpaired(claim)
+        if self.unlabelled:
+            from pacbound.metrics.disagreement import Disagreement
+
+            baseline = self.certified
+            record = self._prove_paired(claim, Disagreement(baseline.bound if baseline else 0.0))
+            sources = [*(record.sources or ()), *([baseline.source] if baseline else [])]
+            return replace(record, sources=sources)
         if self.has(Compare.file, Compare.baseline):
             return self._prove_paired(claim, metric)
         worse, better, samples = map(self.required, (Compare.worse, Compare.better, SAMPLES))
@@ -106,6 +127,24 @@ class Compare(Disagreements, TwoSidedCheck, Sequential, Columns, SeveralModels, 
         for count in (Compare.worse, Compare.better):
             twin = twin.changed(count, round(self.required(count) * ratio))
         return twin
+
+    def _check_unlabelled(self) -> None:
+        if not self.unlabelled:
+            self.forbid(Compare.baseline_certificate, reason="it goes with --unlabelled; add that")
+        if self.baseline_certificate is None:
+            self.forbid(Compare.max_risk, reason="it needs --baseline-certificate; use --margin")
+        else:
+            self.forbid(Compare.margin, reason="this bounds the model's own error; use --max-risk")
+            reason = "the baseline's certificate is about all examples alike; drop it"
+            self.forbid(Compare.where, Compare.by, Compare.cluster, reason=reason)
+            if self.missing == "drop":
+                raise self.refusal(Compare.missing, reason)
+        if self.unlabelled:
+            reason = "--unlabelled compares the predicted classes, from above only; drop it"
+            self.forbid(Compare.label, Compare.score, Compare.loss, Compare.metric, reason=reason)
+            self.forbid(Compare.threshold, Compare.positive, Compare.ignore_case, reason=reason)
+            self.forbid(Compare.range, Compare.method, Compare.two_sided, reason=reason)
+            self.forbid(Compare.sequential, Compare.unpaired, reason=reason)
 
     def _difference_claim(self, budget: Budget) -> Claim:
         mean = self.paired_mean()
@@ -154,11 +193,14 @@ class Compare(Disagreements, TwoSidedCheck, Sequential, Columns, SeveralModels, 
                 ends = (0.0, span) if self.metric == "mae" else tuple(map(float, self.ends()))
                 own = Units("score" if is_score else "loss", ends[0], ends[1])
             claim = claim._replace(group_units=ACCURACY if is_score and own is RATE else own)
-        return self.with_looks(claim, self.sequential, could_be=not self.unpaired)
+        claim = self.own_error_claim(claim) if self.certified else claim
+        return self.with_looks(claim, self.sequential, not (self.unpaired or self.unlabelled))
 
     def _sides(self) -> "list[Examples]":
         """The new model's examples and the baseline's."""
         reading = self.reading()._replace(grading=self.paired_mean().grading)
+        if self.unlabelled:
+            reading = reading._replace(grading="predictions", can_average=False)
         if self.has(Compare.models, Compare.model_column):
             if len(self.models) != 2 or self.baseline is not None:
                 raise InputError("for two models in one file, give that file and --models NEW,OLD")
@@ -171,7 +213,7 @@ class Compare(Disagreements, TwoSidedCheck, Sequential, Columns, SeveralModels, 
             raise InputError("standard input can be read once only; name a file for one of the two")
         return [self.examples(side, (), reading) for side in (self.file, self.baseline)]
 
-    def _prove_paired(self, claim: Claim, metric: Difference) -> Certificate:
+    def _prove_paired(self, claim: Claim, metric: Metric[Evidence]) -> Certificate:
         from pacbound.examples.pairing import Pairing
         from pacbound.metrics.summary import Summary
 

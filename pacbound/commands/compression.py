@@ -5,7 +5,7 @@ from typing import Literal
 
 from pacbound.bounds.compression import code_cost
 from pacbound.commands.shared import Budget, Certificate, Claim, Question, function
-from pacbound.commands.shared.check import CountedCheck
+from pacbound.commands.shared.counted import CountedCheck
 from pacbound.errors import FileError
 from pacbound.metrics.mean import Mean
 from pacbound.options.groups import TIGHTEST, Picture

@@ -1,17 +1,37 @@
 import math
 from dataclasses import replace
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from pacbound.claims.claim import GIBBS_SUBJECT, INDEPENDENT
 from pacbound.commands.shared import Budget, Certificate, Check, Claim, Question, function
+from pacbound.commands.shared.result_files import TRUST, Kinds, trust_assumptions
 from pacbound.errors import InputError
 from pacbound.options.groups import IGNORE, MAX_LOSS, Picture, RiskLimit
-from pacbound.options.option import Choice, Data, Names, Real, argument, flag, one_of
-from pacbound.options.parsers import path_or_data, rate
+from pacbound.options.option import (
+    Chances,
+    Choice,
+    Data,
+    Names,
+    Real,
+    Switch,
+    argument,
+    flag,
+    one_of,
+    switch,
+)
+from pacbound.options.parsers import distribution, path_or_data, rate
 from pacbound.results.units import Units
+
+if TYPE_CHECKING:
+    from pacbound.models.ensembles import Floats
 
 Method = Literal["gibbs", "best", "vote", "bayes", "second-order"]
 _CLIPPED = "cross-entropy, in nats, of the weighted mean of the clipped probabilities"
+_FILL_IN = "give every example a row with each model's result"
+_TOO_GOOD = (
+    "The members, or their vote, are nearly perfect here. If they were trained on these rows, this "
+    "is no bound: use fresh rows, or leave their training rows blank and add --out-of-bag."
+)
 _CLAIMS = {
     "gibbs": (
         GIBBS_SUBJECT,
@@ -42,6 +62,14 @@ class Ensemble(RiskLimit, Check, Picture):
     min_probability: Real = flag(rate, "P", "Raise smaller probabilities to this. Default 0.001.")
     max_loss: Real = MAX_LOSS
     ignore: Names = IGNORE
+    prior: Chances = flag(
+        distribution,
+        "P,...",
+        "Each model's prior mass, fixed beforehand. Default uniform.",
+        exact=True,
+    )
+    out_of_bag: Switch = switch("A blank cell is a row that the model was trained on.")
+    trust: Kinds = TRUST
 
     def claim(self, budget: Budget) -> Claim:
         if self.file is None or self.method is None:
@@ -51,10 +79,19 @@ class Ensemble(RiskLimit, Check, Picture):
             )
         subject, quantity = _CLAIMS[self.method]
         assumptions = [INDEPENDENT, "The models were trained and listed without these examples."]
+        if self.out_of_bag:
+            assumptions[1] = (
+                "The rows that each model was trained on were picked at random. Its other rows "
+                "played no part in it, not even in early stopping."
+            )
+        if self.prior:
+            assumptions.append("The prior was fixed before the examples were seen.")
+        assumptions += trust_assumptions(self.trust)
         if self.method in ("gibbs", "best", "vote"):
             reason = "it is for --method bayes or second-order; gate a risk with --max-risk"
             self.forbid(Ensemble.min_probability, MAX_LOSS, reason=reason)
             return self.new_claim(budget, self.risk_limit(), subject, quantity, assumptions)
+        self.forbid(Ensemble.out_of_bag, reason="it is for --method gibbs, best or vote; drop it")
         self.forbid(*RiskLimit.flags.values(), reason="this bounds a log loss; use --max-loss")
         if not 1e-300 <= self._floor() <= 0.99:
             reason = "give a small positive number, such as 0.001"
@@ -70,19 +107,52 @@ class Ensemble(RiskLimit, Check, Picture):
         return self.new_claim(budget, limit, subject, quantity, assumptions, Units("nats"), ceiling)
 
     def prove(self, claim: Claim) -> Certificate:
-        from pacbound.models import ensemble_bounds as bounds
+        import numpy as np
 
-        members = bounds.read_members(self.file, self.ignore, need_errors=self.method == "vote")
-        if self.method in ("bayes", "second-order"):
-            record = bounds.log_loss(claim, members.matrix, self._floor(), self.method == "bayes")
-        else:
-            methods = {"gibbs": bounds.gibbs, "best": bounds.best, "vote": bounds.vote}
-            record = methods[self.required(Ensemble.method)](claim, members.matrix)
-        notices = list(members.notices)
-        if claim.units.unit == "rate" and members.matrix.mean() > 0.5:
+        from pacbound.claims.doubts import DoubtError
+        from pacbound.models.members import looks_trained_on, read_members
+
+        members = read_members(self.file, self.ignore, self.method == "vote", self.out_of_bag)
+        matrix, notices, is_loss = members.matrix, list(members.notices), claim.units.unit == "rate"
+        record = self._weighed(claim, matrix)
+        doubts = [one for one in members.doubts if one.missing and one.kind not in self.trust]
+        if doubts and record.verdict == "pass":
+            lost = np.full((sum(one.missing for one in doubts), matrix.shape[1]), float(is_loss))
+            if (
+                self._weighed(claim._replace(brief=True), np.vstack([matrix, lost])).verdict
+                != "pass"
+            ):
+                raise DoubtError.of(doubts[0]._replace(fix=_FILL_IN), "the pass depends")
+        if is_loss and np.nanmean(matrix) > 0.5:
             notices.append("Most losses are high. A cell is a loss: 1 for wrong, 0 for right.")
+        if not self.out_of_bag and looks_trained_on(matrix if is_loss else 1 - matrix):
+            notices.append(_TOO_GOOD)
         record = replace(record, method=self.method, models=members.names)
         return replace(record, notices=notices, sources=[members.source])
+
+    def _weighed(self, claim: Claim, matrix: "Floats") -> Certificate:
+        import numpy as np
+
+        from pacbound.models import ensemble_bounds as bounds
+
+        prior = np.array(self.prior or [1] * matrix.shape[1], dtype=float)
+        if len(prior) != matrix.shape[1]:
+            reason = f"there are {matrix.shape[1]:,} models; give one mass for each, in their order"
+            raise self.refusal(Ensemble.prior, reason)
+        # A model without prior mass can get no weight.
+        has_mass = prior > 1e-300
+        prior, matrix = (
+            prior[has_mass] / math.fsum(prior),
+            matrix[:, has_mass] if not has_mass.all() else matrix,
+        )
+        if self.method in ("bayes", "second-order"):
+            record = bounds.log_loss(claim, matrix, prior, self._floor(), self.method == "bayes")
+        else:
+            methods = {"gibbs": bounds.gibbs, "best": bounds.best, "vote": bounds.vote}
+            record = methods[self.required(Ensemble.method)](claim, matrix, prior)
+        weights = np.zeros(len(has_mass))
+        weights[has_mass] = record.weights
+        return replace(record, weights=weights.tolist())
 
     def _floor(self) -> float:
         return 0.001 if self.min_probability is None else float(self.min_probability)

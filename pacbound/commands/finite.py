@@ -1,19 +1,28 @@
 from dataclasses import replace
+from decimal import Context
 from typing import Literal
 
 from pacbound.commands.shared import Budget, Certificate, Claim, Question, function
-from pacbound.commands.shared.check import CountedCheck, TwoSidedCheck
+from pacbound.commands.shared.check import TwoSidedCheck
+from pacbound.commands.shared.counted import CountedCheck
 from pacbound.metrics.mean import Mean
+from pacbound.numerics.rounding import round_up
 from pacbound.options.groups import CLASS_SIZES, TIGHTEST, ClassSize, Picture
-from pacbound.options.option import Choice, one_of
+from pacbound.options.option import Choice, Real, flag, one_of
+from pacbound.options.parsers import rate
 
 _FIXED = "The class was fixed before these examples were seen; the model may be any member."
+_PRIOR = (
+    "The models and their prior masses, which sum to at most 1, were fixed before these examples "
+    "were seen; the model may be any of them."
+)
 
 
 class Finite(CountedCheck, TwoSidedCheck, ClassSize, Picture):
     """Bound a model that was chosen from a finite class.
 
-    The class must be fixed before the examples are seen.
+    The class must be fixed before the examples are seen. If you favoured some of its models
+    beforehand, give the chosen one's --prior-mass in place of the size.
 
     >>> finite(errors=37, samples=2000, hypotheses="2^50").statement
     'With 95% confidence the true error is at most 5.588%.'
@@ -21,13 +30,25 @@ class Finite(CountedCheck, TwoSidedCheck, ClassSize, Picture):
 
     question = Question.TRAINING_SET
     usage = ("pacbound finite --errors 37 -n 2000 --hypotheses 2^50",)
+    prior_mass: Real = flag(
+        rate, "P", "The chosen model's share of a prior that is not uniform.", from_column=False
+    )
     method: Choice[Literal["binomial", "kl", "hoeffding"]] = one_of(TIGHTEST)
 
     def claim(self, budget: Budget) -> Claim:
-        self.exactly_one(*CLASS_SIZES)
+        self.exactly_one(*CLASS_SIZES, Finite.prior_mass)
         budget = budget.shared(self.log_class_size(), "other_hypotheses")
-        assumptions = [_FIXED, *self.reuse_assumptions()]
+        assumptions = [_FIXED if self.prior_mass is None else _PRIOR, *self.reuse_assumptions()]
         return self.counted_claim(budget, "one model from a finite class", assumptions)
+
+    def log_class_size(self) -> float:
+        """A model of prior mass p costs as much as one of 1/p equally likely models."""
+        log_size = super().log_class_size()
+        if self.prior_mass is None:
+            return log_size
+        if not self.prior_mass:
+            raise self.refusal(Finite.prior_mass, "a model of no mass has no bound; give it some")
+        return round_up(float(-self.prior_mass.ln(Context(30)))) + 0.0
 
     def prove(self, claim: Claim) -> Certificate:
         record = self.certify_counts(claim, Mean(self.method))

@@ -91,7 +91,7 @@ class Gate(Reports, Picture, Command[GateReport]):
         records: list[Certificate] = []
         for (name, _, is_advisory), check in zip(entries, checks, strict=True):
             try:
-                record = check.noted(check.run())
+                record = check.annotated(check.run())
             except PacboundError as error:
                 error.depends_on_rows |= bool(records)  # It shows that the earlier checks ran.
                 # Which check met a fault would tell more than the one bit that --adaptive allows.

@@ -1,11 +1,13 @@
 import math
 from collections.abc import Iterable
+from dataclasses import replace
 from decimal import Decimal
 
 from pacbound.commands.shared import Command, Question, function
+from pacbound.errors import InputError
 from pacbound.numerics.rounding import show_exact, show_up
-from pacbound.options.option import Number, Option, Path, Real, flag
-from pacbound.options.parsers import number_path_or_data, real
+from pacbound.options.option import Chances, Number, Option, Path, Real, flag
+from pacbound.options.parsers import distribution, number_path_or_data, real
 from pacbound.results.fits import Divergence
 
 #: A path, a number for every weight, an array, or a mapping of names to arrays.
@@ -17,24 +19,32 @@ def _weights(help: str) -> Weights:
 
 
 class Kl(Command[Divergence]):
-    """Compute the divergence of a Gaussian posterior from its prior.
+    """Compute the divergence of a posterior from its prior.
 
-    Each of the four is a .npz, .npy or .safetensors file, or one number for every weight. The
-    result is in nats, rounded up.
+    For Gaussians, give the four means and standard deviations. Each is a .npz, .npy or .safetensors
+    file, or one number for every weight. For a few discrete outcomes, give --posterior and --prior.
+    The result is in nats, rounded up.
 
     >>> round(kl(posterior_mean=[3, 4], posterior_std=1, prior_mean=0, prior_std=1).divergence, 9)
     12.5
     """
 
     question = Question.MODELS
-    usage = ("pacbound kl --posterior-mean 1 --posterior-std 1 --prior-mean 0 --prior-std 2",)
+    usage = (
+        "pacbound kl --posterior-mean 1 --posterior-std 1 --prior-mean 0 --prior-std 2",
+        "pacbound kl --posterior 0.7,0.2,0.1 --prior 0.5,0.25,0.25",
+    )
     posterior_mean: Weights = _weights("The trained weights.")
     posterior_std: Weights = _weights("Their standard deviations.")
     prior_mean: Weights = _weights("The prior's centre, such as the initial weights.")
     prior_std: Weights = _weights("Its standard deviations.")
+    posterior: Chances = flag(distribution, "P,...", "The chance of each outcome.", exact=True)
+    prior: Chances = flag(distribution, "P,...", "Their chances under the prior.", exact=True)
     order: Real = flag(real(1, 10**9), "A", "Above 1, the Renyi divergence. Default 1: KL.")
 
     def run(self) -> Divergence:
+        if self.has(Kl.posterior, Kl.prior):
+            return self._discrete()
         from pacbound.models.divergence import Part, divergence_by_tensor
 
         order = float(self.order or 1)
@@ -46,22 +56,48 @@ class Kl(Command[Divergence]):
             name = self.typed(option) if isinstance(values, str | Decimal) else str(option)
             parts.append(Part(str(option), name, values))
         tensors, parameters = divergence_by_tensor(parts, order)
-        total = math.fsum(tensors.values())
-        kind = "KL divergence" if order == 1 else f"Renyi divergence of order {show_exact(order)}"
         is_one = all(isinstance(part.values, Decimal) for part in parts)
+        assumptions = [
+            "Posterior and prior are Gaussian, with independent weights.",
+            "The files hold every weight that depends on the certified examples.",
+        ]
+        notices = ["All four are numbers, so this is for a single weight."] if is_one else []
+        record = self._record(math.fsum(tensors.values()), parameters, notices)
+        return replace(record, tensors=tensors, assumptions=assumptions)
+
+    def _discrete(self) -> Divergence:
+        from pacbound.numerics.discrete import discrete_divergence, normalised
+
+        gaussian = Kl.posterior_mean, Kl.posterior_std, Kl.prior_mean, Kl.prior_std
+        self.forbid(*gaussian, reason="--posterior and --prior are whole distributions; drop it")
+        posterior, prior = self.required(Kl.posterior), self.required(Kl.prior)
+        if len(posterior) != len(prior):
+            sizes = f"--posterior has {len(posterior):,} outcomes, but --prior {len(prior):,}"
+            raise InputError(f"{sizes}; give both a chance for each")
+        for number in (n for n, chance in enumerate(prior) if posterior[n] and not chance):
+            raise InputError(
+                f"the prior gives outcome {number + 1:,} no chance, but the posterior does, so the "
+                "divergence is infinite; give the prior some mass there"
+            )
+        total = discrete_divergence(
+            normalised(posterior), normalised(prior), self.order or Decimal(1)
+        )
+        is_off = any(abs(sum(one, Decimal(-1))) > Decimal("1e-9") for one in (posterior, prior))
+        return self._record(total, len(prior), ["The chances were scaled to sum to 1."] * is_off)
+
+    def _record(self, total: float, parameters: int, notices: list[str]) -> Divergence:
+        order, is_kl = float(self.order or 1), self.order in (None, 1)
+        kind = "KL divergence" if is_kl else f"Renyi divergence of order {show_exact(order)}"
         return Divergence(
             command="kl",
-            method="kl" if order == 1 else "renyi",
+            method="kl" if is_kl else "renyi",
             divergence=total,
-            order=float(self.order or 1),
+            order=order,
             parameters=parameters,
-            tensors=tensors,
+            tensors={},
             statement=f"The {kind} is at most {show_up(total)} nats.",
-            assumptions=[
-                "Posterior and prior are Gaussian, with independent weights.",
-                "The files hold every weight that depends on the certified examples.",
-            ],
-            notices=["All four are numbers, so this is for a single weight."] if is_one else [],
+            assumptions=(),
+            notices=notices,
             inputs=self.inputs(),
         )
 

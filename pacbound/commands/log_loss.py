@@ -6,7 +6,8 @@ from pacbound.bounds import pac_bayes
 from pacbound.bounds.log_loss import log_loss_bound, moment_term
 from pacbound.claims.certify import certify
 from pacbound.claims.claim import INDEPENDENT
-from pacbound.commands.shared import Budget, Certificate, Check, Claim, Question, function
+from pacbound.commands.shared import Budget, Certificate, Claim, Question, function
+from pacbound.commands.shared.explanations import ExplainedCheck
 from pacbound.metrics.advice import Advice, by_examples
 from pacbound.metrics.metric import Interval, Observed
 from pacbound.numerics.rounding import EXACT, show_down
@@ -17,7 +18,7 @@ from pacbound.results.chart import Chart
 from pacbound.results.units import Units
 
 
-class LogLoss(Complexity, Check, Picture):
+class LogLoss(Complexity, ExplainedCheck, Picture):
     """Bound a log loss, as in Bayesian inference.
 
     Give one of --range, --sub-gaussian, --sub-gamma and --psi. You vouch for it.
@@ -26,7 +27,6 @@ class LogLoss(Complexity, Check, Picture):
     'With 95% confidence the true log loss of the Gibbs predictor is at most 0.6038 nats.'
     """
 
-    is_calculator = True
     question = Question.TRAINING_SET
     usage = ("pacbound log-loss --risk 0.4 --kl 30 -n 10000 --range 0 5 --tempering 0.03",)
     samples: Count = SAMPLES

@@ -5,6 +5,12 @@ from pacbound.options.option import Data, File, Name, argument
 from pacbound.options.parsers import path, path_or_data
 from pacbound.results.fits import Predictions
 
+_DRAWS = (
+    "Each row is classified by a network of its own, drawn from the posterior. The draws come from "
+    "--seed and the rows, so the same call repeats them. The certificate is about the average over "
+    "draws: for independent ones, give each call another seed."
+)
+
 
 class Predict(Command[Predictions]):
     """Run a trained network, as CSV that `validate` reads.
@@ -26,6 +32,7 @@ class Predict(Command[Predictions]):
 
     def run(self) -> Predictions:
         from pacbound.models.networks.saved_model import load_model
+        from pacbound.models.networks.stochastic import GaussianNetwork
         from pacbound.readers.datasets import read_arrays, read_table_like
 
         if self.model is None or self.data is None:
@@ -45,7 +52,6 @@ class Predict(Command[Predictions]):
                 "The model was trained on pixels from 0 to 255, but none here is above 1."
             )
         rows = "test examples" if dataset.test else "examples"
-        drawn = "Each row gets a freshly drawn network, as the certificate needs."
         return Predictions(
             command="predict",
             method=model.method,
@@ -53,7 +59,7 @@ class Predict(Command[Predictions]):
             y_true=None if split.labels is None else model.classes.named(split.labels),
             y_pred=[model.classes.names[number] for number in numbers.tolist()],
             statement=f"Predictions for {len(numbers):,} {rows}.",
-            assumptions=[drawn] if model.method == "gaussian" else [],
+            assumptions=[_DRAWS] if isinstance(model.network, GaussianNetwork) else [],
             notices=notices,
             inputs=self.inputs(),
         )

@@ -6,7 +6,8 @@ from pacbound.bounds import holdout, pac_bayes, planning
 from pacbound.bounds.holdout import Losses
 from pacbound.claims.certify import with_confidence
 from pacbound.claims.claim import INDEPENDENT
-from pacbound.commands.shared import Budget, Command, Question, function
+from pacbound.commands.shared import Budget, Question, function
+from pacbound.commands.shared.calculator import Calculator
 from pacbound.commands.shared.check import fixed_beforehand
 from pacbound.commands.shared.comparison_goal import APPROXIMATE, ComparisonGoal
 from pacbound.numerics.rounding import round_up, show_down, show_exact
@@ -15,6 +16,7 @@ from pacbound.options.groups import CLASS_SIZES, ClassSize, Complexity, Confiden
 from pacbound.options.option import Choice, Count, Real, flag, limit, one_of
 from pacbound.options.parsers import rate
 from pacbound.results.chart import Chart, Series
+from pacbound.results.lessons import Explanation
 from pacbound.results.plan import Plan
 
 Method = Literal["binomial", "kl", "hoeffding", "seeger", "mcallester"]
@@ -33,7 +35,7 @@ class Goal(groups.RiskLimit):
 
 
 class SamplesNeeded(
-    Goal, ComparisonGoal, Confidence, ClassSize, Complexity, Picture, Command[Plan]
+    Goal, ComparisonGoal, Confidence, ClassSize, Complexity, Picture, Calculator[Plan]
 ):
     """Find the size of test set that a guarantee takes.
 
@@ -46,7 +48,7 @@ class SamplesNeeded(
     (1542, 1692)
     """
 
-    is_calculator = True
+    limits_are_goals = True
     question = Question.PLANNING
     usage = (
         "pacbound samples-needed --max-risk 3% --true-risk 2%",
@@ -106,6 +108,26 @@ class SamplesNeeded(
             series = [Series(one, sizes, [self._bound(one, n) for n in sizes]) for one in methods]
         series.append(Series("examples needed", [record.samples], [target], points=True))
         return Chart("examples", y_label, series, [("target", target)], log_x=True)
+
+    def explanation(self, record: Plan) -> Explanation:
+        """That of the bound at the planned size, with the most errors that pass."""
+        from pacbound.claims.explaining import Facts, explanation
+        from pacbound.commands.shared.explanations import charges
+
+        method, samples = record.method, record.samples
+        losses = self._losses(samples)
+        if record.allowed_errors is not None:
+            losses = Losses.of_errors(record.allowed_errors, samples)
+        bound = self._gap(samples) if self.gap is not None else record.limit or 0.0
+        if self.gap is None and self.margin is None:
+            bound = self._bound(method, samples, losses)
+        risk = losses.risk if self.margin is None else float(self.difference or 0)
+        letters = {"n": samples, "k": losses.errors or 0, "r": risk}
+        letters |= {"KL": self.kl_nats()} if self._has_kl() else {}
+        result = explanation(Facts(method, bound, risk, letters, charges(self._budget(), method)))
+        goal = "meets the limit" + (" with the chance asked for" if record.power else "")
+        result["where"] = f"The plan is the n at which this {goal}. {result['where']}"
+        return result
 
     def _for_gap(self, gap: float) -> Plan:
         method = self._chosen(["mcallester" if self._has_kl() else "hoeffding"])
@@ -239,8 +261,8 @@ class SamplesNeeded(
             return pac_bayes.mcallester_gap(self._cost(samples), samples)
         return holdout.hoeffding_gap(samples, self._budget().log_upper)
 
-    def _bound(self, method: str, samples: int) -> float:
-        losses = self._losses(samples)
+    def _bound(self, method: str, samples: int, losses: Losses | None = None) -> float:
+        losses = losses or self._losses(samples)
         if self._has_kl():
             return pac_bayes.SAME_EVENT[method](losses.risk, self._cost(samples), samples)
         return holdout.upper_bound(method, losses, self._budget().log_upper)

@@ -8,10 +8,11 @@ from pacbound.options.option import Choice, one_of
 
 
 class Seeger(KlGibbs):
-    """Bound a Gibbs classifier: the tightest PAC-Bayes form.
+    """Bound a Gibbs classifier: the usual PAC-Bayes form.
 
     The Gibbs classifier draws a fresh model from the posterior for each prediction. It is not the
-    mean network.
+    mean network. This bound has nothing to tune, and is never looser than `mcallester`. `catoni`
+    can be a little tighter, if its lambda was well chosen before the data was seen.
 
     >>> round(seeger(risk=0.028, kl=5144, samples=55000, delta=0.025, prior_index=370).bound, 3)
     0.161

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Self
 from pacbound.claims.certify import certify, with_confidence
 from pacbound.commands.shared import Budget, Certificate, Check, Claim, Question, function
 from pacbound.commands.shared.check import fixed_beforehand
-from pacbound.commands.shared.result_files import RowOptions
+from pacbound.commands.shared.result_files import RowOptions, trust_assumptions
 from pacbound.metrics.metric import Interval, Observed
 from pacbound.numerics.rounding import EXACT
 from pacbound.options import option
@@ -66,7 +66,7 @@ class Threshold(RowOptions, Reuse, Check, Picture):
             "claim is about.",
             *(fixed_beforehand(self.runs) or [held_out]),
             "The limits, and any range and filters, were chosen before the results were seen.",
-            *self.trust_assumptions(),
+            *trust_assumptions(self.trust),
         ]
         quantity = f"true {' and '.join(goal.rate for goal in self._goals())} at the threshold"
         claim = self.new_claim(budget, None, "", quantity, assumptions)

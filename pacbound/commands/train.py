@@ -2,52 +2,37 @@ import os
 import tempfile
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import pairwise
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from pacbound.claims.claim import INDEPENDENT
 from pacbound.commands.compression import Compression
 from pacbound.commands.kl import Kl
 from pacbound.commands.seeger import Seeger
 from pacbound.commands.shared import Budget, Certificate, Check, Claim, Question, function
-from pacbound.errors import FileError, InputError
+from pacbound.commands.shared.training import Training
+from pacbound.errors import FileError
 from pacbound.options import option
-from pacbound.options.call import Options
-from pacbound.options.groups import CLASS_COLUMN, IGNORE, SEED, Picture, RiskLimit, Seed
-from pacbound.options.option import Choice, Count, Data, Option, Real, Switch, flag, switch
-from pacbound.options.parsers import path, path_or_data, rate, several, text, whole
+from pacbound.options.groups import Picture, RiskLimit
+from pacbound.options.option import Data
+from pacbound.options.parsers import path_or_data
+from pacbound.readers.columns import listing
 from pacbound.results.chart import Chart, Series
 from pacbound.saving import check_folder, save_folder, writing
 
 if TYPE_CHECKING:
+    from pacbound.models.networks.arrays import Tensors
+    from pacbound.models.networks.edges import EdgeFilters
     from pacbound.models.networks.objective import Epoch
     from pacbound.models.networks.saved_model import Network
     from pacbound.models.networks.training_data import TrainingData
 
-MAX_WEIGHTS = 20_000_000
-Widths = Option[int | str | Sequence[int] | None, tuple[int, ...] | None]
-Labels = Option[int | str | Sequence[int | str] | None, tuple[str, ...] | None]
-_PAID = {
-    "gaussian": "Widths, seed and the prior's scale are paid for. The Monte Carlo share of delta "
-    "covers this run, not the best of several.",
-    "compression": "The code is paid for, so you may tune how it is found.",
-}
-
-
-class Training(Options):
-    heading = "Training"
-    out: option.File = flag(path, "DIR", "Where to save the model. Required.")
-    label: option.Name = CLASS_COLUMN
-    method: Choice[Literal["gaussian", "compression"]] = option.one_of("Default gaussian.")
-    hidden: Widths = flag(several(whole(1, 10**5), ","), "WIDTH,...", "Widths of hidden layers.")
-    positive: Labels = flag(several(text, ","), "LABEL,...", "These labels are 1, all others 0.")
-    train_size: Count = flag(whole(2), "N", "Use the first N rows only.")
-    prior_fraction: Real = flag(rate, "F", "Learn the prior on this share; certify on the rest.")
-    random_labels: Switch = switch("Replace the labels with random ones.")
-    epochs: Count = flag(whole(1, 10**6), "E", "Passes over the data. Default: set by its size.")
-    seed: Seed = SEED
-    ignore: option.Names = IGNORE
-    overwrite: Switch = switch("Replace a model that is already in --out.")
+_PAID = "Widths, seed and the prior's scale are paid for."
+_ONE_RUN = "The Monte Carlo share of delta covers this run, not the best of several."
+_ONE_DRAW = "The network was drawn once. Keeping the best of several runs voids the guarantee."
+_DESIGN = (
+    "The examples played no part in designing the method. On MNIST and Fashion-MNIST they did, so "
+    "figures there are demonstrations."
+)
 
 
 class _Trained(NamedTuple):
@@ -57,12 +42,15 @@ class _Trained(NamedTuple):
     certificate: Certificate
     #: The call of a public calculator that gives the certificate again.
     calculator: Check
+    edges: "EdgeFilters | None" = None
+    notices: Sequence[str] = ()
 
 
 class Train(Training, RiskLimit, Check, Picture):
     """Train a network that carries its own certificate.
 
-    DATA is an IDX folder, an .npz with x and y, or a table with --label.
+    DATA is an IDX folder, an .npz with x and y, or a table with --label. The bound needs no test
+    set. If you only want the tightest certificate, hold out a test set and use `validate`.
     """
 
     question = Question.MODELS
@@ -73,13 +61,22 @@ class Train(Training, RiskLimit, Check, Picture):
     data: Data = option.argument(path_or_data, "The training rows.", default=None, kw_only=False)
 
     def claim(self, budget: Budget) -> Claim:
-        if self.method == "compression":
-            self.forbid(Train.prior_fraction, reason="a code has no prior to learn; drop it")
+        self.check_training()
         if self.random_labels:
             reason = "--random-labels proves nothing of real ones; drop one"
             self.forbid(*self.limits(), reason=reason)
         chosen = "The features, the list of classes and the rows to use were chosen beforehand."
-        assumptions = [INDEPENDENT, chosen, _PAID[self.method or "gaussian"]]
+        paid = "The code is paid for, so you may tune how it is found."
+        if self.prior_weights is not None:
+            seen = f"only the first {self.prior_rows:,} rows" if self.prior_rows else "no row"
+            paid = (
+                f"The network of --prior-weights has seen {seen}, whether for training, scaling or "
+                "choosing a checkpoint. Only the prior's scale is paid for."
+            )
+        if self.method != "compression":
+            paid = paid if self.prior_weights is not None else _PAID
+            paid += f" {_ONE_DRAW if self.single else _ONE_RUN}"
+        assumptions = [INDEPENDENT, chosen, paid, _DESIGN]
         # The calculator that certifies the network says what is bounded.
         return self.new_claim(budget, self.risk_limit(), "", "", assumptions)
 
@@ -88,19 +85,25 @@ class Train(Training, RiskLimit, Check, Picture):
 
         check_folder(folder := self.required(Train.out), "--out")
         self._check_vacant(folder, saved_model.ALL_FILES)
-        data = self.training_data()
+        data = self.prepared(self.data)
         trained = self._compressed(data) if self.method == "compression" else self._gaussian(data)
         dataset, record = data.dataset, trained.certificate
         model = saved_model.SavedModel(
-            trained.network, data.classes, data.scaling, dataset.features, self.label
+            trained.network, data.classes, data.scaling, dataset.features, self.label, trained.edges
         )
         if dataset.test and data.test_classes is not None:
             wrong = model.predict(dataset.name, dataset.test.x, self.seed) != data.test_classes
             record = replace(record, test_risk=float(wrong.mean()))
-        notices = list(data.notices)
+        notices = [*data.notices, *trained.notices]
         if not (record.bound or 1) < 1 - 1 / len(data.classes.names):
             notices.append(
                 "The bound is no better than chance: it shows nothing to have been learnt."
+            )
+        if self.single:
+            statement = record.statement.replace("the Gibbs classifier", "the saved network")
+            statement = statement.replace("true risk", "true error")
+            record = replace(
+                record, statement=statement, quantity="true error of one drawn network"
             )
         if self.random_labels:
             statement = record.statement.replace(" is at most", " on random labels is at most")
@@ -124,7 +127,7 @@ class Train(Training, RiskLimit, Check, Picture):
         self._check_vacant(folder, saved_model.ALL_FILES)
         files = trained.files | {
             saved_model.DESCRIPTION: model.description(self.seed),
-            saved_model.CERTIFICATE: saved_model.json_bytes(self.noted(record).to_dict()),
+            saved_model.CERTIFICATE: saved_model.json_bytes(self.annotated(record).to_dict()),
         }
         save_folder(folder, files, stale=saved_model.ALL_FILES)
         return record
@@ -136,61 +139,68 @@ class Train(Training, RiskLimit, Check, Picture):
                 "or add --overwrite (in a gate, overwrite = true)"
             )
 
-    def training_data(self) -> "TrainingData":
-        from pacbound.models.networks.training_data import training_data
-        from pacbound.readers.datasets import read_arrays, read_training_table
-
-        if self.data is None:
-            raise InputError("train needs data; run `pacbound train DATA --out DIR`")
-        if dataset := read_arrays(self.data):
-            self.forbid(Train.label, Train.ignore, reason="it names a column of a table; drop it")
-        data = training_data(
-            dataset or read_training_table(self.data, self.label, self.ignore),
-            label=self.label,
-            positive=self.positive,
-            train_size=self.train_size,
-            prior_fraction=self.prior_fraction,
-            random_labels=self.random_labels,
-            seed=self.seed,
-            pays_for_seed=self.method != "compression",
-            is_gate=bool(self.limits()),
-        )
-        widths = [data.x.shape[1], *(self.hidden or ()), len(data.classes.names)]
-        if sum(inputs * units for inputs, units in pairwise(widths)) > MAX_WEIGHTS:
-            raise self.refusal(Train.hidden, f"over {MAX_WEIGHTS:,} weights; use narrower layers")
-        return data
-
     def _gaussian(self, data: "TrainingData") -> _Trained:
+        from pacbound.models.networks import plain, saved_model
+        from pacbound.models.networks.edges import filtered
         from pacbound.models.networks.gaussian_training import train_gaussian
-        from pacbound.models.networks.saved_model import GAUSSIAN_FILES, npz_bytes
-        from pacbound.models.networks.stochastic import count_errors
+        from pacbound.models.networks.stochastic import Layers, count_errors
 
+        (edges,), (centre, start) = self.filter_choices(data), self.own_networks(data)
+        x, own, aside = filtered(data.x, edges), centre or start, len(data.aside[1])
         fit = train_gaussian(
-            data.x,
+            x,
             data.y,
             classes=len(data.classes.names),
-            hidden=self.hidden,
-            seed=self.seed,
-            epochs=self.epochs,
+            settings=self.settings(aside, Layers(own).hidden if own else None),
             delta=float(self.total_delta()),
-            prior_examples=data.aside if self.prior_fraction else None,
+            prior_examples=(
+                (filtered(data.aside[0], edges), data.aside[1]) if self.prior_fraction else None
+            ),
+            own_centre=centre,
+            start=start,
         )
         parts = fit.posterior.mean, fit.posterior.std, fit.prior.mean, fit.prior.std
-        mean, std, prior_mean, prior_std = parts
-        kl = Kl(posterior_mean=mean, posterior_std=std, prior_mean=prior_mean, prior_std=prior_std)
-        count = count_errors(fit.posterior, data.x, data.y, seed=self.seed)
+        names = saved_model.GAUSSIAN_FILES
+        files = dict(zip(names.values(), map(saved_model.npz_bytes, parts), strict=True))
         seeger = Seeger(
-            risk=count.risk,
-            kl=kl.run().divergence,
-            samples=len(data.y) + len(data.aside[1]),
-            prior_samples=len(data.aside[1]),
-            mc_samples=count.draws,
-            priors=f"2^{fit.priors.bit_length()}",
+            samples=len(data.y) + aside,
+            prior_samples=aside,
+            priors=f"2^{(fit.priors - 1).bit_length()}",
             prior_index=fit.prior_index,
             delta=self.total_delta(),
         )
-        files = dict(zip(GAUSSIAN_FILES.values(), map(npz_bytes, parts), strict=True))
-        return _Trained(fit.posterior, files, fit.history, self._limited(seeger), seeger)
+        network: Network = fit.posterior
+        if self.single:
+            network = drawn = plain.draw(fit.posterior, self.seed)
+            files[saved_model.DRAWN] = saved_model.npz_bytes(drawn.mean)
+            cost = plain.log_density_ratio(drawn.mean, fit.posterior, fit.prior)
+            seeger = seeger.changed(Seeger.errors, int((drawn.predict(x) != data.y).sum()))
+        else:
+            cost = Kl.parsed(dict(zip(names, parts, strict=True))).run().divergence
+            count = count_errors(fit.posterior, x, data.y, seed=self.seed)
+            seeger = seeger.changed(Seeger.risk, count.risk).changed(Seeger.mc_samples, count.draws)
+        seeger = seeger.changed(Seeger.kl, cost)
+        notices = self._own_network_notices(data, centre, start)
+        return _Trained(network, files, fit.history, self._limited(seeger), seeger, edges, notices)
+
+    def _own_network_notices(
+        self, data: "TrainingData", centre: "Tensors | None", start: "Tensors | None"
+    ) -> list[str]:
+        from pacbound.models.networks.gaussian_training import is_trained
+
+        notices = []
+        if not self.prior_rows and is_trained(centre, data.x, data.y):
+            notices.append(
+                "The network of --prior-weights already fits these rows. If it was trained on any "
+                "of them, this is no bound: give --prior-rows, or give it as --start."
+            )
+        fitted = start or (centre if self.prior_rows else None)
+        if fitted and not is_trained(fitted, data.x, data.y):
+            notices.append(
+                "Your network does poorly on these rows. It must take the features unscaled, and "
+                f"its outputs must be the classes in this order: {listing(data.classes.names, 5)}."
+            )
+        return notices
 
     def _compressed(self, data: "TrainingData") -> _Trained:
         from pacbound.models.networks.codec import decode
@@ -201,11 +211,11 @@ class Train(Training, RiskLimit, Check, Picture):
             data.x,
             data.y,
             classes=len(data.classes.names),
-            hidden=self.hidden,
+            hidden=self.layers(),
             seed=self.seed,
             epochs=self.epochs,
             delta=float(self.total_delta()),
-            image_shape=data.image_shape,
+            filter_choices=self.filter_choices(data),
         )
         delta = self.total_delta()
         call = Compression(errors=fit.errors, samples=len(data.y), delta=delta, model_file=CODE)

@@ -4,7 +4,8 @@ from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Literal, cast
 
 from pacbound.commands.shared import Budget, Certificate, Claim, Question, function
-from pacbound.commands.shared.check import CountedCheck, TwoSidedCheck
+from pacbound.commands.shared.check import TwoSidedCheck
+from pacbound.commands.shared.counted import CountedCheck
 from pacbound.commands.shared.evaluations import Evaluation
 from pacbound.commands.shared.measures import Measure
 from pacbound.commands.shared.result_columns import Columns

@@ -32,7 +32,7 @@ class Verify(Command[Verification]):
 
     def run(self) -> Verification:
         from pacbound.commands.audit.certificates import ADAPTIVE
-        from pacbound.commands.audit.stored import NOT_AT_HAND
+        from pacbound.commands.audit.findings import NOT_AT_HAND
 
         if self.file is None:
             raise InputError("verify needs a stored result; run `pacbound verify FILE`")
@@ -77,7 +77,7 @@ class Verify(Command[Verification]):
     def _findings(self) -> list[Finding]:
         from pacbound.commands.audit.certificates import check_certificate, check_report
         from pacbound.commands.audit.sources import Finder
-        from pacbound.commands.audit.stored import read_stored
+        from pacbound.readers.records import read_stored
 
         file = self.required(Verify.file)
         is_folder = os.path.isdir(file)

@@ -17,8 +17,10 @@ FINE = Context(prec=28, Emin=-300)
 
 Role = Literal["label", "prediction", "score", "loss", "judge", "cluster", "group", "id"]
 #: What a metric takes from a row: any result, a class of two or of many, a class with a score, an
-#: absolute error, a number without a range, or one attempt's success.
-Grading = Literal["results", "binary", "classes", "ranked", "errors", "values", "attempts"]
+#: absolute error, a number without a range, one attempt's success, or a prediction alone.
+Grading = Literal[
+    "results", "binary", "classes", "ranked", "errors", "values", "attempts", "predictions"
+]
 #: A row's values in the columns of --by.
 Slice = tuple[str, ...]
 

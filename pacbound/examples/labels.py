@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from pacbound.errors import FileError, quoted
-from pacbound.examples.example import ONE, ZERO, Counted, Example, Reading
+from pacbound.examples.example import MISSING, ONE, ZERO, Counted, Example, Reading
 from pacbound.examples.grading import BadCell, Grader
 from pacbound.numerics.rounding import EXACT
 from pacbound.readers.cells import Cells, is_fraction, is_whole
@@ -160,6 +160,18 @@ class LabelGrader(Grader):
         if problem:
             raise BadCell(position, cell, problem)
         return key if self._positive is None else str(int(key == self._positive))
+
+
+class PredictionGrader(Grader):
+    """For rows without labels, of which it can only be asked whether two models agree."""
+
+    def __init__(self, cells: Cells, position: int) -> None:
+        self.positions, self._cells = (position,), cells
+
+    def grade(self, cells: Row) -> tuple[Example, str]:
+        if self._cells.is_missing(cells[0]):
+            return MISSING, "missing"
+        return Example(ZERO, ZERO, prediction=self._cells.key(cells[0])), "kept"
 
 
 def _near_miss(label: str, prediction: str) -> str:

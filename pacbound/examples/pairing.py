@@ -7,7 +7,7 @@ from itertools import chain, compress, islice, repeat, zip_longest
 from typing import NamedTuple
 
 from pacbound.errors import FileError, quoted
-from pacbound.examples.example import Example, Slice
+from pacbound.examples.example import ONE, ZERO, Example, Slice
 from pacbound.examples.part import ROWS_REMEMBERED, Graded, Part
 from pacbound.examples.repeats import name_of
 from pacbound.examples.roles import ID_NAMES
@@ -44,6 +44,7 @@ class Pairing:
     def __init__(self, new: Examples, baseline: Examples) -> None:
         self._new, self._baseline = new, baseline
         self._both = f"{new.name} and {baseline.name}"
+        self._without_labels = new.reading.grading == "predictions"
         self._has_ids = self._has_questions = False
         self._check_alike(new.first_part(), baseline.first_part())
         self._counts: Counter[tuple[Graded, Graded]] = Counter()
@@ -56,8 +57,19 @@ class Pairing:
         for rows, partners in self.matched(ours, theirs):
             self._watch_ids(rows, partners)
             if len(self._counts) > ROWS_REMEMBERED:
-                yield from _subtracted(self._counts)
-        yield from _subtracted(self._counts)
+                yield from self._subtracted()
+        yield from self._subtracted()
+
+    def _subtracted(self) -> Iterator[tuple[Example, int]]:
+        for pair, count in self._counts.items():
+            if difference := _difference(*pair, self._without_labels):
+                yield difference, count
+        self._counts.clear()
+
+    def _difference_at(
+        self, ours: Sequence[Graded], theirs: Sequence[Graded], index: int
+    ) -> Example | None:
+        return _difference(ours[index], theirs[index], self._without_labels)
 
     def matched(
         self, ours: Iterator[Rows], theirs: Iterator[Rows]
@@ -211,7 +223,7 @@ class Pairing:
             watched.append((self._baseline, carriers[0].part, ids))
         for side, part, cells in watched:
             if cells and len(cells) == len(part.ids):
-                example_at = partial(_difference_at, rows.graded, partners)
+                example_at = partial(self._difference_at, rows.graded, partners)
                 side.repeats.add(part, cells, rows.slices(), example_at)
 
 
@@ -285,25 +297,19 @@ def _refuse_repeated_ids(read: Sequence[Rows]) -> None:
             seen.add(key)
 
 
-def _difference(new: Graded, baseline: Graded) -> Example | None:
+def _difference(new: Graded, baseline: Graded, without_labels: bool) -> Example | None:
     ours, theirs = new.example, baseline.example
     if ours is None or theirs is None:
         return None
+    worst, best = EXACT.subtract(ours.worst, theirs.best), EXACT.subtract(ours.best, theirs.worst)
+    if without_labels:  # The most that the loss can have risen is whether the two disagree.
+        is_known = None not in (ours.prediction, theirs.prediction)
+        best = ONE if is_known and ours.prediction != theirs.prediction else ZERO
+        worst, ours = best if is_known else ONE, ours._replace(prediction=None)
     return ours._replace(
-        worst=EXACT.subtract(ours.worst, theirs.best),
-        best=EXACT.subtract(ours.best, theirs.worst),
+        worst=worst,
+        best=best,
         baseline=(theirs.worst, theirs.best),
         dropped=ours.dropped or theirs.dropped,
         doubted=ours.doubted or theirs.doubted,
     )
-
-
-def _difference_at(ours: Sequence[Graded], theirs: Sequence[Graded], index: int) -> Example | None:
-    return _difference(ours[index], theirs[index])
-
-
-def _subtracted(counts: Counter[tuple[Graded, Graded]]) -> Iterator[tuple[Example, int]]:
-    for pair, count in counts.items():
-        if difference := _difference(*pair):
-            yield difference, count
-    counts.clear()

@@ -8,9 +8,9 @@ from operator import attrgetter
 from typing import TypeVar
 
 from pacbound.errors import FileError, quoted
-from pacbound.examples.example import Example, Reading, Slice
+from pacbound.examples.example import Example, Reading, Role, Slice
 from pacbound.examples.grading import BadCell, Grader
-from pacbound.examples.labels import LabelGrader, equal_only_as_numbers
+from pacbound.examples.labels import LabelGrader, PredictionGrader, equal_only_as_numbers
 from pacbound.examples.numbers import ErrorGrader, JudgeGrader, RankGrader, ScoreGrader
 from pacbound.examples.roles import ID_NAMES, choose_columns, id_columns
 from pacbound.examples.selection import Names, Selector
@@ -24,6 +24,7 @@ ROWS_REMEMBERED = 30_000
 
 Value = TypeVar("Value")
 
+_KINDS: tuple[Role, ...] = ("label", "score", "loss", "prediction")
 _LEFT_OUT = ("filtered", "blank", "lost", "doubted")
 _NOTICES = {
     "case": "counted as wrong for letter case alone; --ignore-case would accept that.",
@@ -64,8 +65,8 @@ class Part:
     def __init__(self, table: Table, reading: Reading, names: Names) -> None:
         self.table, self.reading = table, reading
         self.roles = choose_columns(reading, table)
-        #: The kind of result: labels with predictions, scores or losses.
-        self.kind = next(role for role in self.roles if role in ("label", "score", "loss"))
+        #: The kind of result: labels with predictions, scores, losses, or predictions alone.
+        self.kind = next(role for role in _KINDS if role in self.roles)
         self.cells = Cells(table.separator, reading.na)
         self.grader, self._names = self._grader(names), names
         self.selector = Selector(table, reading, self.cells, self.grader, names)
@@ -203,6 +204,8 @@ class Part:
 
     def _grader(self, names: Names) -> Grader:
         reading, cells, roles = self.reading, self.cells, self.roles
+        if self.kind == "prediction":
+            return PredictionGrader(cells, roles["prediction"])
         if self.kind != "label":
             grader = partial(ScoreGrader, reading, cells, is_score=self.kind == "score")
             own = grader(roles[self.kind])

@@ -32,6 +32,10 @@ def choose_columns(reading: Reading, table: Table) -> dict[Role, int]:
         role: "--macro or --gap" if role == "group" else f"--{role}" for role in reading.columns
     }
     roles = {role: position_of(table, name, flags[role]) for role, name in reading.columns.items()}
+    if reading.grading == "predictions":
+        if "prediction" not in roles:
+            roles["prediction"] = _lone_prediction(table)
+        return roles
     needs_labels = reading.grading in ("binary", "classes", "ranked", "errors")
     if not roles.keys() & {"score", "loss"}:
         roles = _inferred(table, roles, needs_labels or reading.grading == "values") | roles
@@ -98,6 +102,13 @@ def _inferred(table: Table, named: dict[Role, int], needs_pair: bool) -> dict[Ro
     fix = "name them with --label and --prediction, or --score, or --loss"
     problem = "has columns whose meaning is not plain from their names"
     raise column_error(table, f"{problem} ({listing(table.columns)}); {fix}", f"{problem}; {fix}")
+
+
+def _lone_prediction(table: Table) -> int:
+    found = [0] if table.columns == ["value"] else positions_named(table, PLAIN_NAMES["prediction"])
+    if len(found) != 1:
+        raise column_error(table, "does not show which column to compare; add --prediction")
+    return found[0]
 
 
 def _metrics_to_choose(log: Log) -> str:

@@ -14,6 +14,7 @@ from pacbound.numerics.rounding import EXACT
 
 class Attempts(Mean):
     grading, rows, higher_is_better = "attempts", "tasks", True
+    bad_rows = "failed task(s)"
 
     def __init__(self, k: int, need_all: bool, method: str | None) -> None:
         super().__init__(method)

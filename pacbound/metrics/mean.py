@@ -34,6 +34,8 @@ class Mean(Metric[Sample]):
     #: Whether two models can be compared by it, example by example.
     can_pair = True
     can_average = True
+    #: What advice calls the rows with a loss of 1.
+    bad_rows = "error(s)"
 
     def __init__(self, method: str | None = None) -> None:
         self._method = method
@@ -77,8 +79,7 @@ class Mean(Metric[Sample]):
         losses, method = evidence.worst, self._method_for(evidence.worst)
         bound_of = partial(_upper, method, budget=budget)
         if not losses.counts:
-            bad = "failed task(s)" if self.rows == "tasks" else "error(s)"
-            return advice.by_search(losses, bound_of, limit, counted=(self.rows, bad))
+            return advice.by_search(losses, bound_of, limit, counted=(self.rows, self.bad_rows))
         return advice.by_scaling(
             losses.risk,
             losses.samples,

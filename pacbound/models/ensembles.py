@@ -1,4 +1,4 @@
-"""Posteriors over a finite set of models, under a uniform prior.
+"""Posteriors over a finite set of models. Every one has some mass under the prior.
 
 The bounds hold for every posterior at once, so a search here affects tightness, never validity.
 """
@@ -18,40 +18,38 @@ Floats = NDArray[np.float64]
 _EDGE = 1e-14
 
 
-def kl_from_uniform(weights: Floats) -> float:
-    held = weights[weights > 0]
-    return max(0.0, math.fsum(held * np.log(held * len(weights))))
+def kl_from(prior: Floats, weights: Floats) -> float:
+    held = weights > 0
+    return max(0.0, math.fsum(weights[held] * np.log(weights[held] / prior[held])))
 
 
-def exponential_weights(energies: Floats) -> Floats:
+def exponential_weights(prior: Floats, energies: Floats) -> Floats:
     """The Q that minimises E_Q[energy] + KL, by the change-of-measure lemma."""
-    weights: Floats = np.exp(energies.min() - energies)
+    logs = np.log(prior) - energies
+    weights: Floats = np.exp(logs - logs.max())
     return weights / math.fsum(weights)
 
 
-def log_mean_exp(exponents: Floats) -> float:
+def log_mean_exp(prior: Floats, exponents: Floats) -> float:
     top = float(exponents.max())
-    return top + math.log(float(np.mean(np.exp(exponents - top))))
+    return top + math.log(float(prior @ np.exp(exponents - top)))
 
 
-def gibbs_posterior(risks: Floats, samples: int, fixed_cost: float, copies: int = 1) -> Floats:
+def gibbs_posterior(
+    prior: Floats, risks: Floats, samples: int, fixed_cost: float, copies: int = 1
+) -> Floats:
     """The Q with the least klinv(risk, (copies KL + fixed_cost) / n); it is exponential in risk."""
 
     def posterior(log_lambda: float) -> Floats:
-        return exponential_weights(math.exp(log_lambda) * samples * risks)
+        return exponential_weights(prior, math.exp(log_lambda) * samples * risks)
 
     def log_odds(log_lambda: float) -> float:
         weights = posterior(log_lambda)
-        cost = copies * kl_from_uniform(weights) + fixed_cost
+        cost = copies * kl_from(prior, weights) + fixed_cost
         return _bound(float(weights @ risks), cost / samples)[0]
 
     # At the best Q, lambda is the gap between the log-odds of the bound and of the risk.
     return posterior(minimise(log_odds, -16.0, 8.0, step=0.1))
-
-
-def tandem_losses(losses: Floats) -> Floats:
-    """For each pair of models, the share of examples that both get wrong."""
-    return losses.T @ losses / len(losses)
 
 
 def pair_variances(chances: Floats) -> Floats:
@@ -63,27 +61,24 @@ def pair_variances(chances: Floats) -> Floats:
     return np.maximum(squares[:, None] + squares - 2 * products, 0) / 4
 
 
-def pair_posterior(pair_risks: Floats, samples: int, fixed_cost: float) -> Floats:
+def pair_posterior(prior: Floats, pair_risks: Floats, samples: int, fixed_cost: float) -> Floats:
     """The Q with the least klinv(Q' M Q, (2 KL + fixed_cost) / n) that a local search finds."""
     from scipy.optimize import minimize
-
-    size = len(pair_risks)
 
     def objective(roots: Floats) -> tuple[float, Floats]:
         # Weights are squares: with a softmax, a model that has lost its weight never regains it.
         norm = float(roots @ roots)
         weights = np.square(roots) / norm
-        pulls, logs = pair_risks @ weights, np.log(np.maximum(weights * size, 1e-300))
+        pulls, logs = pair_risks @ weights, np.log(np.maximum(weights / prior, 1e-300))
         cost = 2 * float(weights @ logs) + fixed_cost
         value, per_risk, per_budget = _bound(float(weights @ pulls), cost / samples)
         slopes = 2 * per_risk * pulls + 2 * per_budget * logs / samples
         return value, 2 * roots * (slopes - weights @ slopes) / norm
 
-    uniform = np.full(size, 1 / size)
-    alone = gibbs_posterior(np.diag(pair_risks), samples, fixed_cost, copies=2)
+    alone = gibbs_posterior(prior, np.diag(pair_risks), samples, fixed_cost, copies=2)
     options = {"maxiter": 3000, "ftol": 1e-15, "gtol": 1e-11}
-    candidates = [np.sqrt(uniform), np.sqrt(alone)]
-    for start in (uniform, 0.99 * alone + 0.01 * uniform):
+    candidates = [np.sqrt(prior), np.sqrt(alone)]
+    for start in (prior, 0.99 * alone + 0.01 * prior):
         found = minimize(objective, np.sqrt(start), jac=True, method="L-BFGS-B", options=options)
         candidates.append(found.x)
     best = np.square(candidates[int(np.argmin([objective(roots)[0] for roots in candidates]))])

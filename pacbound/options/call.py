@@ -172,7 +172,7 @@ def _plain(flag: Flag, value: object) -> object:
         flag.repeatable and isinstance(value, list | tuple) and set(map(type, value)) == {str}
     )
     if isinstance(value, list | tuple) and (
-        are_names or (type(value) is tuple and len(value) <= 100)
+        are_names or (type(value) is tuple and (len(value) <= 100 or flag.exact))
     ):
         return tuple(_plain(flag, item) for item in value)
     return value if isinstance(value, str | int) else IN_MEMORY

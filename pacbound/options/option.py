@@ -86,6 +86,7 @@ Path = str | os.PathLike[str] | None
 Count = Option[Number, int | None]
 Real = Option[Number, Decimal | None]
 Pair = Option[Sequence[Number] | None, tuple[Decimal, Decimal] | None]
+Chances = Option[str | Iterable[Number] | None, tuple[Decimal, ...] | None]
 Switch = Option[bool | None, bool]
 Name = Option[str | None, str | None]
 Names = Option[str | Sequence[str] | None, tuple[str, ...]]

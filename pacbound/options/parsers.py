@@ -194,6 +194,12 @@ def path_or_data(value: object) -> Iterable[object]:
     return value if _is_data(value) else path(value)
 
 
+def record_or_path(value: object) -> Iterable[object]:
+    """A path, or a record of pacbound's, or the mapping that its `to_dict` gives."""
+    fields = value.to_dict() if hasattr(value, "to_dict") else value
+    return fields if isinstance(fields, Mapping) else path(value)
+
+
 def number_path_or_data(value: object) -> Decimal | Iterable[object]:
     """A number, a path, or data that is already in memory."""
     if isinstance(value, numbers.Number) or (isinstance(value, str) and _NUMBER.fullmatch(value)):
@@ -258,6 +264,14 @@ def conditions(value: object) -> tuple[str, ...]:
     if not all(set(condition) & set("=<>") for condition in filters):
         raise InputError("write it as COLUMN=VALUE, or with one of != < <= > >=")
     return filters
+
+
+def distribution(value: object) -> tuple[Decimal, ...]:
+    """Probabilities that sum to 1, but for their rounding."""
+    chances = several(rate, ",")(value)
+    if abs((total := sum(chances, Decimal(0))) - 1) > Decimal("0.01"):
+        raise InputError(f"these sum to {total}, not 1; divide each by that")
+    return chances
 
 
 def notes(value: object) -> tuple[str, ...]:

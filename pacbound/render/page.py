@@ -38,7 +38,7 @@ def input_rows(inputs: Mapping[str, object], shown: set[str]) -> list[tuple[str,
     return [
         (name.replace("_", " "), _typed(value))
         for name, value in inputs.items()
-        if name not in shown | {"plot", "method", "note"}
+        if name not in shown | {"plot", "method", "note", "explain", "sweep"}
     ]
 
 

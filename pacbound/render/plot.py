@@ -62,6 +62,8 @@ def picture(record: Record, chart: Chart | None, kind: str) -> bytes:
         warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")
         figure = Figure(figsize=(8, 4.8), layout="constrained")
         title = getattr(record, "statement", "")
+        if getattr(record, "sweep", None) and chart:
+            title = f"{record.command}, as {chart.x_label} varies"
         if chart:
             _draw_chart(figure.add_subplot(), chart)
         elif isinstance(record, Ranking):

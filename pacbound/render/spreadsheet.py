@@ -49,6 +49,9 @@ def flat_rows(record: Record) -> list[Sequence[object]]:
     if isinstance(record, Verification):
         return [list(record.findings[0]), *(list(one.values()) for one in record.findings)]
     whole = record.to_dict()
+    if sweep := whole.get("sweep"):
+        rows = zip(sweep["values"], *sweep["curves"].values(), strict=True)
+        return [[sweep["option"], *sweep["curves"]], *rows]
     parts = whole.get("checks") or [whole, *whole.get("slices", ())]
     for part in parts:
         notes = {**whole.get("notes", {}), **part.get("notes", {})}

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import field
 from typing import Any, NamedTuple, TypedDict
 
+from pacbound.results.lessons import Explanation, Sweep
 from pacbound.results.record import Record, Verdict, always, record_class
 from pacbound.results.units import Unit, Units
 
@@ -113,6 +114,9 @@ class Certificate(Record):
     judge_alone: float | None = None
     trusted_alone: float | None = None
 
+    explanation: Explanation | None = None
+    sweep: Sweep | None = None
+
     # A threshold, and what was observed there.
     threshold: float | None = field(default=None, metadata=always("threshold"))
     recall: float | None = field(default=None, metadata=always("threshold"))
@@ -120,6 +124,8 @@ class Certificate(Record):
     false_positive_rate: float | None = field(default=None, metadata=always("threshold"))
 
     def answers(self) -> Sequence[object]:
+        if self.sweep:
+            return next(iter(self.sweep["curves"].values()))
         if self.command == "threshold":
             return ["null" if self.threshold is None else self.threshold]
         if "metric" not in self.inputs or self.vacuous is None:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from pacbound.results.lessons import Explanation, Sweep
 from pacbound.results.record import Record, record_class
 
 
@@ -22,6 +23,8 @@ class Plan(Record):
     notices: Sequence[str]
     inputs: Mapping[str, Any]
     other_methods: Mapping[str, int]
+    explanation: Explanation | None = None
+    sweep: Sweep | None = None
 
     def answers(self) -> Sequence[object]:
-        return [self.samples]
+        return next(iter(self.sweep["curves"].values())) if self.sweep else [self.samples]

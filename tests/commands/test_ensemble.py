@@ -63,10 +63,13 @@ def test_published_vote_bound():
 
 def test_change_of_measure_identity():
     energies = np.array([0.3, 2.0, -1.0])
-    best = ensembles.exponential_weights(energies)
+    prior = np.arange(1, len(energies) + 1) / sum(range(len(energies) + 1))
+    best = ensembles.exponential_weights(prior, energies)
     for q in SIMPLEX[::7]:
-        left = q @ energies + ensembles.kl_from_uniform(q)
-        assert left == pytest.approx(-ensembles.log_mean_exp(-energies) + rel_entr(q, best).sum())
+        left = q @ energies + ensembles.kl_from(prior, q)
+        assert left == pytest.approx(
+            -ensembles.log_mean_exp(prior, -energies) + rel_entr(q, best).sum()
+        )
 
 
 def test_elbo_meets_the_evidence_at_the_bayes_posterior_only():

@@ -196,7 +196,9 @@ def test_a_model_is_replaced_only_when_asked_and_only_whole(write, monkeypatch):
         ("1,1,b", "--train-size 99", ["--train-size 99"]),
         ("1,1,b", "--prior-fraction 1", ["--prior-fraction 1"]),
         ("1,1,b", "--random-labels --max-risk 65%", ["--random-labels"]),
-        ("1,1,b", "--hidden 0", ["--hidden 0"]),
+        ("1,1,b", "--hidden 4,0", ["--hidden 4,0"]),
+        ("1,1,b", "--features edges", ["--features edges"]),
+        ("1,1,b", "--method compression --single", ["--single"]),
         ("1,1,b", "--hidden 99999,99999", ["--hidden"]),
     ],
 )
@@ -224,7 +226,7 @@ def test_a_damaged_or_newer_model_is_refused(write):
     save("t.csv", blobs(100, 0))
     cli("train t.csv --label kind --epochs 2 --out m")
     description = Path("m/model.json").read_text()
-    write("m/model.json", description.replace('"format_version": 1', '"format_version": 2'))
+    write("m/model.json", description.replace('"format_version": 1', '"format_version": 3'))
     assert_refused(cli("predict m t.csv"), "upgrade")
     write("m/model.json", description)
     np.savez("m/posterior-std.npz", weight0=np.ones((5, 5)))

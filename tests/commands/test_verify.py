@@ -21,7 +21,9 @@ OF_0_1_0 = [
     if call["exit"] != 2 and (call["json"].get("bound") or call["json"]["command"] == "gate")
 ]
 OF_TODAY = [
-    case["args"] for case in cases_in(FOLDER) if case["exit"] != 2 and "rank" not in case["args"]
+    case["args"]
+    for case in cases_in(FOLDER)
+    if case["exit"] != 2 and case["args"].split()[0] not in ("rank", "kl")
 ]
 
 

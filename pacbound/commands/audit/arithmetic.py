@@ -7,11 +7,12 @@ from pacbound.bounds.holdout import SEQUENTIAL, Losses
 from pacbound.bounds.paired import disagreements
 from pacbound.claims.certify import with_confidence
 from pacbound.claims.claim import Limit
-from pacbound.commands.audit.stored import difference, figures_in, finding, is_close, unchecked
+from pacbound.commands.audit.findings import difference, figures_in, finding, is_close, unchecked
 from pacbound.commands.compare import Compare
 from pacbound.commands.shared import Certificate, Check
 from pacbound.commands.validate import Validate
 from pacbound.metrics.difference import Difference, Differences
+from pacbound.metrics.disagreement import Disagreement
 from pacbound.metrics.mean import Mean, Sample
 from pacbound.metrics.metric import Interval
 from pacbound.numerics.rounding import show_down
@@ -46,8 +47,14 @@ def without_rows(part: str, record: Certificate, call: Check) -> list[Finding]:
     bound = finding(part, "bound", problems, "from the stored counts")
     if bound["outcome"] == "confirmed" and not all(intervals):
         bound = unchecked(part, "bound", _NEEDS_ROWS)
-    verdicts = [("verdict", one.verdict, _verdict(one)) for one in (record, *(record.slices or ()))]
-    return [bound, finding(part, "verdict", _problems([*verdicts]))]
+    return [bound, verdict_finding(part, record)]
+
+
+def verdict_finding(part: str, record: Certificate) -> Finding:
+    parts = record, *(record.slices or ())
+    return finding(
+        part, "verdict", _problems([("verdict", one.verdict, _verdict(one)) for one in parts])
+    )
 
 
 def statement_problems(record: Certificate) -> list[str]:
@@ -81,6 +88,9 @@ def _from_counts(record: Certificate, call: Check, budget: Budget) -> Interval |
             return None
         return metric.bound(Sample(losses, losses), budget)
     worse, better = record.worse, record.better
+    if isinstance(call, Compare) and call.unlabelled and record.errors is not None:
+        seen = Losses.of_errors(min(max(record.errors, 0), samples), samples)
+        return Disagreement(0.0).bound(Sample(seen, None), budget)
     if isinstance(call, Compare) and worse is not None and better is not None:
         # Only differences of -1, 0 and 1 are known from their signs.
         are_whole = not call.has(Compare.score, Compare.loss, Compare.range, Compare.cluster)

@@ -5,14 +5,9 @@ import math
 from collections.abc import Iterable
 
 from pacbound.claims.gates import conclusion
-from pacbound.commands.audit.arithmetic import statement_problems, without_rows
-from pacbound.commands.audit.sources import Finder
-from pacbound.commands.audit.stored import (
+from pacbound.commands.audit.arithmetic import statement_problems, verdict_finding, without_rows
+from pacbound.commands.audit.findings import (
     NOT_AT_HAND,
-    Report,
-    Stored,
-    certificate_of,
-    checked,
     compared,
     difference,
     figures_in,
@@ -20,12 +15,15 @@ from pacbound.commands.audit.stored import (
     is_close,
     unchecked,
 )
+from pacbound.commands.audit.sources import Finder
 from pacbound.commands.shared import Certificate, Check, registry
 from pacbound.commands.shared.check import TwoSidedCheck
 from pacbound.errors import FileError, InputError, quoted
 from pacbound.options.call import IN_MEMORY
+from pacbound.readers.records import Report, Stored, certificate_of, checked
 from pacbound.results.audit import Finding
 
+_SOURCES = ("file", "baseline", "model_file", "baseline_certificate")
 ADAPTIVE = "an adaptive certificate has no figures, and a recount would show them"
 
 
@@ -77,6 +75,15 @@ def check_certificate(
         if "model_file" in record.inputs:  # Only its length counts, and that is stored.
             by_length = call.extended({"model_file": None, "bits": record.bits})
             return [absent, *_recounted(stored, by_length, part)]
+        if "baseline_certificate" in record.inputs:
+            problems = statement_problems(record)
+            return [
+                absent,
+                finding(part, "bound", problems)
+                if problems
+                else unchecked(part, "bound", "it takes the baseline's certificate"),
+                verdict_finding(part, record),
+            ]
         return [absent, *without_rows(part, record, call)]
     except (InputError, FileError) as error:
         return [finding(part, "recount", [f"the same call is now refused: {error}"])]
@@ -97,7 +104,7 @@ def _call(record: Certificate) -> Check:
 
 
 def _named_files(record: Certificate) -> list[str]:
-    names = (record.inputs.get(key) for key in ("file", "baseline", "model_file"))
+    names = (record.inputs.get(key) for key in _SOURCES)
     several = record.inputs.get("files")
     files = [*filter(None, names), *(several if isinstance(several, list) else ())]
     return list(map(str, files)) or [IN_MEMORY] * (IN_MEMORY in record.inputs.values())
@@ -123,7 +130,7 @@ def _places(call: Check, finder: Finder, is_one: bool) -> tuple[dict[str, object
 
 
 def _recounted(stored: Stored, call: Check, part: str) -> list[Finding]:
-    fresh = call.run().to_dict()
+    fresh = call.annotated(call.run()).to_dict()
     inputs, sources = stored["inputs"], stored.get("sources")
     if inputs.get("stop_early") and sources and _begins_with(call, sources[0]["sha256"]):
         fresh["sources"][0]["sha256"] = sources[0]["sha256"]

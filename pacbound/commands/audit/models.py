@@ -5,28 +5,29 @@ import os
 import numpy as np
 
 from pacbound.commands.audit.arithmetic import statement_problems
-from pacbound.commands.audit.sources import Finder
-from pacbound.commands.audit.stored import (
+from pacbound.commands.audit.findings import (
     NOT_AT_HAND,
-    Stored,
-    certificate_of,
     compared,
     difference,
     figures_in,
     finding,
     is_close,
-    read_stored,
     unchecked,
 )
+from pacbound.commands.audit.sources import Finder
 from pacbound.commands.compression import Compression
 from pacbound.commands.kl import Kl
 from pacbound.commands.seeger import Seeger
 from pacbound.commands.shared import Certificate, Check
 from pacbound.commands.train import Train
 from pacbound.errors import FileError, InputError
-from pacbound.models.networks import prior, quantised, saved_model, stochastic
+from pacbound.models.networks import plain, prior, quantised, saved_model, stochastic
+from pacbound.models.networks.arrays import layer_widths
+from pacbound.models.networks.edges import filtered
 from pacbound.models.networks.saved_model import SavedModel
 from pacbound.models.networks.training_data import TrainingData
+from pacbound.readers.files.source import refusing_damage
+from pacbound.readers.records import Stored, certificate_of, read_stored
 from pacbound.results.audit import Finding
 
 # What `train` adds to its calculator's certificate, or words in its own way.
@@ -46,10 +47,15 @@ def check_model(folder: str, finder: Finder) -> list[Finding]:
         ignored = {"out", "plot", "note", "overwrite", "delta"}
         own = {key: x for key, x in record.inputs.items() if key in Train.flags.keys() - ignored}
         call = Train.parsed(own)
-        findings.append(finding("", "weights", _weight_problems(folder, model, record, call)))
+        with refusing_damage(folder, "model"):
+            problems = _weight_problems(folder, model, record, call)
+            problems += _prior_problems(folder, record, call, "pacbound_version" in stored)
+        findings.append(finding("", "weights", problems))
+        if call.prior_fraction or call.prior_weights is not None:
+            findings.append(unchecked("", "prior", "nothing shows which rows its centre has seen"))
         if (place := finder.find(name, is_only_one=True)) is None:
             return [unchecked("", "sources", NOT_AT_HAND + name), *findings]
-        return [*_recounted(model, record, call.changed(Train.data, place)), *findings]
+        return [*_recounted(model, record, call.prepared(place), call.seed), *findings]
     except (InputError, FileError) as error:
         return [*findings, finding("", "recount", [f"the same call is now refused: {error}"])]
 
@@ -78,32 +84,64 @@ def _numbers(text: str) -> set[float]:
 
 
 def _weight_problems(folder: str, model: SavedModel, record: Certificate, call: Train) -> list[str]:
-    """Whether the files have the certified size or KL, against a prior that is paid for."""
-    if not isinstance(model.network, stochastic.GaussianNetwork):
+    """Whether the files have the certified size, or lie as far from the prior as certified."""
+    if model.method == "compression":
         bits = 8 * os.path.getsize(os.path.join(folder, saved_model.CODE))
         return [] if bits == record.bits else [difference("bits", record.bits, bits)]
-    files = {key: os.path.join(folder, name) for key, name in saved_model.GAUSSIAN_FILES.items()}
-    kl = Kl.parsed(files).run().divergence
-    problems = [] if is_close(record.inputs["kl"], kl) else [difference("kl", record.kl, kl)]
-    centre, std = (saved_model.tensors(folder, f"prior-{part}.npz") for part in ("mean", "std"))
-    scale = prior.prior_std(record.inputs["prior_index"])
-    if not all(np.allclose(tensor, scale, rtol=1e-9, atol=0) for tensor in std.values()):
+    if isinstance(model.network, plain.PlainNetwork) != call.single:
+        return ["the model and its certificate disagree on whether it is a single network"]
+    if bool(model.edges) != (call.features == "edges"):
+        return ["the model and its certificate disagree on the edge filters"]
+    if isinstance(model.network, plain.PlainNetwork):
+        posterior, around = (saved_model.gaussian(folder, one) for one in ("posterior", "prior"))
+        weights, drawn = model.network.mean, plain.draw(posterior, call.seed).mean
+        if not all(np.allclose(weights[name], drawn[name], rtol=1e-12) for name in drawn):
+            return ["the network is not the one that the seed draws from the posterior"]
+        kl = plain.log_density_ratio(weights, posterior, around)
+    else:
+        names = saved_model.GAUSSIAN_FILES.items()
+        kl = Kl.parsed({key: os.path.join(folder, name) for key, name in names}).run().divergence
+    return [] if is_close(record.inputs["kl"], kl) else [difference("kl", record.kl, kl)]
+
+
+def _prior_problems(folder: str, record: Certificate, call: Train, is_recent: bool) -> list[str]:
+    """Whether the prior is one that the certificate pays for."""
+    if record.method == "compression":
+        return []
+    stored, index = saved_model.gaussian(folder, "prior"), record.inputs["prior_index"]
+    is_own = call.prior_weights is not None
+    settings = call.settings(record.inputs["prior_samples"], stored.hidden if call.start else None)
+    scale, bits = (
+        prior.prior_std(index),
+        0 if is_own else (prior.prior_count(settings) - 1).bit_length(),
+    )
+    if not is_recent:
+        scale, bits = _charges_of_0_1_0(index, settings._replace(hidden=stored.hidden))
+    units = prior.own_units(stored.mean) if is_own else dict.fromkeys(stored.mean, 1.0)
+    problems = []
+    if not all(np.allclose(stored.std[n], scale * units[n], rtol=1e-9, atol=0) for n in units):
         problems.append("the prior's scale is not the one that prior_index pays for")
-    hidden = [len(centre[f"bias{layer}"]) for layer in range(model.network.layers - 1)]
-    learnt_from = record.inputs["prior_samples"] if call.prior_fraction else 0
-    priors = f"2^{prior.prior_count(hidden, call.seed, learnt_from, call.epochs).bit_length()}"
-    if priors != record.inputs["priors"]:
-        problems.append(difference("priors", record.inputs["priors"], priors))
-    if not learnt_from:
-        widths = [model.network.features, *hidden, len(centre[f"bias{len(hidden)}"])]
+    if record.inputs["priors"] != f"2^{bits}":
+        problems.append(difference("priors", record.inputs["priors"], f"2^{bits}"))
+    if not (is_own or settings.prior_samples):
+        widths = layer_widths(stored.features, stored.hidden, stored.classes)
         seeded = prior.initial_weights(widths, call.seed)
-        if not all(np.allclose(centre[name], seeded[name], atol=1e-7) for name in seeded):
+        if not all(np.allclose(stored.mean[name], seeded[name], atol=1e-7) for name in seeded):
             problems.append("the prior's centre is not the one that the seed gives")
     return problems
 
 
-def _recounted(model: SavedModel, record: Certificate, call: Train) -> list[Finding]:
-    data = call.training_data()
+def _charges_of_0_1_0(index: int, settings: prior.Settings) -> tuple[float, int]:
+    """Its grid of scales was 50 times as fine, and it spelt out every setting."""
+    hidden, rows = settings.hidden or (), settings.prior_samples
+    numbers = [len(hidden) + 1, *hidden, settings.seed + 1, rows + 1]
+    numbers += [(settings.epochs or 0) + 1] if rows else []
+    return prior.prior_std(1 + (index - 1) / 50), 16 + prior.spelt(numbers).bit_length()
+
+
+def _recounted(
+    model: SavedModel, record: Certificate, data: TrainingData, seed: int
+) -> list[Finding]:
     source = finding("", "sources", [])
     if not record.sources:
         source = unchecked("", "sources", "release 0.1.0 stored no SHA-256 of the training data")
@@ -111,13 +149,13 @@ def _recounted(model: SavedModel, record: Certificate, call: Train) -> list[Find
         source = finding(
             "", "sources", [f"{data.dataset.name} has changed: its SHA-256 is another"]
         )
-    return [source, finding("", "recount", _count_problems(model, record, data, call.seed))]
+    return [source, finding("", "recount", _count_problems(model, record, data, seed))]
 
 
 def _count_problems(
     model: SavedModel, record: Certificate, data: TrainingData, seed: int
 ) -> list[str]:
-    if data.x.shape[1] != model.network.features or data.classes.names != model.classes.names:
+    if data.x.shape[1] != model.inputs or data.classes.names != model.classes.names:
         return ["the data has other features or classes than the model"]
     problems = []
     if record.samples != len(data.y):
@@ -125,15 +163,22 @@ def _count_problems(
     pairs = zip(model.scaling, data.scaling, strict=True)
     if not all(np.allclose(old, new, rtol=1e-9, atol=0) for old, new in pairs):
         problems.append("the model's input scaling is not the one that the data gives")
-    if isinstance(model.network, stochastic.GaussianNetwork):
-        count = stochastic.count_errors(model.network, data.x, data.y, seed=seed)
+    network, x = model.network, filtered(data.x, model.edges)
+    if isinstance(network, stochastic.GaussianNetwork):
+        count = stochastic.count_errors(network, x, data.y, seed=seed)
         # The draws are the same, but another library may round a few of them across a boundary.
         if not is_close(record.empirical_risk, count.risk, room=5 / count.draws):
             problems.append(difference("empirical_risk", record.empirical_risk, count.risk))
         if count.draws != record.inputs["mc_samples"]:
             problems.append(difference("mc_samples", record.inputs["mc_samples"], count.draws))
-    elif record.errors != (errors := quantised.count_errors(model.network, data.x, data.y)):
-        problems.append(difference("errors", record.errors, errors))
+    else:
+        classes = (
+            network.predict(x)
+            if isinstance(network, plain.PlainNetwork)
+            else quantised.predict(network, x)
+        )
+        if record.errors != (errors := int((classes != data.y).sum())):
+            problems.append(difference("errors", record.errors, errors))
     if (test := data.dataset.test) and data.test_classes is not None:
         risk = float((model.predict(data.dataset.name, test.x, seed) != data.test_classes).mean())
         if not is_close(record.test_risk, risk):

@@ -8,11 +8,9 @@ from typing import Self
 
 from pacbound.bounds.budget import Budget
 from pacbound.bounds.planning import sizes_around
-from pacbound.claims.certify import certify_metric
-from pacbound.claims.claim import INDEPENDENT, Claim, Limit
+from pacbound.claims.claim import Claim, Limit
 from pacbound.commands.shared.command import Command
 from pacbound.errors import InputError
-from pacbound.metrics.mean import Mean, Sample
 from pacbound.options.groups import (
     ERRORS,
     SAMPLES,
@@ -123,23 +121,6 @@ class Check(Confidence, Command[Certificate]):
             return twin
         errors = min(samples, math.ceil(record.errors * (samples / record.samples)))
         return twin.without(Counts.correct, Counts.accuracy).changed(ERRORS, errors)
-
-
-class CountedCheck(Counts, RiskLimit, Check):
-    """A check on the errors or the risk of one model, given as numbers."""
-
-    is_calculator = True
-
-    def counted_claim(self, budget: Budget, model: str, assumptions: Sequence[str]) -> Claim:
-        noun, stated = "error", [INDEPENDENT, *assumptions]
-        if self.risk is not None:
-            noun, stated = "risk", [*stated, "The loss lies in [0, 1]."]
-        limit = self.risk_limit()
-        return self.new_claim(budget, limit, f"the true {noun}", f"true {noun} of {model}", stated)
-
-    def certify_counts(self, claim: Claim, metric: Mean, lower: bool = True) -> Certificate:
-        worst, best, notices = self.losses(self.required(Counts.samples))
-        return certify_metric(claim, metric, Sample(worst, best if lower else None), notices)
 
 
 class TwoSidedCheck(Reuse, Check):

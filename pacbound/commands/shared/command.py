@@ -49,12 +49,13 @@ class Command(Noted, ABC, Generic[Result]):
     def answer(self) -> Result:
         """The record that the user is given: `run` with its notes, and in the ledger if need be."""
         if not (isinstance(self, Reuse) and self.ledger):
-            return self.noted(self.run())
+            return self.annotated(self.run())
         from pacbound.commands.shared.uses import counted
 
-        return self.noted(counted({self.ledger: [self]}, None, self.run, self.notes()))
+        return self.annotated(counted({self.ledger: [self]}, None, self.run, self.notes()))
 
-    def noted(self, record: Result) -> Result:
+    def annotated(self, record: Result) -> Result:
+        """With what the options add to it, such as notes."""
         return replace(record, notes=self.notes()) if self.note else record
 
     def run_briefly(self) -> Result:
@@ -77,7 +78,11 @@ class Command(Noted, ABC, Generic[Result]):
             call = cls.parsed(values)
             outputs.check(paths, inputs := call.read_paths())
             record = call.answer()
-            outputs.write(paths, record, call.chart(record) if call.has(Picture.plot) else None)
+            outputs.write(
+                paths,
+                record,
+                (record.chart or call.chart(record)) if call.has(Picture.plot) else None,
+            )
         except BaseException as error:
             message = str(error) if isinstance(error, PacboundError) else "the run did not finish"
             outputs.write_error(paths, inputs, cls.command_name, message)

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from pacbound.commands.shared import registry
+from pacbound.commands.shared.calculator import Calculator
 from pacbound.commands.shared.check import Check
 from pacbound.commands.shared.defaults import MUST_BE_HONOURED, with_defaults
 from pacbound.errors import FileError, InputError, PacboundError, quoted
@@ -114,6 +115,9 @@ def _check(command: type[Check], options: Mapping[str, object]) -> Check:
         options = {**options, "file": options.get("files"), "files": listed}
     check = command.parsed(options)
     check.forbid(Picture.plot, reason="a gate draws one picture; give --plot to the gate itself")
+    check.forbid(Calculator.sweep, reason="a check has one verdict; sweep it outside the gate")
+    if "adaptive" in check.inputs():
+        check.forbid(Calculator.explain, reason="--adaptive shows the verdict only; drop one")
     if not check.limits():
         limits = [flag.key for flag in check.flags.values() if flag.is_limit]
         raise InputError(f"it has no limit; add {' or '.join(limits)}")

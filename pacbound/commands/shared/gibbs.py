@@ -10,7 +10,7 @@ from pacbound.bounds.budget import Budget
 from pacbound.bounds.holdout import Losses
 from pacbound.claims.certify import certify
 from pacbound.claims.claim import GIBBS_SUBJECT, INDEPENDENT, Claim
-from pacbound.commands.shared.check import Check
+from pacbound.commands.shared.explanations import ExplainedCheck
 from pacbound.metrics.advice import by_search
 from pacbound.metrics.metric import Interval, Observed
 from pacbound.numerics.rounding import EXACT, show
@@ -29,16 +29,25 @@ _QUANTITY = (
 )
 
 
-class Gibbs(Counts, RiskLimit, Check, Picture):
+class Gibbs(Counts, RiskLimit, ExplainedCheck, Picture):
     heading = "Sampling and priors"
-    is_calculator = True
 
     mc_samples: Count = flag(whole(1), "M", "The risk was estimated from M independent draws.")
     mc_delta: Real = flag(parsers.delta, "RATE", "Part of delta spent on that. Default a fifth.")
-    priors: Size = flag(parsers.size, "J", "You chose the prior from J fixed in advance: 20, 2^40.")
-    prior_index: Count = flag(whole(1), "J", "You chose prior number J of a list fixed in advance.")
+    priors: Size = flag(
+        parsers.size,
+        "J",
+        "You chose the prior from a list of J that was fixed in advance: 20, 2^40.",
+    )
+    prior_index: Count = flag(
+        whole(1),
+        "J",
+        "You chose the prior from a numbered list that was fixed in advance; J is its number.",
+    )
     prior_samples: Count = flag(
-        whole(0), "T", "T of the N examples made the prior; the risk is on the rest."
+        whole(0),
+        "T",
+        "The prior was learnt from T of the N examples, and the risk is on the others.",
     )
 
     def budget(self) -> Budget:

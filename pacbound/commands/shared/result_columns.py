@@ -8,7 +8,13 @@ from typing import TYPE_CHECKING
 from pacbound.bounds.budget import Budget
 from pacbound.claims.certify import certify_metric
 from pacbound.claims.claim import Claim
-from pacbound.commands.shared.result_files import Column, FileOptions, RowOptions, given_roles
+from pacbound.commands.shared.result_files import (
+    Column,
+    FileOptions,
+    RowOptions,
+    given_roles,
+    trust_assumptions,
+)
 from pacbound.errors import FileError, InputError
 from pacbound.metrics.metric import Evidence, Metric
 from pacbound.options import option, parsers
@@ -81,7 +87,7 @@ class Results(RowOptions, FileOptions):
         ]
         if "by" in claim.inputs:
             assumptions.append("Slices that are absent from the file are not covered.")
-        assumptions += self.trust_assumptions()
+        assumptions += trust_assumptions(self.trust)
         return claim._replace(subject=subject, quantity=quantity, assumptions=assumptions)
 
 

@@ -34,6 +34,13 @@ def _kinds(value: object) -> tuple[str, ...]:
     return parsers.several(parsers.choice(*get_args(DoubtKind)))(value)
 
 
+TRUST: Kinds = repeated(_kinds, "KIND", "Settle a doubt about the rows that a message names.")
+
+
+def trust_assumptions(kinds: Sequence[str]) -> list[str]:
+    return [f"The rows are right as they stand, as --trust {kind} says." for kind in kinds]
+
+
 def metric_name(value: object) -> str:
     from pacbound.metrics.catalogue import parse
 
@@ -45,7 +52,7 @@ class FileOptions(Options):
 
 
 def file_flags(flags: Mapping[str, Flag]) -> list[Flag]:
-    return [flag for flag in flags.values() if FileOptions in flag.group.__bases__]
+    return [flag for flag in flags.values() if flag is TRUST or FileOptions in flag.group.__bases__]
 
 
 class Labels(FileOptions):
@@ -75,7 +82,7 @@ class RowOptions(Labels, FileOptions):
     )
     table: option.Name = flag(parsers.text, "NAME", "The workbook's sheet, or the JSON list.")
     expect: option.Count = flag(parsers.whole(1), "N", "There must be N rows, before any filter.")
-    trust: Kinds = repeated(_kinds, "KIND", "Settle a doubt about the rows that a message names.")
+    trust: Kinds = TRUST
 
     def ends(self) -> tuple[Decimal, Decimal]:
         return self.range or (Decimal(0), Decimal(1))
@@ -134,9 +141,6 @@ class RowOptions(Labels, FileOptions):
         among = ["where the mask is true"] if isinstance(self.where, parsers.Mask) else among
         among += ["on answered examples"] if self.missing == "drop" else []
         return ", ".join([subject.removesuffix(","), *among]) if among else subject
-
-    def trust_assumptions(self) -> list[str]:
-        return [f"The rows are right as they stand, as --trust {kind} says." for kind in self.trust]
 
     def settled_doubts(self) -> list[str]:
         from pacbound.claims.doubts import UNANSWERED

@@ -46,7 +46,8 @@ class SeveralModels(Results, FileOptions):
         return metric
 
     def has_columns_of_scores(self) -> bool:
-        return bool(self.models) and not self.has(SeveralModels.model_column, Results.label)
+        is_wide = bool(self.models) and self.model_column is None
+        return is_wide and self.label is None and "unlabelled" not in self.inputs()
 
     def models_in(
         self, file: object, files: Sequence[str], reading: "Reading"

@@ -22,7 +22,7 @@ from pacbound.models.networks.arrays import (
     layer_widths,
     predicted_classes,
 )
-from pacbound.models.networks.edges import EdgeFilters
+from pacbound.models.networks.edges import EdgeFilters, filtered
 from pacbound.models.networks.objective import Epoch, report_bound
 from pacbound.models.networks.pruning import Trainer, prune, random_weights
 from pacbound.models.networks.quantised import Layer, QuantisedNetwork, activations, count_errors
@@ -54,21 +54,18 @@ def train_compression(
     seed: int = 0,
     epochs: int | None = None,
     delta: float = 0.05,
-    image_shape: tuple[int, int] | None = None,
+    filter_choices: Sequence[EdgeFilters | None] = (None,),
 ) -> CompressionFit:
     """Find a network whose errors and code length give a low bound.
 
     `hidden` gives the widths before pruning, and `epochs` the training before it; each fine-tuning
-    takes a third as long. With `image_shape`, fixed edge filters are tried as a first layer.
+    takes a third as long. Each of `filter_choices` is tried as a first layer.
     """
     check_examples(x, y, x.shape[-1], classes)
     x, samples = x.astype(np.float32, copy=False), len(x)
     epochs = schedule.epoch_count(epochs, samples, max(5 * math.sqrt(samples), 600))
-    designs = _designs(x.shape[1], hidden, classes, image_shape)
-    inputs = {
-        edges: edges.apply(x).astype(np.float32) if edges else x
-        for edges in dict.fromkeys(edges for edges, _ in designs)
-    }
+    designs = _designs(x.shape[1], hidden, classes, filter_choices)
+    inputs = {edges: filtered(x, edges) for edges in filter_choices}
     rng = Stream.TRAINING.generator(seed)
     trials, rounds = list(product(designs, PENALTIES)), _weights_by_round(samples)
 
@@ -92,12 +89,12 @@ def train_compression(
 
 
 def _designs(
-    features: int, hidden: Sequence[int] | None, classes: int, image_shape: tuple[int, int] | None
+    features: int,
+    hidden: Sequence[int] | None,
+    classes: int,
+    filter_choices: Sequence[EdgeFilters | None],
 ) -> list[tuple[EdgeFilters | None, tuple[int, ...]]]:
     """The filters and widths to try, the likeliest winner first so that the rest stop early."""
-    if image_shape and (min(image_shape) < 1 or math.prod(image_shape) != features):
-        raise InputError(f"rows of {features} features are not images of shape {image_shape}")
-    filter_choices = [EdgeFilters(*image_shape), None] if image_shape else [None]
     hidden_choices = DEFAULT_HIDDEN_CHOICES if hidden is None else [hidden]
     designs = []
     for edges, choice in product(filter_choices, hidden_choices):

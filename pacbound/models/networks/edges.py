@@ -2,7 +2,7 @@
 
 This is a convolution and a pooling layer whose filters are given by a formula, so they cost no
 bits. Each image is treated alone: no statistic of the data set enters. The formula is part of the
-format of a compressed network, and cannot change without a new version.
+format of a saved model, and cannot change without a new version.
 """
 
 from dataclasses import dataclass
@@ -62,3 +62,8 @@ class EdgeFilters:
         position = (np.arange(pixels) + 0.5) * self.cells / pixels
         distance = position - (np.arange(self.cells)[:, None] + 0.5)
         return np.asarray(np.exp(-2 * np.square(distance)))
+
+
+def filtered(x: Floats, edges: EdgeFilters | None) -> Floats:
+    """The rows as a network behind these filters sees them."""
+    return edges.apply(x).astype(np.float32) if edges else x

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pacbound.errors import FileError, quoted
-from pacbound.models.networks.arrays import Features
+from pacbound.models.networks.arrays import LARGEST_INPUT, Features
 from pacbound.readers.cells import is_fraction, natural_order
 from pacbound.readers.columns import listing
 
@@ -33,10 +33,15 @@ class Scaling(NamedTuple):
         return inputs
 
 
+#: Leaves the features as they are.
+UNSCALED = Scaling(0.0, 1.0, LARGEST_INPUT)
+
+
 def fixed_scaling(x: Features) -> Scaling | None:
     """The one scaling that needs no rows: that of the bytes of an image.
 
-    Telling bytes from bits is a one-bit choice, which the allowance for the recipe covers.
+    Telling bytes from bits is a one-bit choice, which `prior_count` pays for, and in a code
+    the checksum.
     """
     is_image = x.dtype == np.uint8 and (x.ndim > 2 or x[0].size >= _PIXELS) and x.max() > 1
     return Scaling(0.0, 255.0) if is_image else None

@@ -1,16 +1,17 @@
 """Trains a Gaussian network by descending Seeger's bound (after Dziugaite and Roy 2017)."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from pacbound import progress
+from pacbound.bounds.pac_bayes import prior_index_cost
 from pacbound.models.networks import prior, schedule
 from pacbound.models.networks.arrays import Floats, Integers, Tensors, check_examples, layer_widths
 from pacbound.models.networks.gaussian_gradient import risk_gradient
 from pacbound.models.networks.objective import Epoch, report_bound, risk_per_nat
+from pacbound.models.networks.plain import PlainNetwork
 from pacbound.models.networks.posterior import Posterior
 from pacbound.models.networks.stochastic import GaussianNetwork
 from pacbound.models.networks.streams import Stream
@@ -27,6 +28,10 @@ PRIOR_KL_WEIGHT = 0.03
 # A learnt centre needs little change, so the search for σ starts lower, and ends sooner.
 LEARNT_STD_SHARE = 0.3
 STEPS_FROM_LEARNT_CENTRE = 2000
+# Around a user's network, σ begins at this share of each tensor's typical weight.
+OWN_STD = 0.2
+# After this share of training σ is held on its grid, and the posterior adapts to that.
+SCALE_LEARNT_BY = 0.6
 
 
 @dataclass(frozen=True)
@@ -45,44 +50,47 @@ def train_gaussian(
     y: Integers,
     *,
     classes: int,
-    hidden: Sequence[int] | None = None,
-    seed: int = 0,
-    epochs: int | None = None,
+    settings: prior.Settings,
     delta: float = 0.05,
     prior_examples: tuple[Floats, Integers] | None = None,
+    own_centre: Tensors | None = None,
+    start: Tensors | None = None,
 ) -> GaussianFit:
     """Fit a posterior to the rows (x, y) that will be certified.
 
-    The prior is centred on the seeded initialisation, or on a network learnt from
-    `prior_examples` alone, which must share no row with `x`.
+    The prior is centred on the seeded initialisation; or on a network learnt from `prior_examples`
+    alone, which must share no row with `x`; or on `own_centre`. `start` moves only the posterior.
     """
-    prior_samples = 0 if prior_examples is None else len(prior_examples[0])
+    hidden, seed = settings.hidden, settings.seed
     if hidden is None:
-        hidden = _default_hidden(len(x), prior_samples, classes)
+        hidden = _default_hidden(len(x), settings.prior_samples, classes)
     widths = layer_widths(x.shape[-1], hidden, classes)
     check_examples(x, y, widths[0], classes)
-    centre, std = prior.initial_weights(widths, seed), prior.natural_std(widths)
+    if own_centre:
+        posterior, priors = Posterior(own_centre, OWN_STD, prior.own_units(own_centre)), 1
+    else:
+        posterior = Posterior(prior.initial_weights(widths, seed), prior.natural_std(widths))
+        priors = prior.prior_count(settings)
     if prior_examples is not None:
         check_examples(*prior_examples, widths[0], classes)
-        centre, std = _learn_centre(Posterior(centre, std), *prior_examples, seed, epochs)
-    priors = prior.prior_count(hidden, seed, prior_samples, epochs)
+        posterior = _around_learnt_centre(posterior, *prior_examples, seed, settings.epochs)
+    if start:
+        posterior = _starting_from(start, posterior)
 
-    posterior = Posterior(centre, std)
     # The index is not known yet, and its value at the start is near enough to steer by.
-    union_nats = math.log(priors) + math.log((math.pi * prior.nearest_index(std)) ** 2 / 6)
-    rng = Stream.TRAINING.generator(seed)
-    steps = STEPS_FROM_LEARNT_CENTRE if prior_samples else _default_steps(len(x), centre)
-    epochs = schedule.epoch_count(epochs, len(x), steps)
-    history = _descend(posterior, x, y, rng, epochs, union_nats - math.log(delta))
+    union_nats = math.log(priors) + prior_index_cost(prior.nearest_index(posterior.prior_std))
+    is_near = not start and (prior_examples is not None or is_trained(own_centre, x, y))
+    steps = STEPS_FROM_LEARNT_CENTRE if is_near else _default_steps(len(x), posterior.centre)
+    epochs = schedule.epoch_count(settings.epochs, len(x), steps)
+    rng, nats = Stream.TRAINING.generator(seed), union_nats - math.log(delta)
+    history = _descend(posterior, x, y, rng, epochs, nats, warm_up=0.0 if is_near else WARM_UP)
 
-    index = prior.nearest_index(posterior.prior_std)
-    std = prior.prior_std(index)
-    network = posterior.network(std)
+    index, centre = posterior.hold_on_grid(), _float64(posterior.centre)
+    network, std = posterior.network(), prior.prior_std(index)
+    stds = {name: np.full(centre[name].shape, std * u) for name, u in posterior.units.items()}
     return GaussianFit(
         posterior=GaussianNetwork(_float64(network.mean), _float64(network.std)),
-        prior=GaussianNetwork(
-            _float64(centre), {name: np.full(mean.shape, std) for name, mean in centre.items()}
-        ),
+        prior=GaussianNetwork(centre, stds),
         prior_index=index,
         priors=priors,
         history=tuple(history),
@@ -94,14 +102,32 @@ def _float64(tensors: Tensors) -> Tensors:
     return {name: tensor.astype(np.float64) for name, tensor in tensors.items()}
 
 
-def _learn_centre(
+def _around_learnt_centre(
     start: Posterior, x: Floats, y: Integers, seed: int, epochs: int | None
-) -> tuple[Tensors, float]:
-    """A prior's centre, and a first guess at its scale. Neither delta nor other rows reach them."""
+) -> Posterior:
+    """Neither delta nor any other row reaches the centre."""
     rng = Stream.PRIOR_TRAINING.generator(seed)
     epochs = schedule.epoch_count(epochs, len(x), _default_steps(len(x), start.centre))
     _descend(start, x, y, rng, epochs, 0.0, kl_weight=PRIOR_KL_WEIGHT)
-    return start.network(start.prior_std).mean, LEARNT_STD_SHARE * start.prior_std
+    return Posterior(start.network().mean, LEARNT_STD_SHARE * start.prior_std)
+
+
+def _starting_from(start: Tensors, around: Posterior) -> Posterior:
+    """The prior's scale begins at the typical distance between the two networks."""
+    moves = {name: (start[name] - around.centre[name]) / around.units[name] for name in start}
+    distance = math.sqrt(np.mean(np.square(np.concatenate([m.ravel() for m in moves.values()]))))
+    posterior = Posterior(around.centre, min(max(distance, 1e-4), prior.prior_std(1)), around.units)
+    for name, move in moves.items():
+        posterior.shift[name] += move / posterior.prior_std
+    return posterior
+
+
+def is_trained(centre: Tensors | None, x: Floats, y: Integers) -> bool:
+    """Whether a user's network has half the errors of guessing."""
+    if centre is None:
+        return False
+    wrong = PlainNetwork(centre).predict(x) != y
+    return bool(wrong.mean() < (1 - np.bincount(y).max() / len(y)) / 2)
 
 
 def _default_hidden(samples: int, prior_samples: int, classes: int) -> tuple[int, ...]:
@@ -125,6 +151,7 @@ def _descend(
     confidence_nats: float,
     *,
     kl_weight: float = 1.0,
+    warm_up: float = WARM_UP,
 ) -> list[Epoch]:
     """Move `posterior` down klinv(risk, (kl_weight KL + confidence_nats + ln 2√n)/n)."""
     samples = len(x)
@@ -136,9 +163,11 @@ def _descend(
         price = kl_weight * risk_per_nat(risk, nats, samples)
         risks = []
         for done, rows in schedule.batches(samples, epoch, epochs, rng):
-            cold = max(1 - done / WARM_UP, 0.0)
+            cold = 1 - done / warm_up if done < warm_up else 0.0
+            if done >= SCALE_LEARNT_BY and kl_weight == 1:
+                posterior.hold_on_grid()
             power, kl_share = FIRST_POWER**cold, FIRST_KL_SHARE**cold
-            network = posterior.network(posterior.prior_std)
+            network = posterior.network()
             batch = risk_gradient(network, x[rows], y[rows], rng, power)
             posterior.step(batch, price * kl_share, schedule.cosine_decay(done))
             risks.append(batch.risk)

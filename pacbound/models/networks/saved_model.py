@@ -5,6 +5,7 @@ import json
 import os
 import zlib
 from collections.abc import Mapping, Sequence
+from dataclasses import asdict
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,19 +13,24 @@ import numpy as np
 from pacbound.errors import FileError
 from pacbound.models.networks import codec, quantised, stochastic
 from pacbound.models.networks.arrays import Features, Integers, Tensors
+from pacbound.models.networks.edges import EdgeFilters, filtered
 from pacbound.models.networks.encoding import Classes, Scaling
+from pacbound.models.networks.plain import PlainNetwork
 from pacbound.readers.files.source import refusing_damage
 
-FORMAT_VERSION = 1
+# Format 2 adds edge filters before a Gaussian network, and a single drawn one. Other models are
+# still saved in format 1, which every release reads.
+FORMAT_VERSIONS = (1, 2)
+DRAWN = "network.npz"
 CODE, DESCRIPTION, CERTIFICATE = "model.bin", "model.json", "certificate.json"
 GAUSSIAN_FILES = {
     f"{which}_{part}": f"{which}-{part}.npz"
     for which in ("posterior", "prior")
     for part in ("mean", "std")
 }
-ALL_FILES = (DESCRIPTION, CERTIFICATE, CODE, *GAUSSIAN_FILES.values())
+ALL_FILES = (DESCRIPTION, CERTIFICATE, CODE, DRAWN, *GAUSSIAN_FILES.values())
 
-Network = stochastic.GaussianNetwork | quantised.QuantisedNetwork
+Network = stochastic.GaussianNetwork | PlainNetwork | quantised.QuantisedNetwork
 
 
 class SavedModel(NamedTuple):
@@ -34,30 +40,39 @@ class SavedModel(NamedTuple):
     #: The columns of a table, or None for arrays.
     features: Sequence[str] | None
     label: str | None
+    #: Filters before the network. A compressed network holds its own.
+    edges: EdgeFilters | None = None
 
     @property
     def method(self) -> str:
-        return "gaussian" if isinstance(self.network, stochastic.GaussianNetwork) else "compression"
+        return "compression" if isinstance(self.network, quantised.QuantisedNetwork) else "gaussian"
+
+    @property
+    def inputs(self) -> int:
+        return self.edges.height * self.edges.width if self.edges else self.network.features
 
     def predict(self, name: str, x: Features, seed: int) -> Integers:
-        if x[0].size != self.network.features:
+        if x[0].size != self.inputs:
             raise FileError(
-                f"{name} has {x[0].size:,} features, but the model takes "
-                f"{self.network.features:,}; give data like the training data"
+                f"{name} has {x[0].size:,} features, but the model takes {self.inputs:,}; give "
+                "data like the training data"
             )
+        inputs = filtered(self.scaling.apply(x), self.edges)
         if isinstance(self.network, stochastic.GaussianNetwork):
             # The rows enter the seed, or calls of one row each would all get the same draw.
-            inputs = self.scaling.apply(x)
-            return stochastic.predict(
-                self.network, inputs, seed=seed << 32 | zlib.crc32(inputs.data)
-            )
-        return quantised.predict(self.network, self.scaling.apply(x))
+            seed = seed << 32 | zlib.crc32(inputs.data)
+            return stochastic.predict(self.network, inputs, seed=seed)
+        if isinstance(self.network, PlainNetwork):
+            return self.network.predict(inputs)
+        return quantised.predict(self.network, inputs)
 
     def description(self, seed: int) -> bytes:
         """The content of model.json."""
+        is_single = isinstance(self.network, PlainNetwork)
+        newer = {"edge_filters": self.edges and asdict(self.edges), "single": is_single}
         return json_bytes(
             {
-                "format_version": FORMAT_VERSION,
+                "format_version": 2 if any(newer.values()) else 1,
                 "method": self.method,
                 "classes": self.classes.names,
                 "positive": self.classes.positive,
@@ -65,6 +80,7 @@ class SavedModel(NamedTuple):
                 "label": self.label,
                 "input_scaling": self.scaling._asdict(),
                 "prior_seed": seed,
+                **(newer if any(newer.values()) else {}),
             }
         )
 
@@ -86,30 +102,36 @@ def load_model(folder: str) -> SavedModel:
     with refusing_damage(folder, "model"):
         with open(path, "rb") as file:
             stored = json.load(file)
-        if stored["format_version"] != FORMAT_VERSION:
+        if stored["format_version"] not in FORMAT_VERSIONS:
             raise FileError(
                 f"{path} has format version {stored['format_version']}; upgrade pacbound"
             )
         model = SavedModel(
-            _network(folder, stored["method"]),
+            _network(folder, stored["method"], stored.get("single", False)),
             Classes(list(map(str, stored["classes"])), stored["positive"]),
             Scaling(**stored["input_scaling"]),
             stored["features"],
             stored["label"],
+            EdgeFilters(**stored["edge_filters"]) if stored.get("edge_filters") else None,
         )
         if len(model.classes.names) != model.network.classes:
             raise ValueError("its classes do not match its network")
         with np.errstate(all="raise", under="ignore"):  # Finds tensors that do not fit together.
-            model.predict(folder, np.zeros((1, model.network.features)), seed=0)
+            model.predict(folder, np.zeros((1, model.inputs)), seed=0)
     return model
 
 
-def _network(folder: str, method: str) -> Network:
+def gaussian(folder: str, which: str) -> stochastic.GaussianNetwork:
+    """The saved "posterior" or "prior"."""
+    mean, std = (tensors(folder, GAUSSIAN_FILES[f"{which}_{part}"]) for part in ("mean", "std"))
+    return stochastic.GaussianNetwork(mean, std)
+
+
+def _network(folder: str, method: str, is_single: bool) -> Network:
     if method == "compression":
         with open(os.path.join(folder, CODE), "rb") as file:
             return codec.decode(file.read())
-    mean, std = (tensors(folder, GAUSSIAN_FILES[f"posterior_{part}"]) for part in ("mean", "std"))
-    return stochastic.GaussianNetwork(mean, std)
+    return PlainNetwork(tensors(folder, DRAWN)) if is_single else gaussian(folder, "posterior")
 
 
 def tensors(folder: str, name: str) -> Tensors:

@@ -30,14 +30,13 @@ MOST_PASSES = 2000
 
 
 @dataclass(frozen=True)
-class GaussianNetwork:
-    """Means and standard deviations, by name: weight0 (inputs x units), bias0, weight1, ...
+class Layers:
+    """Tensors by name: weight0 (inputs x units), bias0, weight1, and so on.
 
     Two classes have a single output, and class 1 is predicted where it is positive.
     """
 
     mean: Tensors
-    std: Tensors
 
     @property
     def layers(self) -> int:
@@ -50,6 +49,15 @@ class GaussianNetwork:
     @property
     def classes(self) -> int:
         return max(2, len(self.mean[f"bias{self.layers - 1}"]))
+
+    @property
+    def hidden(self) -> tuple[int, ...]:
+        return tuple(len(self.mean[f"bias{layer}"]) for layer in range(self.layers - 1))
+
+
+@dataclass(frozen=True)
+class GaussianNetwork(Layers):
+    std: Tensors
 
     def preactivation(self, layer: int, inputs: Floats, squares: Floats) -> tuple[Floats, Floats]:
         """The mean and standard deviation of each unit, given the inputs and their squares."""

@@ -17,6 +17,7 @@ class Stream(IntEnum):
     PREDICTION = 4
     SETTING_ASIDE = 5
     RANDOM_LABELS = 6
+    SINGLE_DRAW = 7
 
     def generator(self, seed: int) -> np.random.Generator:
         """The start of this stream for `seed`."""

@@ -10,7 +10,13 @@ import numpy as np
 
 from pacbound.errors import FileError, InputError, quoted
 from pacbound.models.networks.arrays import Floats, Integers
-from pacbound.models.networks.encoding import Classes, Scaling, fixed_scaling, learnt_scaling
+from pacbound.models.networks.encoding import (
+    UNSCALED,
+    Classes,
+    Scaling,
+    fixed_scaling,
+    learnt_scaling,
+)
 from pacbound.models.networks.streams import Stream
 from pacbound.readers.cells import Cells
 from pacbound.readers.datasets import Dataset, Split
@@ -25,7 +31,7 @@ class TrainingData(NamedTuple):
     #: The rows that are trained on and certified.
     x: Floats
     y: Integers
-    #: The rows that were set aside to make the scaling, and with --prior-fraction the prior.
+    #: The rows that were set aside to make the scaling or the prior.
     aside: tuple[Floats, Integers]
     image_shape: tuple[int, int] | None
     test_classes: Integers | None
@@ -43,7 +49,10 @@ def training_data(
     seed: int,
     pays_for_seed: bool,
     is_gate: bool,
+    prior_rows: int | None = None,
+    has_edges: bool = False,
 ) -> TrainingData:
+    """`prior_rows` is for a user's own network: it has seen so many, and takes them unscaled."""
     if dataset.train and dataset.test and dataset.train.x[0].size != dataset.test.x[0].size:
         raise FileError(f"{dataset.name}: training and test rows differ in length; mend that")
     x, labels = _first_rows(dataset, train_size)
@@ -60,11 +69,16 @@ def training_data(
             rng.integers(len(classes.names), size=len(test_labels)) if test_labels else None
         )
 
-    scaling, notices = (
-        fixed_scaling(x),
-        [*dataset.notices, *_order_notices(dataset, len(y), is_gate)],
-    )
+    notices = [*dataset.notices, *_order_notices(dataset, "--train-size", len(y), is_gate)]
+    scaling = fixed_scaling(x) or (UNSCALED if has_edges else None)  # The filters ignore scale.
     count = math.floor((prior_fraction or 0) * len(y))
+    if prior_rows is not None:
+        scaling, count = UNSCALED, prior_rows
+        if count > len(y) - 2:
+            raise InputError(
+                f"--prior-rows {count} leaves too few of the {len(y):,} rows to certify"
+            )
+        notices += _order_notices(dataset, "--prior-rows", count, is_gate)
     if prior_fraction and not 2 <= count <= len(y) - 2:
         raise InputError(f"--prior-fraction {prior_fraction} leaves one side too few rows; try 0.5")
     if not count and not scaling:
@@ -74,11 +88,14 @@ def training_data(
         )
     # At random, as files are often sorted by class. A code pays for no seed, so it gets none.
     paid_seed = seed if pays_for_seed else 0
-    is_aside = Stream.SETTING_ASIDE.generator(paid_seed).permutation(len(y)) < count
+    order = Stream.SETTING_ASIDE.generator(paid_seed).permutation(len(y))
+    is_aside = (order if prior_rows is None else np.arange(len(y))) < count
     scaling = scaling or learnt_scaling(x[is_aside])
     aside = scaling.apply(x[is_aside]) if count else np.empty((0, x[0].size)), y[is_aside]
     sides = [side for side in x.shape[1:] if side > 1]
     shape = (sides[0], sides[1]) if len(sides) == 2 else None
+    if has_edges and shape is None:
+        shape = _square(dataset.name, sides)
     certified = scaling.apply(x[~is_aside]), y[~is_aside]
     return TrainingData(dataset, classes, scaling, *certified, aside, shape, test_classes, notices)
 
@@ -95,10 +112,19 @@ def _first_rows(dataset: Dataset, size: int | None) -> tuple[Floats, Sequence[st
     return x[:size], labels[:size]
 
 
-def _order_notices(dataset: Dataset, size: int, is_gate: bool) -> list[str]:
+def _square(name: str, sides: Sequence[int]) -> tuple[int, int]:
+    if len(sides) != 1 or (side := math.isqrt(sides[0])) ** 2 != sides[0] or side < 4:
+        raise InputError(
+            f"--features edges needs grey images, or rows of a square image's pixels, but the "
+            f"examples of {name} have the shape {tuple(sides)}; drop it"
+        )
+    return side, side
+
+
+def _order_notices(dataset: Dataset, flag: str, size: int, is_gate: bool) -> list[str]:
     """The first rows of a sorted file are no sample of it."""
     labels = dataset.train.labels if dataset.train else None
-    if not labels or size == len(labels):
+    if not labels or size in (0, len(labels)):
         return []
     kept, everywhere = Counter(labels[:size]), Counter(labels)
     for label, total in everywhere.items():
@@ -110,6 +136,6 @@ def _order_notices(dataset: Dataset, size: int, is_gate: bool) -> list[str]:
                 f"{quoted(label)}, so they are no random sample; shuffle the file"
             )
             if is_gate:
-                raise InputError(f"--train-size {size}: {problem}")
+                raise InputError(f"{flag} {size}: {problem}")
             return [f"The bound may not hold: {problem}."]
     return []

@@ -37,13 +37,17 @@ def read_matrix(
     positions: Sequence[int],
     within: tuple[float, float] = (-LARGEST, LARGEST),
     label: int | None = None,
+    has_blanks: bool = False,
 ) -> tuple[Matrix, list[str]]:
-    """The numbers in some columns, and the classes in the column `label` if there is one."""
+    """The numbers in some columns, and the classes in the column `label` if there is one.
+
+    With `has_blanks`, a missing value is NaN.
+    """
     if table.array is not None and label is None:
         matrix = np.asarray(table.array[:, positions], np.float64)
-        if is_within(matrix, within).all():
+        if (is_within(matrix, within) | (has_blanks & np.isnan(matrix))).all():
             return matrix, []
-    reader = _Numbers(table, positions, within)
+    reader = _Numbers(table, positions, within, has_blanks)
     parts, labels, size = [], [], 0
     for block in table.row_blocks([*positions, *([] if label is None else [label])]):
         if label is not None:
@@ -56,6 +60,7 @@ def read_matrix(
     if not size:
         raise FileError(f"{table.name} has no rows below its header; give a file with data")
     reader.check_marks()
+    table.notices += [doubt.notice() for doubt in table.doubts]
     return np.concatenate(parts), labels
 
 
@@ -67,7 +72,10 @@ def is_within(values: NDArray[Any], within: tuple[float, float]) -> NDArray[np.b
 class _Numbers:
     """Converts blocks: in C while every cell is plain, else a distinct cell at a time."""
 
-    def __init__(self, table: Table, positions: Sequence[int], within: tuple[float, float]) -> None:
+    def __init__(
+        self, table: Table, positions: Sequence[int], within: tuple[float, float], has_blanks: bool
+    ) -> None:
+        self._has_blanks = has_blanks
         self._table, self._positions, self._within = table, positions, within
         self._cells = Cells(table.separator)
         self._sure_marks: set[str] = set()
@@ -83,7 +91,11 @@ class _Numbers:
         except ValueError:
             known = {cell: self._number(cell, block, cells) for cell in dict.fromkeys(cells)}
             values = np.fromiter(map(known.__getitem__, cells), np.float64, len(cells))
-        if not (good := is_within(values, self._within)).all():
+        good = is_within(values, self._within)
+        if self._has_blanks and not good.all():
+            blanks = set(filter(self._cells.is_missing, set(cells)))
+            good |= np.fromiter(map(blanks.__contains__, cells), bool, len(cells))
+        if not good.all():
             index = int(good.argmin())
             low, high = self._within
             problem = (
@@ -93,6 +105,8 @@ class _Numbers:
                 problem = (
                     "is not a finite number; mend the row, or leave the column out with --ignore"
                 )
+            if self._within == (0, 1) and not self._has_blanks and not cells[index].strip():
+                problem += "; if the model was trained on that row, see --out-of-bag"
             raise self._error(block, cells, index, problem)
         return values.reshape(shape)
 

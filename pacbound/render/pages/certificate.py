@@ -49,6 +49,8 @@ def certificate_page(record: Certificate) -> Page:
         _recompute(record.recompute) if record.recompute else None,
     ]
     found = marks(record)
+    # With a baseline's certificate, the observed disagreement is not on the scale of the bound.
+    is_one = not (record.slices or record.sweep or "baseline_certificate" in record.inputs)
     return Page(
         record.statement,
         [grid for grid in grids if grid],
@@ -57,7 +59,7 @@ def certificate_page(record: Certificate) -> Page:
         record.verdict,
         reason(record),
         record.advice,
-        list(found.values()) if {"observed", "bound"} <= found.keys() and not record.slices else (),
+        list(found.values()) if {"observed", "bound"} <= found.keys() and is_one else (),
     )
 
 
@@ -173,7 +175,8 @@ def _inputs(record: Certificate) -> list[tuple[str, str]]:
         is_plain = record.metric in ("error", "mean", "loss", "log-loss") and not record.groups
         if record.errors is not None and record.unit == "rate":
             share = f" ({observed.text})" if is_plain else ""
-            rows.append(("errors", f"{record.errors:,}{share}"))
+            counted = "disagreements" if "unlabelled" in record.inputs else "errors"
+            rows.append((counted, f"{record.errors:,}{share}"))
         if not (is_plain and record.errors is not None and record.unit == "rate"):
             rows.append(("observed mean" if is_plain else "observed", observed.text))
     if record.corrected_risk is not None:
@@ -197,6 +200,7 @@ def _source(source: FileRead) -> Grid:
         ),
         *(("SHA-256", digest) for digest in (source["sha256"] or "").split()),
     ]
+    rows = [row for row in rows if row[0] != "rows" or source["format"] != "certificate"]
     return Grid("File", [row for row in rows if row[1]])
 
 

@@ -162,8 +162,9 @@ def _batch(report: BatchReport) -> Page:
 @page_of.register
 def _divergence(record: Divergence) -> Page:
     rows = [(name, show_up(nats)) for name, nats in record.tensors.items()]
-    inputs = [("weights", f"{record.parameters:,}"), *input_rows(record.inputs, set())]
-    grids = [Grid("Inputs", inputs), Grid("Parts", rows, ("tensor", "nats"))]
+    size = "weights" if rows else "outcomes", f"{record.parameters:,}"
+    grids = [Grid("Inputs", [size, *input_rows(record.inputs, set())])]
+    grids += [Grid("Parts", rows, ("tensor", "nats"))] if rows else []
     return Page(record.statement, grids, record.notices, record.assumptions)
 
 

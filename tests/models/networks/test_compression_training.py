@@ -32,7 +32,9 @@ def test_defaults_learn_a_nonlinear_table():
 
 
 def test_images_can_use_the_edge_filters():
-    fit = train_compression(*stripes(300), classes=2, hidden=[], epochs=60, image_shape=(10, 10))
+    fit = train_compression(
+        *stripes(300), classes=2, hidden=[], epochs=60, filter_choices=[EdgeFilters(10, 10), None]
+    )
     assert decode(fit.code).edges == EdgeFilters(10, 10)
     assert best_bound(fit) < 0.35
 
@@ -69,7 +71,7 @@ def test_one_row_of_zeros_is_survived():
     assert decode(fit.code).features == 2
 
 
-@pytest.mark.parametrize("change", [{"image_shape": (3, 3)}, {"hidden": [2000, 2000]}])
+@pytest.mark.parametrize("change", [{"hidden": [0]}, {"hidden": [2000, 2000]}])
 def test_bad_settings_are_refused(change):
     with pytest.raises(InputError):
         train_compression(*blobs(30), classes=3, **change)

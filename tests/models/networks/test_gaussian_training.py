@@ -7,8 +7,7 @@ import pytest
 
 from pacbound import progress
 from pacbound.errors import InputError
-from pacbound.models.networks import prior
-from pacbound.models.networks.gaussian_training import train_gaussian
+from pacbound.models.networks import gaussian_training, prior
 from pacbound.models.networks.stochastic import count_errors, predict
 from tests.models.networks.examples import blobs, exclusive_or, random_labels
 
@@ -17,24 +16,33 @@ def same_tensors(first, second):
     return all(np.array_equal(first[name], second[name]) for name in first | second)
 
 
-def test_the_shares_of_all_priors_sum_to_at_most_one():
-    hiddens = [widths for depth in range(3) for widths in product(range(1, 7), repeat=depth)]
-    splits = [(0, None), *product(range(1, 7), [None, *range(1, 7)])]
-    total = sum(
-        Fraction(prior.RECIPE_ALLOWANCE, prior.prior_count(hidden, seed, *split))
-        for hidden, seed, split in product(hiddens, range(9), splits)
+def train_gaussian(x, y, classes, delta=0.05, prior_examples=None, **settings):
+    rows = 0 if prior_examples is None else len(prior_examples[1])
+    settings = prior.Settings(prior_samples=rows, **settings)
+    return gaussian_training.train_gaussian(
+        x, y, classes=classes, settings=settings, delta=delta, prior_examples=prior_examples
     )
-    # These few settings already take most of the whole, so a share twice too large would show.
-    assert 0.5 < total <= 1
+
+
+def test_the_shares_of_all_priors_sum_to_at_most_one():
+    hiddens = [None, *(one for depth in range(3) for one in product(range(1, 5), repeat=depth))]
+    learnt = [(rows, False) for rows in range(1, 9)] + [(50, True)]
+    splits = [(0, False, None), *((*one, epochs) for one in learnt for epochs in (None, 1, 2, 3))]
+    total = sum(
+        Fraction(5, prior.prior_count(prior.Settings(hidden, seed, False, *split)))
+        for hidden, seed, split in product(hiddens, range(5), splits)
+    )
+    # Five kinds of input share each. These few settings take nearly the whole.
+    assert 0.85 < total <= 1
 
 
 def test_the_prior_is_the_initialisation_with_a_variance_from_the_grid():
     fit = train_gaussian(*blobs(200), classes=3, hidden=[6, 5], seed=3, epochs=50)
     assert same_tensors(fit.prior.mean, prior.initial_weights((4, 6, 5, 3), seed=3))
-    assert fit.priors == prior.prior_count([6, 5], seed=3)
+    assert fit.priors == math.ceil(5 * (10 * 12 * 42 * 30) * (10 * 12) * 2)
     assert fit.prior_index >= 1
     for std in fit.prior.std.values():
-        np.testing.assert_allclose(std**2, 0.1 * math.exp(-fit.prior_index / 100), rtol=1e-14)
+        np.testing.assert_allclose(std**2, 0.1 * math.exp(0.49 - fit.prior_index / 2), rtol=1e-14)
 
 
 def test_the_history_ends_at_the_returned_posterior():
@@ -87,7 +95,7 @@ def test_a_learnt_centre_depends_on_its_own_rows_only():
     fit = train_gaussian(*blobs(200), **settings)
     other = train_gaussian(*blobs(700, classes=2, seed=1), delta=0.01, **settings)
     assert same_tensors(fit.prior.mean, other.prior.mean)
-    assert fit.priors == prior.prior_count([8], 0, prior_samples=150, epochs=100)
+    assert fit.priors == prior.prior_count(prior.Settings([8], prior_samples=150, epochs=100))
     assert count_errors(fit.prior, *blobs(100, seed=2), seed=0).risk < 0.1
 
 

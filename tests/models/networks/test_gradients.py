@@ -37,12 +37,13 @@ def batch(widths, samples):
 def test_gaussian_objective(widths, samples, power):
     x, y = batch(widths, samples)
     rng, price = np.random.default_rng(1), 0.01
-    posterior = Posterior(gaussian_network(widths).mean, 0.6)
+    centre = gaussian_network(widths).mean
+    posterior = Posterior(centre, 0.6, {name: rng.uniform(0.5, 1.5) for name in centre})
     for tensor in [*posterior.shift.values(), *posterior.spread.values()]:
         tensor += rng.normal(0, 0.2, tensor.shape)
 
     def estimate():
-        network = posterior.network(posterior.prior_std)
+        network = posterior.network()
         return risk_gradient(network, x, y, np.random.default_rng(2), power)
 
     def loss():  # The mean of a power is the power of the mean at power 1, or for one row.

@@ -1,0 +1,57 @@
+"""Puts a bound's numbers into its formula, and shares the bound out among its terms."""
+
+import math
+import re
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from pacbound.claims.formulas import FORMULAS, KL_INVERSE, LETTERS
+from pacbound.results.lessons import Explanation, Term
+
+
+class Facts(NamedTuple):
+    """All that went into one bound."""
+
+    formula: str
+    bound: float
+    observed: float
+    #: The value of each letter of the formula, but for L and C.
+    letters: Mapping[str, float]
+    #: The parts of L, in nats, by what each pays for.
+    charges: Mapping[str, float]
+    constant: float | None = None
+
+
+def explanation(facts: Facts) -> Explanation:
+    formula = FORMULAS[facts.formula]
+    constant = facts.constant or 2 * math.sqrt(facts.letters["n"])
+    values = {**facts.letters, "L": math.fsum(facts.charges.values()), "C": constant}
+    used = list(dict.fromkeys(re.findall(r"\{(\w+)\}", formula.text)))
+    meanings = [f"{letter} is {LETTERS[letter]}" for letter in used]
+    meanings += [KL_INVERSE] if "klinv" in formula.text else []
+    costs = {name: values[name] for name in ("KL", "D", "psi") if name in used}
+    costs |= {"ln(C)": math.log(constant)} if formula.has_constant else {}
+    return Explanation(
+        formula=formula.text.format_map({letter: letter for letter in used}),
+        with_numbers=formula.text.format_map({letter: _number(values[letter]) for letter in used}),
+        where="; ".join(meanings) + ".",
+        terms=_terms(facts, {**costs, **facts.charges}),
+        source=formula.source,
+        remedy=None,
+    )
+
+
+def _terms(facts: Facts, costs: Mapping[str, float]) -> list[Term]:
+    """The costs enter the bound as one sum, so its gap is shared in proportion to their nats."""
+    corrected = facts.letters.get("r", facts.observed)
+    gap, total = facts.bound - corrected, math.fsum(costs.values())
+    parts: list[tuple[str, float | None, float]] = [("observed", None, facts.observed)]
+    if corrected != facts.observed:
+        parts.append(("estimating it by sampling", None, corrected - facts.observed))
+    parts += [(name, nats, gap * nats / total) for name, nats in costs.items() if nats]
+    whole = math.fsum(abs(part) for *_, part in parts) or 1.0
+    return [Term(name=name, nats=n, part=part, share=abs(part) / whole) for name, n, part in parts]
+
+
+def _number(value: float) -> str:
+    return str(int(value)) if value == int(value) and abs(value) < 1e15 else f"{value:.6g}"

@@ -1,0 +1,48 @@
+"""The tables of --explain and --sweep."""
+
+from pacbound.numerics.rounding import show
+from pacbound.render.page import Grid
+from pacbound.results.certificate import Certificate
+from pacbound.results.lessons import Explanation, Sweep
+from pacbound.results.plan import Plan
+
+
+def lesson_grids(record: Certificate | Plan) -> list[Grid]:
+    percent = isinstance(record, Plan) or record.unit == "rate"
+    grids = _explained(record.explanation, percent) if record.explanation else []
+    return [*grids, _swept(record, record.sweep)] if record.sweep else grids
+
+
+def _explained(explanation: Explanation, percent: bool) -> list[Grid]:
+    rows = [
+        ("bound", explanation["formula"]),
+        ("here", explanation["with_numbers"]),
+        ("where", explanation["where"]),
+        ("source", explanation["source"]),
+        ("remedy", explanation["remedy"] or ""),
+    ]
+    terms = [
+        (
+            term["name"],
+            "" if term["nats"] is None else show(term["nats"]),
+            show(term["part"], percent),
+            f"{term['share']:.0%}",
+        )
+        for term in explanation["terms"]
+    ]
+    header = "term", "nats", "part of the bound", "share"
+    return [Grid("The formula", [row for row in rows if row[1]]), Grid("Its terms", terms, header)]
+
+
+def _swept(record: Certificate | Plan, sweep: Sweep) -> Grid:
+    def cell(answer: float | None) -> str:
+        if answer is None:
+            return ""
+        return record.units.show_bound(answer) if isinstance(record, Certificate) else f"{answer:,}"
+
+    rows = [
+        [show(value, digits=12), *map(cell, answers)]
+        for value, *answers in zip(sweep["values"], *sweep["curves"].values(), strict=True)
+    ]
+    what = "The bound" if isinstance(record, Certificate) else "The examples needed"
+    return Grid(f"{what} as {sweep['option']} varies", rows, [sweep["option"], *sweep["curves"]])
