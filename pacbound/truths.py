@@ -1,6 +1,13 @@
 """Tells a column of booleans, without importing numpy or pandas."""
 
+import re
 from collections.abc import Sequence
+
+
+def means_right(values: object) -> bool:
+    """Whether these are booleans in which True is a right answer, unless their name denies it."""
+    name = str(getattr(values, "name", "")).casefold()
+    return holds_truths(values) and not re.search("err|wrong|fail|miss|loss|incorrect|bad", name)
 
 
 def is_truth(value: object) -> bool:

@@ -55,7 +55,7 @@ class Ledger(NamedTuple):
         return uses
 
     def record(self, fingerprint: str | None, outcome: str, notes: Mapping[str, str]) -> int:
-        """The number of this use, which is that of an earlier one with its fingerprint."""
+        """Returns the number of this use."""
         lock = FileLock(f"{os.path.realpath(self.path)}.lock", timeout=_SECONDS_TO_WAIT)
         with saving.writing(self.path):
             try:
@@ -64,16 +64,21 @@ class Ledger(NamedTuple):
                 raise self._error("is locked by another job; wait for it, and run again") from None
         try:
             uses = self.uses()
-            for number, use in enumerate(uses, 1):
-                if fingerprint and use.fingerprint == fingerprint:
-                    return number
-            if len(uses) >= self.terms.runs:
-                raise self.used_up()
-            now = datetime.now(UTC).isoformat(timespec="seconds")
-            self._write([*uses, Use(now, fingerprint, outcome, notes)])
-            return len(uses) + 1
+            if (number := self.number_of(fingerprint, uses)) > len(uses):
+                now = datetime.now(UTC).isoformat(timespec="seconds")
+                self._write([*uses, Use(now, fingerprint, outcome, notes)])
+            return number
         finally:
             lock.release()
+
+    def number_of(self, fingerprint: str | None, uses: list[Use]) -> int:
+        """That of an earlier use with this fingerprint, or else the next, if one is left."""
+        for number, use in enumerate(uses, 1):
+            if fingerprint and use.fingerprint == fingerprint:
+                return number
+        if len(uses) >= self.terms.runs:
+            raise self.used_up()
+        return len(uses) + 1
 
     def used_up(self) -> FileError:
         return self._error(

@@ -211,6 +211,10 @@ class Compare(
             )
         if all(isinstance(side, str) and side == "-" for side in (self.file, self.baseline)):
             raise InputError("standard input can be read once only; name a file for one of the two")
+        if self.id is None and not self.unpaired:
+            from pacbound.examples.alignment import check_same_order
+
+            check_same_order([self.file, self.baseline])
         return [self.examples(side, (), reading) for side in (self.file, self.baseline)]
 
     def _prove_paired(self, claim: Claim, metric: Metric[Evidence]) -> Certificate:

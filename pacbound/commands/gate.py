@@ -89,13 +89,14 @@ class Gate(Reports, Picture, Command[GateReport]):
     def _report(self, checks: Sequence[Check], delta: float, adaptive: bool) -> GateReport:
         path, settings, entries = self._configuration
         records: list[Certificate] = []
-        for (name, _, is_advisory), check in zip(entries, checks, strict=True):
+        for (name, _, is_advisory, notices), check in zip(entries, checks, strict=True):
             try:
                 record = check.annotated(check.run())
             except PacboundError as error:
                 error.depends_on_rows |= bool(records)  # It shows that the earlier checks ran.
                 # Which check met a fault would tell more than the one bit that --adaptive allows.
                 raise error.within(path if adaptive else f"{path}, check {quoted(name)}") from None
+            record = replace(record, notices=[*notices, *record.notices])
             records.append(replace(record, name=name, advisory=is_advisory or None))
         verdict, statement = conclusion(records, delta)
         if adaptive:

@@ -19,7 +19,7 @@ from pacbound.saving import is_stream, save_new
 
 # The limits that may be offered, as shares of the range.
 _ROUND = [step * 10.0**power for power in range(-4, -1) for step in (1, 2, 3, 5)]
-_ROUND += [step / 20 for step in range(2, 20)]
+_ROUND += [step / 20 for step in range(2, 20)] + [0.98, 0.99, 0.999]
 _JOB = "The CI job installs requirements.txt: list pacbound there, and add the step that evaluates."
 
 
@@ -46,7 +46,11 @@ class Init(Columns, Command[Setup]):
     gitlab: Switch = switch("Also write a GitLab CI job.")
 
     def run(self) -> Setup:
-        if self.file is None or self.file == "-" or is_stream(self.file):
+        if (
+            self.file is None
+            or self.file == "-"
+            or (is_stream(self.file) and not os.path.isdir(self.file))
+        ):
             raise InputError("init needs a file that stays; run `pacbound init RESULTS.csv`")
         if IN_MEMORY in self.inputs().values():
             raise InputError("a configuration cannot hold an array; name a column instead")

@@ -115,6 +115,9 @@ class Rank(Confidence, SeveralModels, Reuse, Picture, Command[Ranking]):
         if self.file is not None and self.files:
             raise InputError("both file and files are given; list them all in files")
         if isinstance(self.file, Mapping):
+            from pacbound.examples.alignment import check_same_order
+
+            check_same_order(() if self.id else self.file.values())
             return {str(name): path_or_data(data) for name, data in self.file.items()}
         listed = self.file if isinstance(self.file, list | tuple) else [self.file]
         paths = [*self.files, *(os.fspath(x) for x in listed if isinstance(x, str | os.PathLike))]

@@ -32,6 +32,7 @@ class Threshold(RowOptions, Reuse, Check, Picture):
     4.0
     """
 
+    limits_combine = True
     question = Question.TEST_SET
     usage = (
         "(echo label,score; echo 0,0; seq -f 1,%g 40) |\n"

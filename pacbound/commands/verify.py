@@ -1,4 +1,5 @@
 import os
+from typing import TYPE_CHECKING
 
 from pacbound.commands.shared import Check, Command, Question, function, registry
 from pacbound.errors import FileError, InputError, quoted
@@ -6,6 +7,9 @@ from pacbound.options.option import Data, File, Switch, argument, flag, switch
 from pacbound.options.parsers import path, path_or_data
 from pacbound.results.audit import Finding, Outcome, Verification
 from pacbound.results.record import Verdict
+
+if TYPE_CHECKING:
+    from pacbound.commands.audit.sources import Finder
 
 _VERDICTS: dict[Outcome, Verdict] = {
     "confirmed": "pass",
@@ -39,11 +43,17 @@ class Verify(Command[Verification]):
         self.at_most_one(Verify.data, Verify.no_sources)
         if isinstance(self.data, str) and not os.path.exists(self.data):
             raise self.refusal(Verify.data, "there is no such file or folder; check the path")
-        name, findings = "standard input" if self.file == "-" else self.file, self._findings()
+        findings, finder = self._findings()
+        name = "standard input" if self.file == "-" else self.file
         differing = [one for one in findings if one["outcome"] == "differs"]
         absent = [one["detail"] for one in findings if one["detail"].startswith(NOT_AT_HAND)]
         outcome: Outcome = "confirmed"
         statement = f"Confirmed: {name} is what its inputs give."
+        for one in (one for one in findings if one["outcome"] == "unchecked" and not absent):
+            statement += f" But its {one['what']} cannot be checked: {one['detail']}."
+        if self.data is not None and not (finder.has_used_data or differing or absent):
+            reason = "it stands for none of the sources; give a folder with their names in it"
+            raise InputError(f"--data: {reason}")
         if differing:
             where = ", ".join(filter(None, (differing[0]["part"], differing[0]["what"])))
             outcome, statement = "differs", f"{name} differs, in {where}: {differing[0]['detail']}."
@@ -70,11 +80,15 @@ class Verify(Command[Verification]):
             outcome=outcome,
             statement=statement,
             findings=findings,
-            notices=(),
+            notices=[
+                f"{old} was read from {new}."
+                for old, new in finder.found.items()
+                if os.path.normpath(old) != new
+            ],
             inputs=self.inputs(),
         )
 
-    def _findings(self) -> list[Finding]:
+    def _findings(self) -> "tuple[list[Finding], Finder]":
         from pacbound.commands.audit.certificates import check_certificate, check_report
         from pacbound.commands.audit.sources import Finder
         from pacbound.readers.records import read_stored
@@ -91,9 +105,10 @@ class Verify(Command[Verification]):
             from pacbound.commands.audit.models import check_model
 
             # A model's folder usually lies beside its data.
-            return check_model(
-                folder, finder._replace(beside=[folder, os.path.join(folder, os.pardir)])
+            finder = Finder(
+                [folder, os.path.join(folder, os.pardir)], self.data, not self.no_sources
             )
+            return check_model(folder, finder), finder
         command: type | None = registry.find(stored["command"])
         if "error" in stored:
             raise FileError(f"{file} reports an error, not a result; mend that, and run it again")
@@ -103,9 +118,8 @@ class Verify(Command[Verification]):
                 "a gate's report or a saved model"
             )
         try:
-            return (check_report if stored["command"] == "gate" else check_certificate)(
-                stored, finder
-            )
+            check = check_report if stored["command"] == "gate" else check_certificate
+            return check(stored, finder), finder
         except FileError as error:
             raise error.within(file) from None
 

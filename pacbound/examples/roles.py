@@ -86,7 +86,7 @@ def _inferred(table: Table, named: dict[Role, int], needs_pair: bool) -> dict[Ro
             return {"score": 0}
         if not needs_pair:
             fix = "add --score 'value' or --loss 'value', or give True for each right answer"
-            raise column_error(table, f"holds numbers, which may be scores or losses; {fix}")
+            raise column_error(table, f"may hold scores or losses; {fix}")
     taken = {named[role] for role in half_named}
     found = {
         role: [i for i in positions_named(table, names) if i not in taken]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
 
 from pacbound.errors import FileError, quoted
 from pacbound.readers.table import Table
@@ -18,6 +19,7 @@ def folded(name: str) -> str:
     return name.strip().casefold()
 
 
+@lru_cache(4096)
 def squeezed(name: str) -> str:
     """A name without case or word breaks: "Y True" gives "ytrue". "size>" must not give "size"."""
     return re.sub(r"[\s_.:-]", "", name.casefold())

@@ -36,6 +36,7 @@ class _Figures(msgspec.Struct, kw_only=True):
     statement: str
     inputs: dict[str, object]
     unit: Unit
+    assumptions: list[str]
     name: str | None = None
     advisory: bool | None = None
     range: tuple[float, float] | None = None

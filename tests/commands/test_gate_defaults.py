@@ -75,6 +75,15 @@ def test_what_cannot_be_honoured_is_refused(default, check, words, write):
     )
 
 
+def test_a_default_that_would_add_to_a_check_is_not_dropped_in_silence(write):
+    defaults = DEFAULTS.replace('max-risk = "5%"', "min-precision = 0.5\nwhere = 'ms>9'")
+    ran = gate(
+        write, defaults, "command = 'threshold'\nprediction = 'p'\nmin-recall = 0.5\nwhere = 'ms>5'"
+    )
+    assert ran.json["checks"][0]["inputs"].keys() >= {"min_precision", "min_recall"}
+    assert "replaces the default" in ran.json["notices"][0]
+
+
 def test_an_advisory_check_is_shown_and_paid_for_but_has_no_say(write):
     advisory = "name = 'tight'\nadvisory = true\nerrors = 500\nsamples = 999"
     defaults = DEFAULTS.replace('positive = "spam"', "")

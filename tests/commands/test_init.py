@@ -44,6 +44,11 @@ def test_any_model_gets_a_gate_that_reaches_a_verdict(rows, write):
     assert cli("gate").code in (0, 1, 3)
 
 
+def test_a_folder_of_results_and_a_poor_model(write):
+    write("runs/a.csv", "correct\n" + "0\n" * 970 + "1\n" * 30)
+    assert [cli(line).code for line in ("init runs", "gate")] == [0, 0]
+
+
 def test_repeats_of_a_question_become_one_example(write):
     cli("init", write("r.csv", "task_id,correct\n" + "".join(f"{n // 8},1\n" for n in range(800))))
     assert tomllib.loads(Path("pacbound.toml").read_text())["defaults"]["cluster"] == "task_id"

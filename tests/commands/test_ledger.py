@@ -42,6 +42,14 @@ def test_another_claim_or_other_data_in_memory_is_another_use(write):
     assert len(uses()) == 3
 
 
+def test_a_use_is_known_by_which_file_has_which_role(write):
+    good, bad = write("good.csv", results(0) + "1\n"), write("bad.csv", results(1))
+    terms = {"runs": 9, "ledger": "uses.json"}
+    pacbound.compare(file=bad, baseline=good, **terms)
+    assert "use 1 " in pacbound.compare(baseline=good, file=bad, **terms).notices[-1]
+    assert "use 2 " in pacbound.compare(baseline=bad, file=good, **terms).notices[-1]
+
+
 def test_a_refusal_is_a_use_only_after_rows_were_read(write):
     assert_refused(cli(f"validate nowhere.csv {LEDGER}"), "nowhere.csv")
     assert_refused(cli(f"validate {write('r.csv', results(0))} --score x {LEDGER}"), "no column")
@@ -133,6 +141,15 @@ def test_a_gate_is_one_use_and_its_ledger_lies_beside_it(top, write):
     write("ci/gate.toml", f"{top}\nruns = 2\n" + CHECK.format(0.1) + CHECK.format(0.2))
     codes = [cli("gate ci/gate.toml").code for n in (0, 0, 1, 2) if write("ci/r.csv", results(n))]
     assert (codes, uses("ci/uses.json")) == ([0, 0, 0, 2], ["pass", "pass"])
+
+
+def test_a_full_ledger_spends_no_use_of_another(write):
+    cli("validate -k 0 -n 9 --runs 1 --ledger full.json")
+    write("r.csv", results(0))
+    checks = (f'{CHECK.format(0.1)}ledger = "{name}.json"\n' for name in ("new", "full"))
+    write("pacbound.toml", "[defaults]\nruns = 1\n" + "".join(checks))
+    assert_refused(cli("gate"), "full.json")
+    assert not os.path.exists("new.json")
 
 
 def test_a_refused_use_leaves_no_answer_in_a_report(write):

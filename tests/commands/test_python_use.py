@@ -81,6 +81,44 @@ def test_a_mask_filters_and_an_array_slices(rows, form, write):
             pacbound.validate(**rows, where=form(np.ones(size, bool)))
 
 
+class Index(list):
+    def equals(self, other):
+        return self == other
+
+
+class Series:
+    """As much of a pandas Series as matters here."""
+
+    def __init__(self, values, index=range(200), name=None):
+        self.values, self.index, self.name = values, Index(index), name
+        self.dtype = values.dtype
+
+    def __array__(self, dtype=None, copy=None):
+        return self.values
+
+    def __iter__(self):
+        return iter(self.values)
+
+
+def test_series_in_different_orders_are_not_matched_by_position_in_silence():
+    ordered, turned = Series(RIGHT), Series(HALF, index=range(199, -1, -1))
+    for call in (
+        lambda other: pacbound.validate(ordered, where=other),
+        lambda other: pacbound.validate({"correct": ordered, "g": other}, by="g"),
+        lambda other: pacbound.validate(label=ordered, prediction=other),
+        lambda other: pacbound.compare(ordered, other),
+        lambda other: pacbound.rank({"a": ordered, "b": other}),
+    ):
+        with pytest.raises(pacbound.InputError, match="reindex"):
+            call(turned)
+        assert call(Series(HALF, index=range(500, 700))).samples
+
+
+def test_a_series_named_for_errors_is_not_read_as_right_answers():
+    with pytest.raises(pacbound.FileError, match="scores or losses"):
+        pacbound.validate(Series(RIGHT, name="is_error"))
+
+
 def test_numbers_are_no_mask_and_n_is_told_about_samples():
     with pytest.raises(pacbound.InputError, match="True and False"):
         pacbound.validate(RIGHT, where=np.flatnonzero(HALF))

@@ -110,6 +110,30 @@ def test_no_single_figure_can_be_changed_unseen(results):
         assert verify(changed(stored, path, new)).code == 1, path
 
 
+def test_the_arithmetic_alone_finds_every_figure_that_the_counts_decide(results):
+    stored = cli(f"validate {results} --runs 2 --max-risk 9% --json").json
+    edited = [
+        changed(stored, path, value + 1 if type(value) is int else value * 1.01)
+        for path, value in leaves(stored)
+        if type(value) in (int, float) and path[0] not in ("schema_version", "sources")
+    ]
+    edited += [stored | one for one in ({"vacuous": True}, {"method": "kl"}, {"samples": 0})]
+    edited += [stored | {"statement": stored["statement"].replace("most", "least")}]
+    found = cli(
+        f"threshold {FOLDER / 'fraud.csv'} --prediction probability --min-recall 80% --json"
+    ).json
+    assert verify(found, "--no-sources").code == 0
+    edited += [changed(found, ("inputs", "min_recall"), 0.99)]
+    assert {verify(one, "--no-sources").code for one in edited} == {1}
+
+
+def test_two_sources_of_one_name_and_data_that_stands_for_neither(write):
+    paths = write("new/r.csv", "correct\n1\n1\n"), write("old/r.csv", "correct\n1\n0\n")
+    write("new/c.json", cli("compare --json", *paths).out)
+    assert cli("verify new/c.json").code == 0
+    assert_refused(cli("verify new/c.json --data", write("other.csv", "x")), "none of the sources")
+
+
 def test_a_field_of_the_wrong_kind_gives_a_message_and_never_a_fault(results):
     stored = cli(f"validate {results} --max-risk 9% --json").json
     for field in stored:
@@ -153,6 +177,8 @@ def test_data_in_memory_and_a_pipe_that_was_read_in_part(write):
         assert (
             pacbound.verify("stored.json", data={**table, "label": [0, 1] * 50}).verdict == "fail"
         )
+    verify(pacbound.validate(correct=table["label"]).to_dict())
+    assert pacbound.verify("stored.json", data=table["label"]).outcome == "confirmed"
     reader, writer = os.pipe()
     os.write(writer, rows := b"correct\n" + b"1\n" * 99)
     stored = pacbound.validate(f"/dev/fd/{reader}", stop_early=True, max_risk=0.1).to_dict()
@@ -185,6 +211,8 @@ def test_a_gates_report_cannot_lose_a_check_or_change_its_verdict(results, write
     assert (stored["verdict"], verify(stored).code) == ("inconclusive", 0)
     passing = {"verdict": "pass", "statement": "With 95% confidence every check's limit is met."}
     assert verify(stored | passing).code == 1
+    assert verify(stored | {"statement": "Passed: 1 of 2 checks."}).code == 1
+    assert verify(stored | {"assumptions": []}).code == 1
     assert verify(stored | passing | {"checks": stored["checks"][:1]}).code == 1
     assert verify(changed(stored, ("checks", 1, "advisory"), True) | passing).code == 1
 

@@ -2,7 +2,7 @@
 
 import hashlib
 import math
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping
 
 from pacbound.claims.gates import conclusion
 from pacbound.commands.audit.arithmetic import statement_problems, verdict_finding, without_rows
@@ -10,7 +10,6 @@ from pacbound.commands.audit.findings import (
     NOT_AT_HAND,
     compared,
     difference,
-    figures_in,
     finding,
     is_close,
     unchecked,
@@ -42,20 +41,24 @@ def check_report(stored: Stored, finder: Finder) -> list[Finding]:
             shares = record.command in ("validate", "compare", "finite")
             inputs = {**record.inputs, **({"lower_split": len(records)} if shares else {})}
             check = {**check, "inputs": inputs}
-        findings += check_certificate(check, finder, record.name or "", len(names) == 1)
+        findings += check_certificate(check, finder, record.name or "", names)
     deltas = [record.delta for record in records]
     delta = math.fsum(deltas) if report.simultaneous else _unshared(records)
     verdict, statement = conclusion(records, report.delta)
     problems = [] if is_close(report.delta, delta) else [difference("delta", report.delta, delta)]
     if report.verdict != verdict:
         problems.append(difference("verdict", report.verdict, verdict))
-    if figures_in(report.statement) != figures_in(statement):
+    if report.statement != statement:
         problems.append(difference("statement", report.statement, statement))
+    if stored.get("assumptions") != list(
+        {text: None for one in records for text in one.assumptions}
+    ):
+        problems.append("the assumptions are not those of the checks")
     return [*findings, finding("", "overall verdict", problems, f"the gate said {verdict}")]
 
 
 def check_certificate(
-    stored: Stored, finder: Finder, part: str = "", has_one_source: bool | None = None
+    stored: Stored, finder: Finder, part: str = "", names: Collection[str] = ()
 ) -> list[Finding]:
     record = certificate_of(stored)
     if record.inputs.get("adaptive"):
@@ -67,8 +70,7 @@ def check_certificate(
         return [absent, *check_arithmetic(stored, part)]
     try:
         call = _call(record)
-        is_one = len(set(_named_files(record))) == 1 if has_one_source is None else has_one_source
-        places, absent_names = _places(call, finder, is_one)
+        places, absent_names = _places(call, finder, names or set(_named_files(record)))
         if not absent_names:
             return _recounted(stored, call.extended(places), part)
         absent = unchecked(part, "sources", NOT_AT_HAND + ", ".join(absent_names))
@@ -76,14 +78,10 @@ def check_certificate(
             by_length = call.extended({"model_file": None, "bits": record.bits})
             return [absent, *_recounted(stored, by_length, part)]
         if "baseline_certificate" in record.inputs:
-            problems = statement_problems(record)
-            return [
-                absent,
-                finding(part, "bound", problems)
-                if problems
-                else unchecked(part, "bound", "it takes the baseline's certificate"),
-                verdict_finding(part, record),
-            ]
+            bound = unchecked(part, "bound", "it takes the baseline's certificate")
+            if problems := statement_problems(record):
+                bound = finding(part, "bound", problems)
+            return [absent, bound, verdict_finding(part, record)]
         return [absent, *without_rows(part, record, call)]
     except (InputError, FileError) as error:
         return [finding(part, "recount", [f"the same call is now refused: {error}"])]
@@ -110,19 +108,30 @@ def _named_files(record: Certificate) -> list[str]:
     return list(map(str, files)) or [IN_MEMORY] * (IN_MEMORY in record.inputs.values())
 
 
-def _places(call: Check, finder: Finder, is_one: bool) -> tuple[dict[str, object], list[str]]:
+def _places(
+    call: Check, finder: Finder, all_names: Collection[str]
+) -> tuple[dict[str, object], list[str]]:
     """The options that lead to the sources as they lie now, and the names that were not found."""
     places: dict[str, object] = {}
     absent = []
     for flag, value in call.given().items():
         if flag.is_path and (isinstance(value, str) or flag.repeatable):
             names = list(map(str, value)) if isinstance(value, tuple) else [str(value)]
-            found = [finder.find(name, is_one) for name in names]
+            found = [finder.find(name, all_names) for name in names]
             absent += [name for name, place in zip(names, found, strict=True) if place is None]
             places[flag.name] = found if flag.repeatable else found[0]
         elif value == IN_MEMORY or (flag.name, value) == ("where", ("mask=true",)):
             # Arrays that were given one by one are looked for as the columns of --data.
-            table = None if "file" in call.inputs() else finder.find(IN_MEMORY, is_one)
+            if "file" in call.inputs():
+                absent.append(f"the array that was given as {flag.name}, which --data cannot give")
+                continue
+            table = finder.find(IN_MEMORY, all_names)
+            if (
+                table is not None
+                and not isinstance(table, str | Mapping)
+                and not hasattr(table, "columns")
+            ):
+                table = {flag.name: table}
             places |= {"file": table} | ({} if flag.name == "where" else {flag.name: flag.name})
             absent += [IN_MEMORY] if table is None else []
     names = ["standard input" if name == "-" else name for name in dict.fromkeys(absent)]

@@ -26,6 +26,7 @@ from pacbound.models.networks.arrays import layer_widths
 from pacbound.models.networks.edges import filtered
 from pacbound.models.networks.saved_model import SavedModel
 from pacbound.models.networks.training_data import TrainingData
+from pacbound.options.groups import Confidence
 from pacbound.readers.files.source import refusing_damage
 from pacbound.readers.records import Stored, certificate_of, read_stored
 from pacbound.results.audit import Finding
@@ -53,7 +54,7 @@ def check_model(folder: str, finder: Finder) -> list[Finding]:
         findings.append(finding("", "weights", problems))
         if call.prior_fraction or call.prior_weights is not None:
             findings.append(unchecked("", "prior", "nothing shows which rows its centre has seen"))
-        if (place := finder.find(name, is_only_one=True)) is None:
+        if (place := finder.find(name, [name])) is None:
             return [unchecked("", "sources", NOT_AT_HAND + name), *findings]
         return [*_recounted(model, record, call.prepared(place), call.seed), *findings]
     except (InputError, FileError) as error:
@@ -73,6 +74,9 @@ def check_arithmetic(stored: Stored, part: str) -> list[Finding]:
         return [finding(part, "bound", [f"the same call is now refused: {error}"])]
     found = compared(stored, fresh, (*_OF_TRAINING, *_OF_THE_MODEL))
     problems = found["recount"] + found["bound"] + statement_problems(record)
+    confidence = Confidence.parsed({"confidence": record.inputs.get("confidence")})
+    if confidence.given() and not is_close(float(confidence.total_delta()), record.delta):
+        problems.append("the confidence among the inputs is not 1 - delta")
     if not problems and not _numbers(str(record.recompute)) <= _numbers(str(inputs)):
         problems.append("recompute has a figure that the inputs lack")
     verdict = record.verdict or "there was no limit"
@@ -123,6 +127,8 @@ def _prior_problems(folder: str, record: Certificate, call: Train, is_recent: bo
         problems.append("the prior's scale is not the one that prior_index pays for")
     if record.inputs["priors"] != f"2^{bits}":
         problems.append(difference("priors", record.inputs["priors"], f"2^{bits}"))
+    if settings.hidden is not None and tuple(settings.hidden) != stored.hidden:
+        problems.append(difference("hidden", settings.hidden, stored.hidden))
     if not (is_own or settings.prior_samples):
         widths = layer_widths(stored.features, stored.hidden, stored.classes)
         seeded = prior.initial_weights(widths, call.seed)
@@ -148,6 +154,10 @@ def _recounted(
     elif record.sources[0]["sha256"] != data.dataset.sha256:
         source = finding(
             "", "sources", [f"{data.dataset.name} has changed: its SHA-256 is another"]
+        )
+    elif (rows := record.sources[0]["rows_read"]) != data.dataset.source()["rows_read"]:
+        source = finding(
+            "", "sources", [difference("rows_read", rows, data.dataset.source()["rows_read"])]
         )
     return [source, finding("", "recount", _count_problems(model, record, data, seed))]
 

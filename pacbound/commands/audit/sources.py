@@ -1,9 +1,8 @@
 """Finds the files that a stored result names. They may have been moved since."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import PurePosixPath
-from typing import NamedTuple
 
 from pacbound.errors import PacboundError
 from pacbound.options.call import IN_MEMORY
@@ -11,32 +10,51 @@ from pacbound.readers.paths import expand
 from pacbound.saving import is_stream
 
 
-class Finder(NamedTuple):
-    #: The folders in which the stored result lies.
-    beside: Sequence[str]
-    #: What --data gave: a file, a folder, or data in memory.
-    data: Iterable[object] | None
-    #: False with --no-sources.
-    is_wanted: bool
+class Finder:
+    def __init__(
+        self, beside: Sequence[str], data: Iterable[object] | None, is_wanted: bool
+    ) -> None:
+        """`beside` are the folders of the stored result, and `data` is what --data gave."""
+        self._beside, self._data, self._is_wanted = beside, data, is_wanted
+        #: Where each source was found, by its stored name.
+        self.found: dict[str, str] = {}
+        self.has_used_data = False
 
-    def find(self, name: str, is_only_one: bool) -> Iterable[object] | None:
-        """The plain file, folder or pattern that stands for a name, if one is at hand."""
-        data, parts = self.data, PurePosixPath(name.replace("\\", "/")).parts
-        if not self.is_wanted:
+    def find(self, name: str, names: Collection[str]) -> Iterable[object] | None:
+        """The plain file, folder or pattern that stands for one of the names, if it is at hand."""
+        if not self._is_wanted:
             return None
-        is_folder = isinstance(data, str) and os.path.isdir(data)
-        has_its_name = isinstance(data, str) and (os.path.basename(data),) == parts[-1:]
-        if data is not None and not is_folder and (is_only_one or has_its_name):
-            return data
-        if name in ("-", IN_MEMORY) or not parts:
-            return None
-        # The longest end of the path first, as a report is often moved together with its files.
-        ends = [os.path.join(*parts[start:]) for start in range(parts[0] == "/", len(parts))]
-        places = [os.path.join(folder, end) for folder in self.beside for end in ends]
-        if isinstance(data, str) and is_folder:
-            itself = [data] if is_only_one and not os.path.splitext(name)[1] else []
-            places = [*(os.path.join(data, end) for end in ends), *itself, *places]
-        return next(filter(_is_at_hand, [*places, name]), None)
+        # A report is often moved together with its files, so any end of the path may be enough.
+        # But an end that two sources share would find one of them for both.
+        shared = {end for other in names if other != name for end in _ends(other)[1:]}
+        ends = [end for number, end in enumerate(_ends(name)) if not number or end not in shared]
+        place = self._in_data(name, ends, is_only_one=len(names) == 1)
+        self.has_used_data |= place is not None
+        if place is None and ends:
+            beside = (os.path.join(folder, end) for folder in self._beside for end in ends)
+            place = next(filter(_is_at_hand, [*beside, name]), None)
+        if isinstance(place, str):
+            self.found[name] = os.path.normpath(place)
+        return place
+
+    def _in_data(self, name: str, ends: list[str], is_only_one: bool) -> Iterable[object] | None:
+        data = self._data
+        if not isinstance(data, str):
+            return data if is_only_one else None
+        if not os.path.isdir(data):
+            return data if is_only_one or set(ends) & set(_ends(data)) else None
+        itself = [data] if is_only_one and ends and not os.path.splitext(name)[1] else []
+        return next(
+            filter(_is_at_hand, [*(os.path.join(data, end) for end in ends), *itself]), None
+        )
+
+
+def _ends(name: str) -> list[str]:
+    """From the whole path down to its last part."""
+    parts = PurePosixPath(name.replace("\\", "/")).parts
+    if name in ("-", IN_MEMORY) or not parts:
+        return []
+    return [os.path.join(*parts[start:]) for start in range(parts[0] == "/", len(parts))]
 
 
 def _is_at_hand(path: str) -> bool:

@@ -4,7 +4,7 @@ import math
 import re
 from abc import abstractmethod
 from collections.abc import Sequence
-from typing import Self
+from typing import ClassVar, Self
 
 from pacbound.bounds.budget import Budget
 from pacbound.bounds.planning import sizes_around
@@ -28,6 +28,9 @@ from pacbound.results.units import ACCURACY, RATE, Units
 
 
 class Check(Confidence, Command[Certificate]):
+    #: Whether it takes several limits at once. Otherwise they are alternatives.
+    limits_combine: ClassVar[bool] = False
+
     @abstractmethod
     def claim(self, budget: Budget) -> Claim:
         """What the options ask to be proved. No data is read yet."""

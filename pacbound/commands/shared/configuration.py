@@ -16,6 +16,8 @@ from pacbound.options.option import File, Option, defaulted, flag
 from pacbound.options.spelling import keyword, suggestion
 from pacbound.readers.config import read_config
 
+_REPLACED = "Its own where replaces the default one. To keep both, list them in the check."
+
 
 class Settings(Confidence):
     """The keys at the top of a configuration, besides its checks and defaults."""
@@ -29,6 +31,7 @@ class Entry(NamedTuple):
     name: str
     check: Check
     is_advisory: bool
+    notices: list[str]
 
 
 class Configuration(NamedTuple):
@@ -89,7 +92,11 @@ def _entries(
                 is_advisory = parsers.switch(own.pop("advisory", defaults.get("advisory", False)))
             options = with_defaults(command, own, defaults)
             unused -= options.keys()
-            entries[name] = Entry(name, _check(command, options).beside(folder), is_advisory)
+            is_replaced = "where" in own and own["where"] != defaults.get("where", own["where"])
+            notices = [_REPLACED] if is_replaced else []
+            entries[name] = Entry(
+                name, _check(command, options).beside(folder), is_advisory, notices
+            )
     if unused:
         key = min(unused).replace("_", "-")
         known = {flag.key for one in entries.values() for flag in one.check.flags.values()}

@@ -31,7 +31,8 @@ def with_defaults(
     """A check's own keys, and the defaults that its command takes and that fit beside them."""
     flags = {name.rstrip("_"): flag for name, flag in command.flags.items()}
     unfit = {"plot"}
-    for rivals in (*_RIVALS, {name for name, flag in flags.items() if flag.is_limit}):
+    limits = {name for name, flag in flags.items() if flag.is_limit and not command.limits_combine}
+    for rivals in (*_RIVALS, limits):
         unfit |= rivals if rivals & own.keys() else set()
     if own.keys() & _FILES:
         unfit |= _COUNTS

@@ -113,8 +113,11 @@ class RowOptions(Labels, FileOptions):
         return {role: c for role, c in self.columns().items() if not isinstance(c, str)} | mask
 
     def examples(self, file: object, files: Sequence[str], reading: "Reading") -> "Examples":
+        from pacbound.examples.alignment import check_same_order
         from pacbound.examples.stream import Examples
 
+        columns = file.values() if isinstance(file, Mapping) else [file]
+        check_same_order([*columns, *self.arrays(beside_file=True).values()])
         if file is not None and files:
             raise InputError("both file and files are given; list them all in files")
         if file is not None or files:

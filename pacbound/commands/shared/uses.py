@@ -33,11 +33,17 @@ def counted(
 
     def record_uses(record: Record | None) -> list[str]:
         outcome = "refused" if record is None else getattr(record, "verdict", None) or "bound"
+        # A file that changed while it was read is not known again by its digest.
+        fingerprints = [
+            (earlier or _fingerprint(group, record))
+            if _fingerprint(group, None) == earlier
+            else None
+            for (_, group), earlier in zip(ledgers, before, strict=True)
+        ]
+        for (ledger, _), fingerprint in zip(ledgers, fingerprints, strict=True):
+            ledger.number_of(fingerprint, ledger.uses())  # If one is full, none spends a use.
         notices = []
-        for (ledger, group), earlier in zip(ledgers, before, strict=True):
-            # A file that changed while it was read is not known again by its digest.
-            is_steady = _fingerprint(group, None) == earlier
-            fingerprint = (earlier or _fingerprint(group, record)) if is_steady else None
+        for (ledger, _), fingerprint in zip(ledgers, fingerprints, strict=True):
             number, terms = ledger.record(fingerprint, outcome, notes), ledger.terms
             if not terms.adaptive:  # Whether this use was a new one would be a further bit.
                 notices.append(f"This is use {number:,} of {terms.runs:,} in {ledger.path}.")
@@ -90,8 +96,11 @@ def _fingerprint(calls: Sequence[Reuse], record: Record | None) -> str | None:
     for call in calls:
         unrelated = (flag for flag in call.given() if flag.is_path or flag.name == "note")
         inputs = call.without(*unrelated, *Confidence.flags.values()).inputs()
-        digests = [_digests(path) for path in _paths(call)]
-        if not all(digests) or any(x in ("-", IN_MEMORY) for x in call.inputs().values()):
+        read = sorted(call.read_paths(), key=lambda pair: pair[0].name)
+        digests = [[flag.name, *_digests(path)] for flag, path in read if flag is not Reuse.ledger]
+        if not all(one[1:] for one in digests) or any(
+            x in ("-", IN_MEMORY) for x in call.inputs().values()
+        ):
             parts = getattr(record, "checks", [record])
             digests = [[one["sha256"] for one in getattr(p, "sources", None) or ()] for p in parts]
             if not any(digests):

@@ -13,7 +13,7 @@ from pacbound.readers.files.source import Source, open_source, refusing_damage
 from pacbound.readers.floats import Floats
 from pacbound.readers.objects.values import BadValueError, cell_text
 from pacbound.readers.table import BLOCK_ROWS, RowBlock, Table, no_digest
-from pacbound.truths import holds_truths
+from pacbound.truths import means_right
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -78,7 +78,7 @@ def table_of_one_array(
     array: Any, name: str, sha256: Callable[[], str | None] = no_digest
 ) -> Table:
     """The table that a lone array is: its fields, its columns, or one column named value."""
-    array = _as_column(array, name)
+    is_right, array = means_right(array), _as_column(array, name)
     if array.ndim == 1 and array.dtype.names:
         columns = [(field, array[field]) for field in array.dtype.names]
     elif array.ndim == 1:
@@ -88,7 +88,7 @@ def table_of_one_array(
     else:
         raise FileError(f"{name} has the shape {array.shape}: give one row for each example")
     table = table_of_columns(columns, name, sha256)
-    table.holds_truths = array.ndim == 1 and holds_truths(array)
+    table.holds_truths = array.ndim == 1 and is_right
     if array.ndim == 2 and array.dtype.kind in "biuf" and not hasattr(array, "mask"):
         table.array = array
     return table
