@@ -7,6 +7,7 @@ from pacbound.commands.shared import Budget, Certificate, Check, Claim, Question
 from pacbound.commands.shared.result_files import TRUST, Kinds, trust_assumptions
 from pacbound.errors import InputError
 from pacbound.options.groups import IGNORE, MAX_LOSS, Picture, RiskLimit
+from pacbound.options.lists import distribution
 from pacbound.options.option import (
     Chances,
     Choice,
@@ -19,7 +20,7 @@ from pacbound.options.option import (
     one_of,
     switch,
 )
-from pacbound.options.parsers import distribution, path_or_data, rate
+from pacbound.options.parsers import path_or_data, rate
 from pacbound.results.units import Units
 
 if TYPE_CHECKING:

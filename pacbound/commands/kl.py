@@ -6,8 +6,9 @@ from decimal import Decimal
 from pacbound.commands.shared import Command, Question, function
 from pacbound.errors import InputError
 from pacbound.numerics.rounding import show_exact, show_up
+from pacbound.options.lists import distribution
 from pacbound.options.option import Chances, Number, Option, Path, Real, flag
-from pacbound.options.parsers import distribution, number_path_or_data, real
+from pacbound.options.parsers import number_path_or_data, real
 from pacbound.results.fits import Divergence
 
 #: A path, a number for every weight, an array, or a mapping of names to arrays.

@@ -8,7 +8,8 @@ from typing import NamedTuple
 from pacbound import progress
 from pacbound.errors import FileError
 from pacbound.examples.example import Example
-from pacbound.examples.pairing import Pairing, Rows
+from pacbound.examples.paired_rows import Rows
+from pacbound.examples.pairing import Pairing
 from pacbound.examples.stream import Examples
 
 

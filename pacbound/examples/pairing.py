@@ -3,41 +3,29 @@
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 from functools import partial
-from itertools import chain, compress, islice, repeat, zip_longest
-from typing import NamedTuple
+from itertools import chain, islice, repeat, zip_longest
 
 from pacbound.errors import FileError, quoted
-from pacbound.examples.example import ONE, ZERO, Example, Slice
+from pacbound.examples.example import ONE, ZERO, Example
+from pacbound.examples.paired_rows import (
+    Rows,
+    WithIds,
+    id_names,
+    kept_rows,
+    only,
+    order_column,
+    refuse_repeated_ids,
+    with_own_ids,
+)
 from pacbound.examples.part import ROWS_REMEMBERED, Graded, Part
 from pacbound.examples.repeats import name_of
-from pacbound.examples.roles import ID_NAMES
 from pacbound.examples.stream import Examples
 from pacbound.numerics.rounding import EXACT
-from pacbound.readers.columns import positions_named, squeezed
+from pacbound.readers.columns import squeezed
 from pacbound.readers.doubts import Doubt
-from pacbound.readers.table import RowBlock
 
 _SAME = "run both models on the same examples"
 _UNMATCHED = Graded(None, "unmatched")
-
-
-class Rows(NamedTuple):
-    """Consecutive rows of one model, as columns."""
-
-    part: Part
-    graded: Sequence[Graded]
-    #: What pairs them. If that is their position, these are their cells in any column of ids.
-    keys: Sequence[Hashable]
-    #: The cells of the part's other columns of ids.
-    ids: Sequence[Sequence[str]] = ()
-    #: Says where each stands in a plain table.
-    block: RowBlock | None = None
-
-    def slices(self) -> list[Slice | str] | None:
-        """Each row's slice, or why it is left out. None if all are kept, in no slice."""
-        if not self.part.selector.positions:
-            return None
-        return [one.example.slice if one.example else one.mark for one in self.graded]
 
 
 class Pairing:
@@ -52,8 +40,8 @@ class Pairing:
     def differences(self) -> Iterator[tuple[Example, int]]:
         """The new model's loss less the baseline's, with how often each difference occurs."""
         ours, theirs = self.rows(self._new), self.rows(self._baseline)
-        if not _id_names(self._baseline.first_part()) <= _id_names(self._new.first_part()):
-            theirs = map(_with_own_ids, theirs)
+        if not id_names(self._baseline.first_part()) <= id_names(self._new.first_part()):
+            theirs = map(with_own_ids, theirs)
         for rows, partners in self.matched(ours, theirs):
             self._watch_ids(rows, partners)
             if len(self._counts) > ROWS_REMEMBERED:
@@ -116,7 +104,7 @@ class Pairing:
                 continue
             if self._has_ids:
                 part.ids = [position for position in part.ids if position != part.roles["id"]]
-            key = [part.roles["id"]] if self._has_ids else _order_column(part)
+            key = [part.roles["id"]] if self._has_ids else order_column(part)
             for block, cells in part.blocks([*part.ids, *key]):
                 graded = part.graded(block)
                 named = (
@@ -129,23 +117,23 @@ class Pairing:
     ) -> Iterator[tuple[Rows, list[Graded]]]:
         waiting: dict[Hashable, Graded] = {}
         read: list[Rows] = []
-        for rows in map(_kept, theirs):
+        for rows in map(kept_rows, theirs):
             size = len(waiting)
             waiting.update(zip(rows.keys, rows.graded, strict=True))
             read.append(rows._replace(graded=(), ids=()))
             if len(waiting) - size < len(rows.keys) or "" in waiting:
-                _refuse_repeated_ids(read)
+                refuse_repeated_ids(read)
         unmatched: list[Rows] = []
-        for rows in map(_kept, ours):
+        for rows in map(kept_rows, ours):
             size = len(waiting)
             partners = list(map(waiting.pop, rows.keys, repeat(_UNMATCHED)))
             if size - len(waiting) < len(partners):
-                unmatched.append(_only(rows, [one is _UNMATCHED for one in partners]))
+                unmatched.append(only(rows, [one is _UNMATCHED for one in partners]))
             elif not unmatched:
                 yield rows, partners
         if unmatched or waiting:
             # An id that the baseline has can be unmatched only if an earlier row took its partner.
-            _refuse_repeated_ids([*read, *unmatched])
+            refuse_repeated_ids([*read, *unmatched])
             check_same_tasks(self._new, self._baseline)
             raise self._unmatched_error([key for one in unmatched for key in one.keys], [*waiting])
 
@@ -167,7 +155,7 @@ class Pairing:
         remaining = chain.from_iterable(zip(one.graded, one.keys, strict=True) for one in theirs)
         done, short = 0, self._new.name
         firsts = self._new.parts[0], self._baseline.parts[0]
-        names = [one.table.columns[i] for one in firsts for i in _order_column(one)]
+        names = [one.table.columns[i] for one in firsts for i in order_column(one)]
         is_checked = len(set(map(squeezed, names))) == 1
         for rows in ours:
             others = list(islice(remaining, len(rows.keys)))
@@ -218,7 +206,7 @@ class Pairing:
 
     def _watch_ids(self, rows: Rows, partners: list[Graded]) -> None:
         watched = [(self._new, rows.part, rows.ids)]
-        if carriers := [one for one in partners if isinstance(one, _WithIds)]:
+        if carriers := [one for one in partners if isinstance(one, WithIds)]:
             ids = list(zip_longest(*(one.ids for one in carriers), fillvalue=""))
             watched.append((self._baseline, carriers[0].part, ids))
         for side, part, cells in watched:
@@ -245,56 +233,6 @@ def check_same_tasks(new: Examples, baseline: Examples) -> None:
             f"only one of {new.name} and {baseline.name} is a log of the task "
             f"{quoted(min(ours ^ theirs))}; run both models on the same tasks"
         )
-
-
-class _WithIds(Graded):
-    """A baseline's row that carries its ids, where the new model's file lacks such columns."""
-
-    def __init__(self, graded: Graded, part: Part, ids: Sequence[str]) -> None:
-        super().__init__(graded.example, graded.mark)
-        self.part, self.ids = part, ids
-
-
-def _with_own_ids(rows: Rows) -> Rows:
-    pairs = zip(rows.graded, *rows.ids, strict=True)
-    return rows._replace(graded=[_WithIds(graded, rows.part, ids) for graded, *ids in pairs])
-
-
-def _order_column(part: Part) -> list[int]:
-    """The column, if there is one, that shows the order of the examples."""
-    named = positions_named(part.table, ["id"])
-    return (named or positions_named(part.table, ID_NAMES - {"uid", "uuid"}))[:1]
-
-
-def _id_names(part: Part) -> set[str]:
-    return {squeezed(part.table.columns[position]) for position in part.ids}
-
-
-def _kept(rows: Rows) -> Rows:
-    """Without the rows that the filters leave out."""
-    if not rows.part.selector.filters:
-        return rows
-    return _only(rows, [one.example is not None for one in rows.graded])
-
-
-def _only(rows: Rows, chosen: Sequence[bool]) -> Rows:
-    ids = [list(compress(column, chosen)) for column in rows.ids]
-    block = rows.block and rows.block._replace(numbers=[*compress(rows.block.numbers, chosen)])
-    graded, keys = list(compress(rows.graded, chosen)), list(compress(rows.keys, chosen))
-    return Rows(rows.part, graded, keys, ids, block)
-
-
-def _refuse_repeated_ids(read: Sequence[Rows]) -> None:
-    seen: set[Hashable] = set()
-    for rows in read:
-        for index, key in enumerate(rows.keys):
-            if not key or key in seen:
-                where = rows.part.table.name + (
-                    f", {rows.block.place(index)}" if rows.block else ""
-                )
-                problem = f"the id {quoted(name_of(key))} is repeated" if key else "the id is empty"
-                raise FileError(f"{where}: {problem}; give each row an id of its own")
-            seen.add(key)
 
 
 def _difference(new: Graded, baseline: Graded, without_labels: bool) -> Example | None:

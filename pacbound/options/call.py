@@ -6,7 +6,7 @@ from decimal import Decimal
 from typing import ClassVar, Self, cast, dataclass_transform, get_args
 
 from pacbound.errors import InputError, quoted
-from pacbound.options import parsers
+from pacbound.options import lists, parsers
 from pacbound.options.option import Choice, Flag, Option, Parsed, Typed, argument
 from pacbound.options.spelling import as_typed, suggestion
 
@@ -166,7 +166,7 @@ def _plain(flag: Flag, value: object) -> object:
         return str(value) if flag.exact and Decimal(repr(float(value))) != value else float(value)
     if isinstance(value, parsers.Size):
         return value.typed
-    if isinstance(value, parsers.Mask):
+    if isinstance(value, lists.Mask):
         return IN_MEMORY
     are_names = (
         flag.repeatable and isinstance(value, list | tuple) and set(map(type, value)) == {str}

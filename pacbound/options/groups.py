@@ -6,7 +6,7 @@ from decimal import Decimal
 
 from pacbound.bounds.holdout import Losses
 from pacbound.numerics.rounding import EXACT
-from pacbound.options import option, parsers
+from pacbound.options import lists, option, parsers
 from pacbound.options.call import Options
 from pacbound.options.option import Count, Name, Names, Real, flag, limit, names
 from pacbound.options.parsers import MAX_NATS, nats, number_or_percent, positive, rate, whole
@@ -135,7 +135,7 @@ class Reuse(Options):
 class Noted(Options):
     heading = "Output"
     note: Notes = option.repeated(
-        parsers.notes, "KEY=VALUE", "Put a note in the record, such as a model's name or a commit."
+        lists.notes, "KEY=VALUE", "Put a note in the record, such as a model's name or a commit."
     )
 
     def notes(self) -> dict[str, str]:

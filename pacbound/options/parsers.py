@@ -15,7 +15,6 @@ from typing import NamedTuple, TypeGuard, TypeVar
 from pacbound.bounds.planning import MAX_SAMPLES
 from pacbound.errors import InputError
 from pacbound.numerics.rounding import EXACT, show
-from pacbound.truths import holds_truths
 
 MAX_NATS = 10**15
 MIN_DELTA = Decimal("1e-300")
@@ -242,49 +241,6 @@ def several(parse: Parser[Item], separator: str | None = None) -> Parser[tuple[I
         return tuple(map(parse, items))
 
     return parse_each
-
-
-class Mask(tuple[str, ...]):
-    """The filter on a column named mask, with that column's values."""
-
-    values: Iterable[object]
-
-
-def conditions(value: object) -> tuple[str, ...]:
-    """Filters such as COL=VALUE or COL>=VALUE, a mapping from column to value, or a mask."""
-    if _is_data(value) and holds_truths(value):
-        mask = Mask(["mask=true"])
-        mask.values = value
-        return mask
-    if isinstance(value, Mapping):
-        value = [f"{text(column)}={text(cell)}" for column, cell in value.items()]
-    filters = several(text)(value)
-    if len(filters) > 1 and all(_NUMBER.fullmatch(one) for one in filters):
-        raise InputError("a mask must hold True and False only; write a test such as mask == 1")
-    if not all(set(condition) & set("=<>") for condition in filters):
-        raise InputError("write it as COLUMN=VALUE, or with one of != < <= > >=")
-    return filters
-
-
-def distribution(value: object) -> tuple[Decimal, ...]:
-    """Probabilities that sum to 1, but for their rounding."""
-    chances = several(rate, ",")(value)
-    if abs((total := sum(chances, Decimal(0))) - 1) > Decimal("0.01"):
-        raise InputError(f"these sum to {total}, not 1; divide each by that")
-    return chances
-
-
-def notes(value: object) -> tuple[str, ...]:
-    """Texts of the form KEY=VALUE, or a mapping."""
-    if isinstance(value, Mapping):
-        value = [f"{text(key)}={note}" for key, note in value.items()]
-    pairs = several(text)(value)
-    keys = [pair.partition("=")[0].strip() for pair in pairs if "=" in pair]
-    if len(keys) < len(pairs) or not all(keys):
-        raise InputError("write it as KEY=VALUE, such as model=large")
-    if len(set(keys)) < len(keys):
-        raise InputError("one key is given twice; keep one")
-    return pairs
 
 
 def _is_data(value: object) -> TypeGuard[Iterable[object]]:

@@ -113,7 +113,7 @@ def test_no_single_figure_can_be_changed_unseen(results):
 def test_the_arithmetic_alone_finds_every_figure_that_the_counts_decide(results):
     stored = cli(f"validate {results} --runs 2 --max-risk 9% --json").json
     edited = [
-        changed(stored, path, value + 1 if type(value) is int else value * 1.01)
+        changed(stored, path, value + 1 if type(value) is int else value * 1.01 + 1e-3)
         for path, value in leaves(stored)
         if type(value) in (int, float) and path[0] not in ("schema_version", "sources")
     ]

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Literal, get_args
 from pacbound.bounds.budget import Budget
 from pacbound.errors import InputError
 from pacbound.metrics.metric import Evidence
-from pacbound.options import option, parsers
+from pacbound.options import lists, option, parsers
 from pacbound.options.call import Options
 from pacbound.options.option import Flag, Option, Switch, flag, one_of, repeated, switch
 from pacbound.options.parsers import name_or_data
@@ -74,7 +74,7 @@ class RowOptions(Labels, FileOptions):
 
     heading = "Which rows count"
     where: Filters = repeated(
-        parsers.conditions, "COL=VALUE", "Keep only these rows. It also takes != < <= > and >=."
+        lists.conditions, "COL=VALUE", "Keep only these rows. It also takes != < <= > and >=."
     )
     missing: option.Choice[Missing] = one_of("What a missing result counts as. Default worst.")
     na: option.Names = option.names(
@@ -109,7 +109,7 @@ class RowOptions(Labels, FileOptions):
 
     def arrays(self, beside_file: bool) -> dict[str, Iterable[object]]:
         """The columns that were given as values, by their role."""
-        mask = {"mask": self.where.values} if isinstance(self.where, parsers.Mask) else {}
+        mask = {"mask": self.where.values} if isinstance(self.where, lists.Mask) else {}
         return {role: c for role, c in self.columns().items() if not isinstance(c, str)} | mask
 
     def examples(self, file: object, files: Sequence[str], reading: "Reading") -> "Examples":
@@ -141,7 +141,7 @@ class RowOptions(Labels, FileOptions):
     def qualifier(self, subject: str) -> str:
         """Add to a sentence which examples it is about."""
         among = [f"where {' and '.join(self.where)}"] if self.where else []
-        among = ["where the mask is true"] if isinstance(self.where, parsers.Mask) else among
+        among = ["where the mask is true"] if isinstance(self.where, lists.Mask) else among
         among += ["on answered examples"] if self.missing == "drop" else []
         return ", ".join([subject.removesuffix(","), *among]) if among else subject
 
