@@ -10,6 +10,7 @@ from pacbound.results.units import RATE, Units
 
 INDEPENDENT = "The examples are independent draws from the population that the claim is about."
 AFRESH = "Draw them all afresh: adding examples until it passes voids the guarantee."
+ALL_ERRORS = "Every loss is 0 or 1, so the risk is an error rate."
 GIBBS_SUBJECT = "the true risk of the Gibbs classifier"
 
 

@@ -54,4 +54,6 @@ def _terms(facts: Facts, costs: Mapping[str, float]) -> list[Term]:
 
 
 def _number(value: float) -> str:
+    if 0 < abs(value - 1) < 1e-3:  # Its logarithm may be wanted.
+        return repr(value)
     return str(int(value)) if value == int(value) and abs(value) < 1e15 else f"{value:.6g}"

@@ -22,7 +22,7 @@ LETTERS = {
     "a": "the ratio of the grid of lambdas",
     "D": "the Renyi divergence",
     "s": "order / (order - 1)",
-    "I": "a bound on the s-th moment of the gap",
+    "M": "the logarithm of a bound on the s-th moment of the gap",
     "c": "the tempering",
     "psi": "the moment term, from the tail of the loss",
     "N": "the size of the fixed set",
@@ -63,7 +63,7 @@ FORMULAS = {
         source="Catoni 2007. At the best lambda, once paid for, it equals Seeger's bound"
     ),
     "catoni, grid": Formula(_PHI.replace("PAID", _GRID), "Catoni 2007; Zhou et al. 2019"),
-    "renyi": Formula("{r} + (exp({D} + {L}) * {I}) ^ (1 / {s})", "Begin et al. 2016"),
+    "renyi": Formula("{r} + exp(({D} + {L} + {M}) / {s})", "Begin et al. 2016"),
     "alquier": Formula(
         "{r} + ({KL} + {L} + {psi}) / ({c} * {n})", "Alquier et al. 2016; Germain et al. 2016"
     ),

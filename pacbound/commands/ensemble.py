@@ -2,7 +2,7 @@ import math
 from dataclasses import replace
 from typing import TYPE_CHECKING, Literal
 
-from pacbound.claims.claim import GIBBS_SUBJECT, INDEPENDENT
+from pacbound.claims.claim import ALL_ERRORS, GIBBS_SUBJECT, INDEPENDENT
 from pacbound.commands.shared import Budget, Certificate, Check, Claim, Question, function
 from pacbound.commands.shared.result_files import TRUST, Kinds, trust_assumptions
 from pacbound.errors import InputError
@@ -124,6 +124,8 @@ class Ensemble(RiskLimit, Check, Picture):
                 != "pass"
             ):
                 raise DoubtError.of(doubts[0]._replace(fix=_FILL_IN), "the pass depends")
+        if self.method == "gibbs" and (np.isin(matrix, (0, 1)) | np.isnan(matrix)).all():
+            record = replace(record, assumptions=[*record.assumptions, ALL_ERRORS])
         if is_loss and np.nanmean(matrix) > 0.5:
             notices.append("Most losses are high. A cell is a loss: 1 for wrong, 0 for right.")
         if not self.out_of_bag and looks_trained_on(matrix if is_loss else 1 - matrix):

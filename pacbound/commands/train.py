@@ -195,9 +195,9 @@ class Train(Training, RiskLimit, Check, Picture):
                 "of them, this is no bound: give --prior-rows, or give it as --start."
             )
         fitted = start or (centre if self.prior_rows else None)
-        if fitted and not is_trained(fitted, data.x, data.y):
+        if fitted and not is_trained(fitted, data.x, data.y, share=1.0):
             notices.append(
-                "Your network does poorly on these rows. It must take the features unscaled, and "
+                "Your network is no better than guessing. It must take the features unscaled, and "
                 f"its outputs must be the classes in this order: {listing(data.classes.names, 5)}."
             )
         return notices

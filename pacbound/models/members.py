@@ -60,9 +60,7 @@ def read_members(
         )
     if is_out_of_bag:
         _check_left_out(table.name, names, ~np.isnan(matrix), need_errors)
-    # Out of bag, an empty row is one that every model was trained on.
-    doubts = [one for one in table.doubts if not (is_out_of_bag and one.kind == "empty-rows")]
-    return Members(names, matrix, source, table.notices, doubts)
+    return Members(names, matrix, source, table.notices, table.doubts)
 
 
 def looks_trained_on(losses: Floats) -> bool:

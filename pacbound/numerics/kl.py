@@ -10,7 +10,7 @@ def deviance(x: float, m: float) -> float:
     if x == 0:
         return m
     v = (x - m) / (x + m)
-    if abs(v) > 0.2:
+    if not abs(v) <= 0.2:  # On NaN the series would never end.
         return x * math.log(x / m) + m - x
     total, power, odd = (x - m) * v, 2 * x * v, 1
     while True:

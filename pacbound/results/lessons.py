@@ -26,5 +26,5 @@ class Explanation(TypedDict):
 class Sweep(TypedDict):
     option: str
     values: list[float]
-    #: For each method, its answer at each value. None where it has none.
+    #: For each method, its answer at each value in the units of `estimate`, or None.
     curves: dict[str, list[float | None]]

@@ -19,6 +19,8 @@ from tests.conftest import assert_refused, cli
 MORE = [
     ("seeger", {"risk": 0.1, "kl": 3, "chromatic_number": 4, "prior_samples": 500}),
     ("renyi", {"risk": 0.1, "divergence": 1, "order": 1.2}),
+    ("renyi", {"risk": 0.1, "divergence": 2, "order": 1.001}),
+    ("catoni", {"risk": 0.1, "kl": 3, "grid_ratio": 1.0000001}),
     ("validate", {"errors": 37, "method": "hoeffding", "two_sided": True}),
     ("finite", {"errors": 37, "prior_mass": 0.01, "runs": 2, "method": "kl"}),
     ("compare", {"worse": 30, "better": 25, "method": "kl"}),
@@ -50,6 +52,24 @@ def test_the_printed_formula_gives_the_bound_and_its_terms_add_up(command, optio
     assert sum(term["part"] for term in explanation["terms"]) == pytest.approx(record.bound)
     assert re.search(r"\d{4}", explanation["source"])
     assert "{" not in explanation["formula"]
+
+
+def test_a_comparison_of_scores_is_explained_in_their_units():
+    scores = {"a": [1, 5, 4] * 50, "b": [2, 4, 4] * 50}
+    record = pacbound.compare(scores, models="a,b", range=(0, 5), method="kl", explain=True)
+    assert worked_out(record.explanation["with_numbers"]) == pytest.approx(record.bound, rel=1e-4)
+
+
+def test_a_sweep_is_in_the_units_asked_for_and_says_where_its_statement_stands():
+    record = pacbound.validate(samples=2000, metric="accuracy", sweep=("correct", 1900, 2000))
+    assert record.sweep["curves"]["binomial"][-1] == record.at_least
+    assert "--correct 2000, where the sweep ends" in record.notices[0]
+
+
+def test_a_refused_explanation_spends_no_use(write):
+    write("r.csv", "g,correct\na,1\n")
+    line = "validate r.csv --by g --runs 1 --ledger l.json"
+    assert [cli(line, *flags).code for flags in (["--explain"], [])] == [2, 0]
 
 
 def test_each_charge_is_a_term():

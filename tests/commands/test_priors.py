@@ -118,9 +118,11 @@ def test_an_ensembles_pass_must_survive_its_empty_rows(write):
         ("ensemble r.csv --method bayes --out-of-bag", "gibbs"),
         ("ensemble r.csv --method vote --out-of-bag", "no blank cell"),
         ("ensemble apart.csv --method vote --out-of-bag", "'a' and 'b'"),
+        ("ensemble lost.csv --method best --out-of-bag", "lost result"),
     ],
 )
 def test_bad_input(line, mention, write):
     write("r.csv", "a,b\n0,1\n")
+    write("lost.csv", "a,b\n0,\nNA,1\n")
     write("apart.csv", "a,b\n0,\n,1\n")
     assert_refused(cli(line), mention)

@@ -149,6 +149,25 @@ def test_no_route_certifies_random_labels(flags, data):
     assert cli(f"{FITTED} --random-labels {flags}").json["bound"] > 2 / 3
 
 
+def test_a_rounded_copy_of_a_network_with_two_outputs_is_the_same_network(data):
+    x, y, _ = data
+    draw = np.random.default_rng(1)
+    weights = draw.normal(size=(4, 1)) + 0.1 * draw.normal(size=(4, 2))
+    copies = {
+        "start": {"weight0": weights},
+        "prior_weights": {"weight0": weights.astype(np.float16)},
+    }
+    with pytest.raises(pacbound.FileError, match="same network"):
+        pacbound.train({"x": x, "y": y % 2}, out="m", prior_rows=1, **copies)
+
+
+def test_tiny_weights_and_rows_of_zeros_are_survived(data):
+    x, y, network = data
+    tiny = {name: tensor * 1e-30 for name, tensor in network.items()} | {"bias1": np.full(3, 1e-25)}
+    rows = {"x": x * (np.arange(ROWS) % 2)[:, None], "y": y}
+    assert pacbound.train(rows, out="m", prior_weights=tiny, prior_rows=10, epochs=3).bound <= 1
+
+
 def test_a_sorted_file_cannot_pass(data):
     order = np.argsort(data[1])
     np.savez("d.npz", x=data[0][order], y=data[1][order])

@@ -61,6 +61,8 @@ def test_advice_is_true_and_a_record_or_a_stored_model_will_do():
         for k in (most, most + 1)
     ]
     assert verdicts == ["pass", "inconclusive"]
+    gibbs = pacbound.ensemble({"a": [0] * 999, "b": [1] * 999}, method="gibbs")
+    assert pacbound.compare("new.csv", "old.csv", **options | {"baseline_certificate": gibbs})
     assert "no room" in cli(OWN, "--max-risk", "2%").words
     stored = ROOT / "tests" / "data" / "format-1-gaussian" / "certificate.json"
     assert cli(LINE, "--baseline-certificate", stored, "--max-risk", 0.1).code == 0
@@ -79,10 +81,13 @@ def test_advice_is_true_and_a_record_or_a_stored_model_will_do():
         "compare --worse 1 --better 1 -n 99",
         "log-loss --risk 0.1 --kl 1 -n 999 --range 0 1",
         "samples-needed --gap 1%",
+        "ensemble losses.csv --method best",
+        "ensemble losses.csv --method gibbs",
     ],
 )
 def test_a_certificate_of_anything_but_a_plain_error_is_refused(line, write):
     write("r.csv", "g,label,prediction\na,1,1\nb,0,0\n")
+    write("losses.csv", "a,b\n0.02,0.5\n")
     write("c.json", cli(line, "--json").out)
     assert_refused(cli(OWN), "c.json", "plain 0/1 error")
 

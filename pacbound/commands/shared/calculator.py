@@ -54,7 +54,10 @@ class Calculator(Command[Answer]):
             return super().answer()
         if self.limits() and not self.limits_are_goals:
             raise self.refusal(self.limits()[0], f"a verdict needs one value of {swept}; give it")
-        return self.extended({swept.name: self.sweep[2]}).answer()
+        at_end = self.extended({swept.name: self.sweep[2]})
+        record = at_end.answer()
+        notice = f"The statement is for {at_end.typed(swept)}, where the sweep ends."
+        return replace(record, notices=[notice, *record.notices])
 
     def annotated(self, record: Answer) -> Answer:
         record = super().annotated(record)
@@ -106,7 +109,10 @@ class Calculator(Command[Answer]):
             except InputError as error:
                 raise error.within(f"--sweep, at {swept} {value:,}") from None
             own = record.samples if isinstance(record, Plan) else record.bound
-            answers.append({str(record.method): own, **(record.other_methods or {})})
+            bounds = {str(record.method): own or 0, **(record.other_methods or {})}
+            if isinstance(record, Certificate):
+                bounds = {name: record.units.convert_bound(x) for name, x in bounds.items()}
+            answers.append({**bounds})
         methods = dict.fromkeys(method for answer in answers for method in answer)
         curves = {str(method): [answer.get(method) for answer in answers] for method in methods}
         return Sweep(option=swept.key, values=list(values), curves=curves)
@@ -122,15 +128,12 @@ def _is_wide(values: Sequence[float]) -> bool:
 
 
 def _chart(record: Certificate | Plan, sweep: Sweep, is_wide: bool) -> Chart:
-    def shown(value: float | None) -> float:
-        if value is None:
-            return math.nan
-        return record.units.convert(value) if isinstance(record, Certificate) else value
-
-    curves = sweep["curves"].items()
-    series = [Series(name, sweep["values"], list(map(shown, curve))) for name, curve in curves]
+    series = [
+        Series(name, sweep["values"], [math.nan if one is None else one for one in curve])
+        for name, curve in sweep["curves"].items()
+    ]
     if isinstance(record, Plan):
         return Chart(sweep["option"], "examples needed", series, log_x=is_wide, percent=False)
-    levels = [] if record.limit is None else [("limit", shown(record.limit))]
+    levels = [] if record.limit is None else [("limit", record.units.convert(record.limit))]
     y_label = f"{record.metric}, {record.units.side}"
     return Chart(sweep["option"], y_label, series, levels, is_wide, record.units.percent)

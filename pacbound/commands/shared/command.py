@@ -52,7 +52,9 @@ class Command(Noted, ABC, Generic[Result]):
             return self.annotated(self.run())
         from pacbound.commands.shared.uses import counted
 
-        return self.annotated(counted({self.ledger: [self]}, None, self.run, self.notes()))
+        return counted(
+            {self.ledger: [self]}, None, lambda: self.annotated(self.run()), self.notes()
+        )
 
     def annotated(self, record: Result) -> Result:
         """With what the options add to it, such as notes."""

@@ -47,10 +47,13 @@ def _explained(call: Check, record: Certificate) -> Explanation:
     result = explanation(facts)
     if record.command == "compare" and name in ("kl", "hoeffding"):
         # These bound (difference + 1) / 2, which lies between 0 and 1.
-        halved = explanation(facts._replace(letters={**letters, "r": (letters["r"] + 1) / 2}))
-        result["formula"] = f"2 * ({result['formula']}) - 1"
-        result["with_numbers"] = f"2 * ({halved['with_numbers']}) - 1"
-        result["where"] = result["where"].replace("observed risk", "(observed difference + 1) / 2")
+        low, high = inputs.get("range", (0, 1))
+        scaled = (letters["r"] / (high - low) + 1) / 2
+        halved = explanation(facts._replace(letters={**letters, "r": scaled}))
+        result["formula"] = f"width * (2 * ({result['formula']}) - 1)"
+        result["with_numbers"] = f"{high - low:g} * (2 * ({halved['with_numbers']}) - 1)"
+        meaning = "observed difference, scaled to lie between 0 and 1; width is that of the range"
+        result["where"] = result["where"].replace("observed risk", meaning)
     if record.range and record.range != (0, 1):
         result["where"] += " All is in terms of the loss, scaled to lie between 0 and 1."
     is_useless = record.vacuous or (record.unit == "rate" and record.bound > 0.95)
@@ -84,7 +87,7 @@ def _letters(record: Certificate) -> dict[str, float]:
         "a": inputs.get("grid_ratio"),
         "D": inputs.get("divergence"),
         "s": conjugate,
-        "I": math.exp(min(math.fsum(pac_bayes.renyi_log_moment(conjugate, n)), 700)),
+        "M": math.fsum(pac_bayes.renyi_log_moment(conjugate, n)),
         "c": inputs.get("tempering", 1),
         "psi": record.psi,
         "N": inputs.get("population"),

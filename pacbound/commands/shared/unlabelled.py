@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from pacbound.bounds.budget import Budget
-from pacbound.claims.claim import Claim
+from pacbound.claims.claim import ALL_ERRORS, Claim
 from pacbound.commands.shared.check import Check
 from pacbound.commands.shared.result_files import FileOptions
 from pacbound.errors import FileError, InputError
@@ -94,7 +94,11 @@ def _baseline(given: object) -> Baseline:
 
     name = given if isinstance(given, str) else "the baseline's certificate"
     try:
-        stored = read_stored(given) if isinstance(given, str) else json.loads(json.dumps(given))
+        stored = (
+            read_stored(given)
+            if isinstance(given, str)
+            else json.loads(json.dumps(given, default=str))
+        )
         record = certificate_of(stored) if "bound" in stored else None
         if record is None or not _is_plain_error(record):
             raise FileError(
@@ -102,7 +106,8 @@ def _baseline(given: object) -> Baseline:
                 "such a call"
             )
     except FileError as error:
-        raise FileError(f"{name}: {error}", without_data=f"{name}: {error}") from None
+        message = str(error) if name in str(error) else f"{name}: {error}"
+        raise FileError(message, without_data=message) from None
     assert record.bound is not None
     source = FileRead(
         name=name,
@@ -124,6 +129,10 @@ def _is_plain_error(record: Certificate) -> bool:
         return False
     if record.command in ("validate", "finite", "compression"):
         return record.errors is not None and record.metric in (None, "error", "accuracy", "mean")
+    if record.command == "ensemble":
+        return (
+            record.errors is not None or record.method == "vote" or ALL_ERRORS in record.assumptions
+        )
     if record.command == "compare":
         return "baseline_certificate" in inputs
     return record.unit == "rate" and record.command != "threshold"

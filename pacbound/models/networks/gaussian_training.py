@@ -7,6 +7,7 @@ import numpy as np
 
 from pacbound import progress
 from pacbound.bounds.pac_bayes import prior_index_cost
+from pacbound.errors import InputError
 from pacbound.models.networks import prior, schedule
 from pacbound.models.networks.arrays import Floats, Integers, Tensors, check_examples, layer_widths
 from pacbound.models.networks.gaussian_gradient import risk_gradient
@@ -122,12 +123,12 @@ def _starting_from(start: Tensors, around: Posterior) -> Posterior:
     return posterior
 
 
-def is_trained(centre: Tensors | None, x: Floats, y: Integers) -> bool:
-    """Whether a user's network has half the errors of guessing."""
+def is_trained(centre: Tensors | None, x: Floats, y: Integers, share: float = 0.5) -> bool:
+    """Whether a user's network errs at most this share as often as the commonest class would."""
     if centre is None:
         return False
     wrong = PlainNetwork(centre).predict(x) != y
-    return bool(wrong.mean() < (1 - np.bincount(y).max() / len(y)) / 2)
+    return bool(wrong.mean() <= share * (1 - np.bincount(y).max() / len(y)))
 
 
 def _default_hidden(samples: int, prior_samples: int, classes: int) -> tuple[int, ...]:
@@ -172,6 +173,8 @@ def _descend(
             posterior.step(batch, price * kl_share, schedule.cosine_decay(done))
             risks.append(batch.risk)
         risk, kl = sum(risks) / len(risks), posterior.kl()
+        if not math.isfinite(risk + kl):
+            raise InputError("training overflowed; rescale the features, or your network's weights")
         nats = kl_weight * kl + fixed_nats
         history.append(Epoch(risk, kl, kl_upper(risk, nats / samples)))
         if kl_weight == 1:

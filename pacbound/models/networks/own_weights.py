@@ -59,7 +59,10 @@ def check_start(start: Tensors, centre: Tensors) -> None:
                 f"the tensor {quoted(name)} has the shape {ours} in --start, but {theirs} in "
                 "--prior-weights; give the same network before and after training"
             )
-    if all(np.allclose(start[name], centre[name], rtol=0.01, atol=1e-7) for name in centre):
+    weights = [(start[name], centre[name]) for name in centre if name.startswith("weight")]
+    if all(
+        np.linalg.norm(ours - theirs) <= 0.02 * np.linalg.norm(theirs) for ours, theirs in weights
+    ):
         raise FileError(
             "--start and --prior-weights are the same network, and a prior must not have seen the "
             "certified rows; give its initial weights as --prior-weights, or drop --start"

@@ -18,6 +18,8 @@ from pacbound.models.networks.streams import Stream
 
 LARGEST_VARIANCE = 0.1 * math.exp(-0.01)
 GRID_POINTS_PER_NAT = 2
+# Keeps a variance within what float32 can hold.
+SMALLEST_UNIT = 1e-8
 
 # The initial weights, in units of `natural_std`. Pixels and ReLU outputs are never negative, so a
 # slightly negative mean starts hidden units nearly silent: the unused ones add no noise, and no KL
@@ -44,9 +46,8 @@ def natural_std(widths: Sequence[int]) -> float:
 def own_units(centre: Tensors) -> dict[str, float]:
     """For a user's network, what the scale is a share of in each tensor: its own typical size."""
     sizes = {name: float(np.sqrt(np.mean(np.square(x, dtype=float)))) for name, x in centre.items()}
-    return {
-        name: size or sizes[name.replace("bias", "weight")] or 1.0 for name, size in sizes.items()
-    }
+    sizes = {name: size or sizes[name.replace("bias", "weight")] for name, size in sizes.items()}
+    return {name: max(size, SMALLEST_UNIT) for name, size in sizes.items()}
 
 
 def initial_weights(widths: Sequence[int], seed: int) -> Tensors:

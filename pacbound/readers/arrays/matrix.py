@@ -41,7 +41,7 @@ def read_matrix(
 ) -> tuple[Matrix, list[str]]:
     """The numbers in some columns, and the classes in the column `label` if there is one.
 
-    With `has_blanks`, a missing value is NaN.
+    With `has_blanks`, an empty cell is NaN. A word such as NA is refused: it may be a lost result.
     """
     if table.array is not None and label is None:
         matrix = np.asarray(table.array[:, positions], np.float64)
@@ -60,6 +60,8 @@ def read_matrix(
     if not size:
         raise FileError(f"{table.name} has no rows below its header; give a file with data")
     reader.check_marks()
+    if has_blanks:  # An empty row is then one that holds nothing for any column.
+        table.doubts[:] = [doubt for doubt in table.doubts if doubt.kind != "empty-rows"]
     table.notices += [doubt.notice() for doubt in table.doubts]
     return np.concatenate(parts), labels
 
@@ -93,8 +95,7 @@ class _Numbers:
             values = np.fromiter(map(known.__getitem__, cells), np.float64, len(cells))
         good = is_within(values, self._within)
         if self._has_blanks and not good.all():
-            blanks = set(filter(self._cells.is_missing, set(cells)))
-            good |= np.fromiter(map(blanks.__contains__, cells), bool, len(cells))
+            good |= np.array([not cell.strip() for cell in cells])
         if not good.all():
             index = int(good.argmin())
             low, high = self._within
@@ -105,6 +106,8 @@ class _Numbers:
                 problem = (
                     "is not a finite number; mend the row, or leave the column out with --ignore"
                 )
+            if self._has_blanks and self._cells.is_missing(cells[index]):
+                problem = "may be a lost result; write 1 for one, or leave a training row blank"
             if self._within == (0, 1) and not self._has_blanks and not cells[index].strip():
                 problem += "; if the model was trained on that row, see --out-of-bag"
             raise self._error(block, cells, index, problem)

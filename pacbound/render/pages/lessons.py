@@ -1,6 +1,6 @@
 """The tables of --explain and --sweep."""
 
-from pacbound.numerics.rounding import show
+from pacbound.numerics.rounding import show, show_down, show_up
 from pacbound.render.page import Grid
 from pacbound.results.certificate import Certificate
 from pacbound.results.lessons import Explanation, Sweep
@@ -38,7 +38,9 @@ def _swept(record: Certificate | Plan, sweep: Sweep) -> Grid:
     def cell(answer: float | None) -> str:
         if answer is None:
             return ""
-        return record.units.show_bound(answer) if isinstance(record, Certificate) else f"{answer:,}"
+        if isinstance(record, Plan):
+            return f"{answer:,}"
+        return (show_down if record.higher_is_better else show_up)(answer, record.units.percent)
 
     rows = [
         [show(value, digits=12), *map(cell, answers)]
