@@ -10,9 +10,9 @@ Format 1 is a big-endian CRC-16 (CCITT, from 0xFFFF) of the rest, then one arith
 
 A level is a bit for "not zero", then its sign, then its size in unary.
 
-The check also pays for the design of this decoder and of the edge filters, which was tuned on
-MNIST, Fashion-MNIST and generated tables in under a hundred trials. Only one in 2^16 strings of
-any length passes it, so a bound on the file's length holds for 2^16 such decoders at once.
+Only one in 2^16 strings passes the check, which leaves room for the few ways in which the inputs
+may be scaled. Nothing pays for the design of this decoder and of the edge filters, which were
+developed on MNIST and Fashion-MNIST.
 """
 
 from binascii import crc_hqx
