@@ -17,7 +17,10 @@ from tests.conftest import EXAMPLES, ROOT, cli
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # Blocks marked bash, py or text need an install, PyTorch or a data set, and are not run.
-BLOCK = re.compile(r"^```(sh|console|python)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+# A block with a title is a file that the reader saves.
+BLOCK = re.compile(
+    r'^```(?:(sh|console|python)|\w+ title="(.+?)")\n(.*?)^```', re.MULTILINE | re.DOTALL
+)
 
 
 def read(name):
@@ -39,16 +42,31 @@ def shell(line):
     )
 
 
+def check_transcript(text):
+    """Each command prints what follows it. A line of three dots stands for any lines."""
+    for step in re.split(r"^\$ ", text, flags=re.MULTILINE)[1:]:
+        line, _, output = step.partition("\n")
+        ran, parts = shell(line), re.split(r"^\.\.\.\n", output, flags=re.MULTILINE)
+        pattern = r"(?:.*\n)*".join(map(re.escape, parts))
+        assert re.fullmatch(pattern, ran.stdout), f"{line}\n{ran.stdout}{ran.stderr}"
+        if stated := re.search(r"# exit (\d)$", line):
+            assert ran.returncode == int(stated[1]), line
+
+
 @pytest.mark.parametrize("page", [p for p in PAGES if BLOCK.search(read(p))], ids=lambda p: p.name)
 def test_examples(page, clone):
-    for language, code in BLOCK.findall(read(page)):
-        if language == "python":
+    if page.name == "tutorial.md":
+        shutil.rmtree("docs")  # Its reader starts in an empty folder.
+    for language, file, code in BLOCK.findall(read(page)):
+        if file:
+            Path(file).write_text(code, encoding="utf-8")
+        elif language == "python":
             exec(code, {})
         elif language == "console":
-            line, _, output = code.removeprefix("$ ").partition("\n")
-            assert shell(line).stdout == output
+            check_transcript(code)
         else:
-            for line in re.findall(r"^pacbound .*", code.replace("\\\n", ""), re.MULTILINE):
+            lines = code.replace("\\\n", "")
+            for line in re.findall(r"^(?:pacbound|pytest) .*", lines, re.MULTILINE):
                 ran, stated = shell(line), re.search(r"# exit (\d)$", line)
                 assert ran.returncode == (int(stated[1]) if stated else 0), (line, ran.stderr)
                 if figure := re.search(r"# 0\.(\d+)$", line):
@@ -93,8 +111,15 @@ def test_every_field_is_in_the_reference():
     assert fields <= set(re.findall(r"`(\w+)`", read("docs/json.md")))
 
 
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", read(page), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
 def test_links_lead_somewhere_and_every_page_is_listed():
     for page in PAGES:
-        for target in re.findall(r"\]\(([^)#:]+)[#)]", read(page)):
-            assert (page.parent / target).exists(), (page.name, target)
+        for name, anchor in re.findall(r"\]\(([^)#:]*)(?:#([^)]+))?\)", read(page)):
+            target = page.parent / name if name else page
+            assert target.exists(), (page.name, name)
+            assert not anchor or anchor in anchors(target), (page.name, name, anchor)
     assert all(f"(docs/{page.name})" in read("README.md") for page in PAGES[1:])
