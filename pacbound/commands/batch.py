@@ -28,8 +28,9 @@ from pacbound.saving import writing
 class Batch(Picture, Command[BatchReport]):
     """Run one calculator on every row of a table.
 
-    Columns named like COMMAND's long flags are its inputs, and others are carried through. Any flag
-    of COMMAND given here applies to every row.
+    COMMAND is one that can work on numbers alone, such as validate or seeger. Columns named like
+    its long flags are its inputs, and the others are copied to the output. Any flag of COMMAND
+    that you give here applies to every row.
 
     >>> report = batch("validate", {"errors": [37, 50]}, samples=2000, max_risk=0.03)
     >>> [row.verdict for row in report.rows]
@@ -40,9 +41,14 @@ class Batch(Picture, Command[BatchReport]):
     usage = (r"printf 'model,errors\na,37\nb,30\n' | pacbound batch validate - -n 2000",)
     command: option.Name = argument(parsers.text, "The calculator.", default=None, kw_only=False)
     table: Data = argument(parsers.path_or_data, "A row per call.", default=None, kw_only=False)
-    keep: option.Names = option.names("COL", "Carry through a column that is named like a flag.")
-    take: option.Names = option.names("COL", "Read a newer flag, such as --min, from this column.")
-    simultaneous: Switch = switch("Share delta, so that all rows hold together.")
+    keep: option.Names = option.names(
+        "COL", "Only copy this column, though it is named like a flag."
+    )
+    take: option.Names = option.names(
+        "COL",
+        "Read a flag from its column. Flags newer than 0.1.0, such as --min, need this.",
+    )
+    simultaneous: Switch = switch("Share delta, so that the confidence covers all rows at once.")
 
     def __init__(
         self,

@@ -43,8 +43,8 @@ _APART = "The two models' examples were drawn apart from each other, from the sa
 class Disagreements(Options):
     heading = "Counts"
     samples: Count = SAMPLES
-    worse: Count = flag(whole(0), "B", "Only the new model gets these wrong.")
-    better: Count = flag(whole(0), "C", "Only the new model gets these right.")
+    worse: Count = flag(whole(0), "B", "Examples that only the new model gets wrong.")
+    better: Count = flag(whole(0), "C", "Examples that only the new model gets right.")
 
 
 class Arms(FileOptions):
@@ -55,9 +55,9 @@ class Arms(FileOptions):
 class Compare(Disagreements, TwoSidedCheck, Sequential, Columns, SeveralModels, Arms, Picture):
     """Bound how much worse a new model is than a baseline.
 
-    Give three counts, or two files of results on the same examples: FILE is the new model's and
-    BASELINE the baseline's. Each may be a folder or a quoted pattern. If one FILE holds both,
-    name them with --models, the new one first.
+    Give two files of results on the same examples: FILE is the new model's and BASELINE the
+    baseline's. Each may be a folder or a quoted pattern. If one FILE holds both models, name them
+    with --models, the new one first. Without files, give --worse, --better and --samples.
 
     >>> round(compare(worse=30, better=25, samples=2000).bound, 7)
     0.0091693
@@ -71,7 +71,9 @@ class Compare(Disagreements, TwoSidedCheck, Sequential, Columns, SeveralModels, 
     )
     file: Data = argument(path_or_data, "The new model's results.", default=None, kw_only=False)
     baseline: Data = argument(path_or_data, "The baseline's results.", default=None, kw_only=False)
-    margin: Real = limit(number_or_percent, "M", "Pass only if it is proved at most M worse.")
+    margin: Real = limit(
+        number_or_percent, "M", "Pass only if the new model is proved at most M worse."
+    )
     method: Choice[Literal["gaffke", "kl", "hoeffding"]] = one_of("Default gaffke.")
 
     def claim(self, budget: Budget) -> Claim:

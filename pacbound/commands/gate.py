@@ -49,7 +49,7 @@ class Gate(Reports, Picture, Command[GateReport]):
       command = "compare"
       baseline = "baseline.csv"
       margin = "1%"
-      advisory = true        # shown, but no part of the verdict
+      advisory = true        # it is shown, but cannot block
     """
 
     question = Question.MANY_CHECKS
@@ -59,7 +59,7 @@ class Gate(Reports, Picture, Command[GateReport]):
     )
     config: File = argument(parsers.path, "The TOML file of checks.", default=None, kw_only=False)
     ledger: File = flag(
-        parsers.path, "FILE", "Record this use of the test set. The checks must have `runs`."
+        parsers.path, "FILE", "Count this use of the test set in FILE. Every check needs `runs`."
     )
 
     def read_paths(self) -> list[tuple[Flag, str]]:

@@ -32,8 +32,9 @@ class _Start(NamedTuple):
 class Init(Columns, Command[Setup]):
     """Write a first pacbound.toml for a file of results.
 
-    It reads FILE to find its columns and to suggest a limit, and `pacbound gate` then runs as it
-    stands. It asks nothing, and overwrites nothing.
+    FILE has a row for each test example. It is read to find its columns and to suggest a limit,
+    which you should replace with your own. You can run `pacbound gate` straight afterwards. No
+    existing file is overwritten.
     """
 
     question = Question.MANY_CHECKS

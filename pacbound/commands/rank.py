@@ -28,8 +28,8 @@ class Rank(Confidence, SeveralModels, Reuse, Picture, Command[Ranking]):
     """Rank several models, and show which wins are proved.
 
     The models must have been run on the same examples. Give a FILE for each, or a folder of them.
-    If one file holds them all, add --models or --model-column. The ranks and wins all hold
-    together.
+    If one file holds them all, add --models or --model-column. The confidence applies to all the
+    ranks and wins at once.
 
     >>> results = {"old": [1, 0] * 20, "new": [1, 1] * 20}
     >>> rank(results, models=["old", "new"]).proved_better
@@ -38,7 +38,12 @@ class Rank(Confidence, SeveralModels, Reuse, Picture, Command[Ranking]):
 
     question = Question.TEST_SET
     usage = (r"printf 'a,b,c\n1,0,1\n1,1,0\n1,0,0\n' | pacbound rank - --models a,b,c",)
-    file: Data = argument(path_or_data, "A row per example.", default=None, kw_only=False)
+    file: Data = argument(
+        path_or_data,
+        "Results: a file, a list of paths, or a mapping of name to data.",
+        default=None,
+        kw_only=False,
+    )
     files: option.Files = option.more_files("A file, folder or pattern for each model.")
 
     def run(self) -> Ranking:

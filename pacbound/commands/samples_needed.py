@@ -25,9 +25,11 @@ _TOO_MANY = "it takes more than 10^12 examples; ask for less"
 
 class Goal(groups.RiskLimit):
     heading = "What you expect"
-    gap: Real = limit(rate, "RATE", "When is the textbook gap at most this?")
+    gap: Real = limit(
+        rate, "RATE", "Plan for a textbook bound at most this far above the observed error."
+    )
     errors: Count = groups.ERRORS
-    risk: Real = flag(rate, "RATE", "The empirical risk that you expect.")
+    risk: Real = flag(rate, "RATE", "The error, or other risk, that you expect to observe.")
     true_risk: Real = flag(rate, "RATE", "The true error that you expect.")
     power: Real = flag(rate, "RATE", "The chance of passing that you want. Default 80%.")
 
@@ -37,9 +39,11 @@ class SamplesNeeded(
 ):
     """Find the size of test set that a guarantee takes.
 
-    Ask with --gap, or with --max-risk and one of --errors (default 0), --risk and --true-risk. The
-    last makes passing likely, not merely possible. To plan a comparison of two models, ask with
-    --margin and --disagreement.
+    Give your limit as --max-risk, and your guess at the model's true error as --true-risk. The
+    answer is a size at which the model is likely to pass. With --errors (default 0) or --risk in
+    place of --true-risk, it is the size at which exactly that result would pass.
+
+    To plan a comparison of two models, give --margin and --disagreement.
 
     >>> plan = samples_needed(max_risk="3%", true_risk="2%")
     >>> plan.first_samples, plan.samples

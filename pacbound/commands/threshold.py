@@ -25,8 +25,9 @@ class Threshold(RowOptions, Reuse, Check, Picture):
     """Find a threshold with a proved recall or precision.
 
     FILE has a true class and a score for each example, and a score at or above the threshold
-    predicts the positive class. Give one or more limits. They are proved for the threshold that is
-    reported, although these same rows chose it.
+    predicts the positive class. Name the column of scores with --prediction, and give one or more
+    limits. They are proved for the threshold that is reported, even though it is chosen using
+    these same rows.
 
     >>> threshold(label=[1] * 40 + [0], prediction=[*range(1, 41), 0], min_recall=0.8).threshold
     4.0

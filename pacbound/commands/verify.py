@@ -18,17 +18,19 @@ class Verify(Command[Verification]):
     """Check a stored certificate, gate report or model.
 
     FILE is what --json or a gate's --json-file wrote, or the folder that `train` wrote, in any
-    release. Its sources are looked for beside it, and then from the current folder. Their hashes,
-    the counts, the bound and the verdict are all worked out again, and nothing is written.
+    release. Its sources are the data files that it was computed from. They are looked for beside
+    FILE, and then from the current folder. Their hashes, the counts, the bound and the verdict are
+    all worked out again, and nothing is written.
 
-    Exit codes: 0 it is confirmed, 1 it differs, 3 the sources are not at hand, 2 bad input.
+    Exit codes: 0 it is confirmed, whatever its own verdict was; 1 it differs; 3 a source was not
+    found, or the result is adaptive and so has no figures; 2 bad input.
     """
 
     question = Question.MANY_CHECKS
     usage = ("pacbound validate --errors 37 -n 2000 --json | pacbound verify -",)
     file: File = argument(path, "The stored result.", default=None, kw_only=False)
     data: Data = flag(path_or_data, "FILE|DIR", "The source, or a folder that holds the sources.")
-    no_sources: Switch = switch("Settle for the arithmetic, and read no source.")
+    no_sources: Switch = switch("Read no source, and check only the arithmetic.")
 
     def run(self) -> Verification:
         from pacbound.commands.audit.certificates import ADAPTIVE

@@ -27,7 +27,10 @@ class ComparisonGoal(Options):
         number_or_percent, "M", "Plan to prove a new model at most M worse.", from_column=False
     )
     disagreement: Real = flag(
-        rate, "RATE", "Share of examples that just one of the two gets right.", from_column=False
+        rate,
+        "RATE",
+        "Share of examples that exactly one of the two models gets right.",
+        from_column=False,
     )
     difference: Real = flag(
         number_or_percent,

@@ -57,7 +57,10 @@ class Grades(FileOptions):
         "Read row by row, even from a running program, and stop at the first pass or fail."
     )
     judge: Column = flag(
-        name_or_data, "COL", "A cheap grader's score. --score or --loss then needs only some rows."
+        name_or_data,
+        "COL",
+        "Column of a cheap grader's scores. The trusted grades in --score or --loss are then "
+        "needed on only a random few rows.",
     )
 
 

@@ -58,7 +58,9 @@ class Measure(RiskLimit, Columns, Grouping):
     max: Real = limit(
         number_or_percent, "X", "The metric must be proved at most X.", from_column=False
     )
-    min_score: Real = limit(number_or_percent, "SCORE", "The mean must be proved at least this.")
+    min_score: Real = limit(
+        number_or_percent, "SCORE", "The mean score must be proved at least this."
+    )
     max_loss: Real = MAX_LOSS
 
     def columns(self) -> "dict[Role, Iterable[object]]":

@@ -92,7 +92,9 @@ class Columns(Results, FileOptions):
     by: Slices = repeated(
         name_or_data, "COL", "Bound each slice, the rows with one value of COL. All must pass."
     )
-    no_simultaneous: Switch = switch("Give each slice's upper bound the whole delta.")
+    no_simultaneous: Switch = switch(
+        "Do not share delta between slices. A pass stays valid, but their bounds need not all hold."
+    )
 
     def reading(self) -> "Reading":
         if not self.has(Columns.by):

@@ -73,9 +73,17 @@ class RowOptions(Labels, FileOptions):
     na: option.Names = option.names(
         "TEXT", "This text marks a missing value, in place of NA, NaN, null and #N/A."
     )
-    table: option.Name = flag(parsers.text, "NAME", "The workbook's sheet, or the JSON list.")
-    expect: option.Count = flag(parsers.whole(1), "N", "There must be N rows, before any filter.")
-    trust: Kinds = repeated(_kinds, "KIND", "Settle a doubt about the rows that a message names.")
+    table: option.Name = flag(
+        parsers.text, "NAME", "Which sheet of a workbook, or list of a JSON file, to read."
+    )
+    expect: option.Count = flag(
+        parsers.whole(1), "N", "Refuse the input unless it has N rows before any filter."
+    )
+    trust: Kinds = repeated(
+        _kinds,
+        "KIND",
+        "Vouch that the rows are right, despite the kind of doubt that a message named.",
+    )
 
     def ends(self) -> tuple[Decimal, Decimal]:
         return self.range or (Decimal(0), Decimal(1))

@@ -29,7 +29,9 @@ class SeveralModels(Results, FileOptions):
         "pass@K or pass^K.",
     )
     models: option.Names = repeated(
-        _names, "A,B", "Models in one file: values of --model-column, or else their columns."
+        _names,
+        "A,B",
+        "The models in one file: their names in --model-column, or else a column for each.",
     )
     model_column: option.Name = flag(parsers.text, "COL", "Column that names each row's model.")
 
