@@ -34,7 +34,9 @@ def _kinds(value: object) -> tuple[str, ...]:
     return parsers.several(parsers.choice(*get_args(DoubtKind)))(value)
 
 
-TRUST: Kinds = repeated(_kinds, "KIND", "Settle a doubt about the rows that a message names.")
+TRUST: Kinds = repeated(
+    _kinds, "KIND", "Vouch that the rows are right, despite the kind of doubt that a message named."
+)
 
 
 def trust_assumptions(kinds: Sequence[str]) -> list[str]:
@@ -80,8 +82,12 @@ class RowOptions(Labels, FileOptions):
     na: option.Names = option.names(
         "TEXT", "This text marks a missing value, in place of NA, NaN, null and #N/A."
     )
-    table: option.Name = flag(parsers.text, "NAME", "The workbook's sheet, or the JSON list.")
-    expect: option.Count = flag(parsers.whole(1), "N", "There must be N rows, before any filter.")
+    table: option.Name = flag(
+        parsers.text, "NAME", "Which sheet of a workbook, or list of a JSON file, to read."
+    )
+    expect: option.Count = flag(
+        parsers.whole(1), "N", "Refuse the input unless it has N rows before any filter."
+    )
     trust: Kinds = TRUST
 
     def ends(self) -> tuple[Decimal, Decimal]:
