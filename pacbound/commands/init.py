@@ -18,7 +18,7 @@ from pacbound.results.audit import Setup
 from pacbound.saving import is_stream, save_new
 
 # The limits that may be offered, as shares of the range.
-_ROUND = [step * 10.0**power for power in range(-4, -1) for step in (1, 2, 3, 5)]
+_ROUND = [step * 10.0**power for power in range(-4, -1) for step in (1, 1.5, 2, 3, 4, 5, 6, 8)]
 _ROUND += [step / 20 for step in range(2, 20)] + [0.98, 0.99, 0.999]
 _JOB = "The CI job installs requirements.txt: list pacbound there, and add the step that evaluates."
 

@@ -61,7 +61,15 @@ class Validate(CountedCheck, TwoSidedCheck, Evaluation, Picture, ArrayFiles):
     method: Choice[Literal["binomial", "kl", "hoeffding", "gaffke"]] = one_of(TIGHTEST)
 
     def _read(self, values: Mapping[str, object]) -> None:
-        """An array as `correct` is a column of scores."""
+        """An array as `correct` is a column of scores, and a list of paths is `files`."""
+        file = values.get("file")
+        if (
+            isinstance(file, list)
+            and file
+            and values.get("files") is None
+            and all(map(_is_file, file))
+        ):
+            values = {**values, "file": None, "files": file}
         correct = values.get("correct")
         is_one = isinstance(correct, str) or getattr(correct, "ndim", None) == 0
         if isinstance(correct, Iterable) and not is_one:
@@ -229,6 +237,10 @@ class Validate(CountedCheck, TwoSidedCheck, Evaluation, Picture, ArrayFiles):
         if self.metric == "mean" and part.kind == "label":
             reason = "it needs --score or --loss; for labels use --metric error or accuracy"
             raise self.refusal(Measure.metric, reason)
+
+
+def _is_file(item: object) -> bool:
+    return isinstance(item, str | os.PathLike) and os.path.isfile(item)
 
 
 def _scoped(claim: Claim, metric: Metric[object], evidence: object) -> Claim:

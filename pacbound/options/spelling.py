@@ -9,7 +9,10 @@ from pacbound.options.option import Flag
 # What a message quotes is a user's text or another program's flag, and must stay as it is.
 _QUOTED = r"""(?<!\w)'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|`[^`]*`"""
 _NUMBER = r"-?[\d.]*\d(?:e-?\d+)?"
-_NAME = r"(?<=--trust )[a-z-]+|(?<=--metric )(?:mae|auc|p\d+)|(?<=--cluster )\w+(?=,)"
+_NAME = (
+    r"(?<=--trust )[a-z-]+|(?<=--metric )(?:mae|auc|p\d+)|(?<=--cluster )\w+(?=,)"
+    r"|(?<=add --id )\w+|(?<=add --label )(?!and )\w+"
+)
 _VALUE = rf"""(?:{_NUMBER}%?|[A-Z]+|'[^']*'|[\w.]+=[^\s,;]+|{_NAME})(?![\w=])"""
 
 

@@ -42,6 +42,12 @@ def test_another_claim_or_other_data_in_memory_is_another_use(write):
     assert len(uses()) == 3
 
 
+def test_equal_counts_with_other_notes_are_other_models(write):
+    for name in "aab":
+        cli(f"validate -k 0 -n 99 {LEDGER} --note model={name}")
+    assert len(uses()) == 2
+
+
 def test_a_use_is_known_by_which_file_has_which_role(write):
     good, bad = write("good.csv", results(0) + "1\n"), write("bad.csv", results(1))
     terms = {"runs": 9, "ledger": "uses.json"}

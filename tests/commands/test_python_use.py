@@ -114,6 +114,11 @@ def test_series_in_different_orders_are_not_matched_by_position_in_silence():
         assert call(Series(HALF, index=range(500, 700))).samples
 
 
+def test_a_list_of_paths_is_one_table(write):
+    paths = [write("a.csv", "correct\n1\n"), Path(write("b.csv", "correct\n0\n"))]
+    assert pacbound.validate(paths).samples == 2
+
+
 def test_a_series_named_for_errors_is_not_read_as_right_answers():
     with pytest.raises(pacbound.FileError, match="scores or losses"):
         pacbound.validate(Series(RIGHT, name="is_error"))

@@ -105,6 +105,8 @@ def _fingerprint(calls: Sequence[Reuse], record: Record | None) -> str | None:
             digests = [[one["sha256"] for one in getattr(p, "sources", None) or ()] for p in parts]
             if not any(digests):
                 return None
+        if not digests and "note" in call.inputs():  # Two models may well have the same counts.
+            inputs["note"] = call.inputs()["note"]
         assert isinstance(call, Confidence)
         claims.append([call.command_name, inputs, float(call.total_delta()), digests])
     return hashlib.sha256(json.dumps(claims, sort_keys=True).encode()).hexdigest()
