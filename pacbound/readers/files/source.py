@@ -3,6 +3,7 @@
 import hashlib
 import io
 import os
+import re
 import stat
 import sys
 from collections.abc import Iterator
@@ -18,6 +19,8 @@ FilePath: TypeAlias = str | os.PathLike[str]
 
 # Small enough that the cells of one chunk stay in the processor's cache.
 CHUNK_BYTES = 32 * 1024
+# A line that is neither blank nor a comment, and so shows the format.
+_CONTENT = re.compile(rb"(?m)^[ \t]*(?!#|//|```)\S")
 
 
 class Source:
@@ -40,7 +43,7 @@ class Source:
         self._unpacked_digest = hashlib.sha256()
         self._stored = self._chunks = iter(self._read_stored, b"")
         self.head = next(self._chunks, b"")
-        while is_live and not (self.head.strip() and self.head.endswith(b"\n")):
+        while is_live and not (self.head.endswith(b"\n") and _CONTENT.search(self.head)):
             if len(self.head) > limits.MAX_LINE_BYTES or not (more := next(self._chunks, b"")):
                 break
             self.head += more
