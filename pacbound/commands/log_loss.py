@@ -21,7 +21,8 @@ from pacbound.results.units import Units
 class LogLoss(Complexity, ExplainedCheck, Picture):
     """Bound a log loss, as in Bayesian inference.
 
-    Give one of --range, --sub-gaussian, --sub-gamma and --psi. You vouch for it.
+    Give one of --range, --sub-gaussian, --sub-gamma and --psi. It says how heavy the loss's tail
+    is, which pacbound cannot check.
 
     >>> log_loss(risk=0.4, kl=30, samples=10000, range=(0, 5), tempering=0.03).statement
     'With 95% confidence the true log loss of the Gibbs predictor is at most 0.6038 nats.'

@@ -188,7 +188,9 @@ class Train(Training, RiskLimit, Check, Picture):
     ) -> list[str]:
         from pacbound.models.networks.gaussian_training import is_trained
 
-        notices = []
+        notices = ["The certificate is for the saved model, not for the weights that you gave."]
+        if not (centre or start):
+            return []
         if not self.prior_rows and is_trained(centre, data.x, data.y):
             notices.append(
                 "The network of --prior-weights already fits these rows. If it was trained on any "

@@ -42,7 +42,8 @@ def test_a_users_network_is_the_prior_and_its_rows_are_not_certified(data):
     assert held_out.bound < record["bound"] < 2 * held_out.bound
     assert (record["samples"], record["inputs"]["priors"]) == (ROWS - SEEN, "2^0")
     assert all(np.allclose(saved("prior-mean")[name], network[name]) for name in network)
-    assert (cli("verify m").code, record["notices"]) == (0, [])
+    assert (cli("verify m").code, len(record["notices"])) == (0, 1)
+    assert "not for the weights that you gave" in record["notices"][0]
     # Only the rows after the first T count.
     np.savez("d.npz", x=x, y=np.where(np.arange(ROWS) < SEEN, (y + 1) % 3, y))
     again = cli(FITTED, "--overwrite", "--prior-weights", "w.npz", "--prior-rows", SEEN).json
@@ -70,7 +71,7 @@ def test_two_outputs_for_two_classes(data):
     options = {"prior_weights": weights, "prior_rows": 0, "epochs": 5, "out": "m"}
     record = pacbound.train({"x": x[y < 2], "y": y[y < 2]}, **options)
     assert record.bound < 0.1
-    assert "already fits these rows" in record.notices[0]
+    assert "already fits these rows" in record.notices[1]
 
 
 @pytest.mark.parametrize("prior", ["", "--prior-weights initial.npz --prior-rows 0"])

@@ -54,7 +54,10 @@ def check_report(stored: Stored, finder: Finder) -> list[Finding]:
         {text: None for one in records for text in one.assumptions}
     ):
         problems.append("the assumptions are not those of the checks")
-    return [*findings, finding("", "overall verdict", problems, f"the gate said {verdict}")]
+    return [
+        *findings,
+        finding("", "the gate's verdict", problems, f"its checks' stored verdicts make {verdict}"),
+    ]
 
 
 def check_certificate(

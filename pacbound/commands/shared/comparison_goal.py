@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from pacbound.bounds.paired_planning import Comparison
 
 APPROXIMATE = (
-    "The chance of passing is approximate, to within about three points, and it saw-tooths: a few "
+    "The chance of passing is approximate, to within about three points, and it is uneven: a few "
     "more examples can lower it a little. The bound that `compare` then gives is exact."
 )
 

@@ -76,7 +76,7 @@ def reason(record: Certificate) -> str:
         return ""
     limit = units.show_limit(loss_limit)
     if figures is None:
-        return "an adaptive run shows nothing else."
+        return "an adaptive run hides its counts and bounds."
     lower = figures.lower is not None and units.show_lower_bound(figures.lower, loss_limit)
     if record.verdict == "fail":
         return f"even the best case, {lower}, misses the limit {limit}."
