@@ -22,7 +22,7 @@ class Predict(Command[Predictions]):
     question = Question.MODELS
     usage = (
         "(echo x,y; seq -f %g,low 99; seq -f %g,high 100 199) |\n"
-        "  pacbound train - --label y --method compression --out demo-network",
+        "  pacbound train - --label y --epochs 300 --out demo-network",
         r"printf 'x\n20\n180\n' | pacbound predict demo-network -",
     )
     model: File = argument(path, "The folder that `train` wrote.", default=None, kw_only=False)

@@ -56,7 +56,7 @@ class Train(Training, RiskLimit, Check, Picture):
     question = Question.MODELS
     usage = (
         "(echo x,y; seq -f %g,low 99; seq -f %g,high 100 199) |\n"
-        "  pacbound train - --label y --method compression --out demo-model",
+        "  pacbound train - --label y --epochs 300 --out demo-model",
     )
     data: Data = option.argument(path_or_data, "The training rows.", default=None, kw_only=False)
 

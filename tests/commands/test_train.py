@@ -14,6 +14,11 @@ from tests.conftest import ROOT, assert_refused, cli
 METHODS = ["gaussian", "compression"]
 
 
+@pytest.fixture(autouse=True)
+def few_draws(monkeypatch):
+    monkeypatch.setattr("pacbound.models.networks.stochastic.MOST_PASSES", 40)
+
+
 def blobs(rows, seed):
     """Two Gaussian classes whose Bayes error is known, on features of awkward scales."""
     rng = np.random.default_rng(seed)

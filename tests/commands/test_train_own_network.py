@@ -9,7 +9,7 @@ from safetensors.numpy import save_file
 from scipy.stats import norm
 
 import pacbound
-from tests.commands.test_train import idx_folder
+from tests.commands.test_train import few_draws, idx_folder  # noqa: F401
 from tests.conftest import assert_refused, cli
 
 ROWS, SEEN = 1200, 200

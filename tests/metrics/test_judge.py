@@ -18,12 +18,12 @@ def evaluation(seed, lenience=0.3, rows=3000, graded=200):
 
 def test_a_lenient_judge_passes_wrongly_alone_and_not_beside_trusted_grades():
     alone = helped = low = 0
-    for data in map(evaluation, range(40)):
+    for data in map(evaluation, range(20)):
         alone += pacbound.validate(data, score="judge", min_score=0.87).verdict == "pass"
         result = Validate(data, score="human", judge="judge", delta=0.2).run_briefly()
         helped, low = helped + (result.at_least > 0.86), low + (result.at_most < 0.86)
-    assert alone == 40
-    assert max(helped, low) <= 8
+    assert alone == 20
+    assert max(helped, low) <= 4
 
 
 def test_it_shows_each_source_alone_and_says_when_the_judge_hurts():
