@@ -25,6 +25,7 @@ from pacbound.results.units import Units
 
 if TYPE_CHECKING:
     from pacbound.models.ensembles import Floats
+    from pacbound.models.members import Members
 
 Method = Literal["gibbs", "best", "vote", "bayes", "second-order"]
 _CLIPPED = "cross-entropy, in nats, of the weighted mean of the clipped probabilities"
@@ -110,20 +111,13 @@ class Ensemble(RiskLimit, Check, Picture):
     def prove(self, claim: Claim) -> Certificate:
         import numpy as np
 
-        from pacbound.claims.doubts import DoubtError
         from pacbound.models.members import looks_trained_on, read_members
 
         members = read_members(self.file, self.ignore, self.method == "vote", self.out_of_bag)
         matrix, notices, is_loss = members.matrix, list(members.notices), claim.units.unit == "rate"
         record = self._weighed(claim, matrix)
-        doubts = [one for one in members.doubts if one.missing and one.kind not in self.trust]
-        if doubts and record.verdict == "pass":
-            lost = np.full((sum(one.missing for one in doubts), matrix.shape[1]), float(is_loss))
-            if (
-                self._weighed(claim._replace(brief=True), np.vstack([matrix, lost])).verdict
-                != "pass"
-            ):
-                raise DoubtError.of(doubts[0]._replace(fix=_FILL_IN), "the pass depends")
+        if record.verdict == "pass":
+            self._check_doubts(claim._replace(brief=True), members, is_loss)
         if self.method == "gibbs" and (np.isin(matrix, (0, 1)) | np.isnan(matrix)).all():
             record = replace(record, assumptions=[*record.assumptions, ALL_ERRORS])
         if is_loss and np.nanmean(matrix) > 0.5:
@@ -132,6 +126,25 @@ class Ensemble(RiskLimit, Check, Picture):
             notices.append(_TOO_GOOD)
         record = replace(record, method=self.method, models=members.names)
         return replace(record, notices=notices, sources=[members.source])
+
+    def _check_doubts(self, claim: Claim, members: "Members", is_loss: bool) -> None:
+        import numpy as np
+
+        from pacbound.claims.doubts import DoubtError
+        from pacbound.models.members import worst_of_each_id
+
+        doubts = [one for one in members.doubts if one.missing and one.kind not in self.trust]
+        lost = np.full((sum(one.missing for one in doubts), len(members.names)), float(is_loss))
+
+        def passes(matrix: "Floats") -> bool:
+            return self._weighed(claim, np.vstack([matrix, lost])).verdict == "pass"
+
+        if doubts and not passes(members.matrix):
+            raise DoubtError.of(doubts[0]._replace(fix=_FILL_IN), "the pass depends")
+        for one in members.repeats if "repeated-ids" not in self.trust else ():
+            # A row that is out of bag may be the copy of one that the model was trained on.
+            if self.out_of_bag or not passes(worst_of_each_id(members.matrix, one, is_loss)):
+                raise DoubtError.of(one.doubt, "the pass depends")
 
     def _weighed(self, claim: Claim, matrix: "Floats") -> Certificate:
         import numpy as np

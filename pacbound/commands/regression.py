@@ -92,6 +92,7 @@ class Regression(Picture, Command[RegressionFit]):
     ) -> "tuple[Sequence[str], Floats, Floats]":
         """The features' names, their values with a last column of ones, and the targets."""
         from pacbound.readers.arrays.matrix import data_columns, read_matrix
+        from pacbound.readers.arrays.row_ids import RowIds
         from pacbound.readers.columns import position_of
         from pacbound.readers.detect import open_table
 
@@ -103,8 +104,9 @@ class Regression(Picture, Command[RegressionFit]):
                 positions = [position_of(table, feature, "the fit") for feature in features]
             if len(positions) > MAX_FEATURES:
                 raise FileError(f"{table.name} has over {MAX_FEATURES:,} features; give fewer")
+            ids = RowIds(table, [*positions, target])
             x, _ = read_matrix(table, [*positions, target], (-1e30, 1e30))
-        notices += table.notices
+        notices += [*table.notices, *(one.doubt.notice() for one in ids.repeated())]
         y, x[:, -1] = x[:, -1].copy(), 1
         return [table.columns[position] for position in positions], x, y
 

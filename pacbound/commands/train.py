@@ -9,6 +9,7 @@ from pacbound.commands.compression import Compression
 from pacbound.commands.kl import Kl
 from pacbound.commands.seeger import Seeger
 from pacbound.commands.shared import Budget, Certificate, Check, Claim, Question, function
+from pacbound.commands.shared.result_files import TRUST, Kinds, trust_assumptions
 from pacbound.commands.shared.training import Training
 from pacbound.errors import FileError
 from pacbound.options import option
@@ -59,6 +60,7 @@ class Train(Training, RiskLimit, Check, Picture):
         "  pacbound train - --label y --epochs 300 --out demo-model",
     )
     data: Data = option.argument(path_or_data, "The training rows.", default=None, kw_only=False)
+    trust: Kinds = TRUST
 
     def claim(self, budget: Budget) -> Claim:
         self.check_training()
@@ -76,7 +78,7 @@ class Train(Training, RiskLimit, Check, Picture):
         if self.method != "compression":
             paid = paid if self.prior_weights is not None else _PAID
             paid += f" {_ONE_DRAW if self.single else _ONE_RUN}"
-        assumptions = [INDEPENDENT, chosen, paid, _DESIGN]
+        assumptions = [INDEPENDENT, chosen, paid, _DESIGN, *trust_assumptions(self.trust)]
         # The calculator that certifies the network says what is bounded.
         return self.new_claim(budget, self.risk_limit(), "", "", assumptions)
 
@@ -88,6 +90,8 @@ class Train(Training, RiskLimit, Check, Picture):
         data = self.prepared(self.data)
         trained = self._compressed(data) if self.method == "compression" else self._gaussian(data)
         dataset, record = data.dataset, trained.certificate
+        if record.verdict == "pass" and "repeated-ids" not in self.trust:
+            _check_repeats(data, record)
         model = saved_model.SavedModel(
             trained.network, data.classes, data.scaling, dataset.features, self.label, trained.edges
         )
@@ -231,6 +235,17 @@ class Train(Training, RiskLimit, Check, Picture):
         """The calculator's certificate, against the limit of this call."""
         limited = calculator.changed(RiskLimit.max_risk, self.max_risk)
         return limited.changed(RiskLimit.min_accuracy, self.min_accuracy).run()
+
+
+def _check_repeats(data: "TrainingData", record: Certificate) -> None:
+    """At worst no repeat was an error. Then the bound grows at most as the rows shrink."""
+    from pacbound.claims.doubts import DoubtError
+
+    certified, used = len(data.y), len(data.y) + len(data.aside[1])
+    for one in data.dataset.repeats:
+        distinct = certified - int(one.are_repeats()[:used].sum())
+        if (record.bound or 1) * certified > (record.limit or 0) * distinct:
+            raise DoubtError.of(one.doubt, "the pass depends")
 
 
 def _history_chart(history: "Sequence[Epoch]", record: Certificate) -> Chart:

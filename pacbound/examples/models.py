@@ -11,10 +11,10 @@ from pacbound.errors import FileError, InputError, quoted
 from pacbound.examples.example import Reading, Role
 from pacbound.examples.identity import log_columns
 from pacbound.examples.part import Part
-from pacbound.examples.roles import ID_NAMES, PLAIN_NAMES
+from pacbound.examples.roles import PLAIN_NAMES
 from pacbound.examples.stream import Examples
 from pacbound.readers.cells import Cells
-from pacbound.readers.columns import listing, position_of, positions_named
+from pacbound.readers.columns import ID_NAMES, listing, position_of, positions_named
 from pacbound.readers.doubts import Doubt
 from pacbound.readers.table import RowBlock, Table
 

@@ -8,8 +8,7 @@ from pacbound.errors import FileError, quoted
 from pacbound.examples.example import Slice
 from pacbound.examples.part import Graded, Part
 from pacbound.examples.repeats import name_of
-from pacbound.examples.roles import ID_NAMES
-from pacbound.readers.columns import positions_named, squeezed
+from pacbound.readers.columns import ID_NAMES, positions_named, squeezed
 from pacbound.readers.table import RowBlock
 
 

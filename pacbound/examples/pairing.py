@@ -40,10 +40,12 @@ class Pairing:
     def differences(self) -> Iterator[tuple[Example, int]]:
         """The new model's loss less the baseline's, with how often each difference occurs."""
         ours, theirs = self.rows(self._new), self.rows(self._baseline)
-        if not id_names(self._baseline.first_part()) <= id_names(self._new.first_part()):
+        has_own_ids = id_names(self._baseline.first_part()) - id_names(self._new.first_part())
+        if has_own_ids:
             theirs = map(with_own_ids, theirs)
         for rows, partners in self.matched(ours, theirs):
-            self._watch_ids(rows, partners)
+            carriers = [one for one in partners if isinstance(one, WithIds)] if has_own_ids else []
+            self._watch_ids(rows, partners, carriers)
             if len(self._counts) > ROWS_REMEMBERED:
                 yield from self._subtracted()
         yield from self._subtracted()
@@ -204,9 +206,9 @@ class Pairing:
             where, fix = f"id {quoted(name_of(rows.keys[index]))}", _SAME
         return FileError(f"{self._both} differ in {what.replace('{}', where, 1)}; {fix}")
 
-    def _watch_ids(self, rows: Rows, partners: list[Graded]) -> None:
+    def _watch_ids(self, rows: Rows, partners: list[Graded], carriers: list[WithIds]) -> None:
         watched = [(self._new, rows.part, rows.ids)]
-        if carriers := [one for one in partners if isinstance(one, WithIds)]:
+        if carriers:
             ids = list(zip_longest(*(one.ids for one in carriers), fillvalue=""))
             watched.append((self._baseline, carriers[0].part, ids))
         for side, part, cells in watched:

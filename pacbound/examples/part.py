@@ -12,10 +12,10 @@ from pacbound.examples.example import Example, Reading, Role, Slice
 from pacbound.examples.grading import BadCell, Grader
 from pacbound.examples.labels import LabelGrader, PredictionGrader, equal_only_as_numbers
 from pacbound.examples.numbers import ErrorGrader, JudgeGrader, RankGrader, ScoreGrader
-from pacbound.examples.roles import ID_NAMES, choose_columns, id_columns
+from pacbound.examples.roles import choose_columns, id_columns
 from pacbound.examples.selection import Names, Selector
 from pacbound.readers.cells import Cells
-from pacbound.readers.columns import positions_named, squeezed
+from pacbound.readers.columns import ID_NAMES, positions_named, squeezed
 from pacbound.readers.doubts import Doubt
 from pacbound.readers.table import Row, RowBlock, Table
 from pacbound.results.certificate import FileRead

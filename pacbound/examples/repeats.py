@@ -7,8 +7,7 @@ from typing import NamedTuple, cast
 from pacbound.errors import quoted
 from pacbound.examples.example import Example, Slice
 from pacbound.examples.part import Part
-from pacbound.examples.roles import ID_NAMES
-from pacbound.readers.columns import positions_named, squeezed
+from pacbound.readers.columns import ID_NAMES, positions_named, squeezed
 from pacbound.readers.doubts import Doubt
 
 #: The first so many ids are held, and every later row is tested against them.

@@ -5,10 +5,8 @@ from collections.abc import Mapping, Sequence
 from pacbound.errors import InputError
 from pacbound.examples.example import Reading, Role
 from pacbound.examples.filters import column_of
-from pacbound.readers.columns import column_error, listing, position_of, positions_named
+from pacbound.readers.columns import ID_NAMES, column_error, listing, position_of, positions_named
 from pacbound.readers.table import Log, Table
-
-_NUMBERED = ("task", "example", "sample", "question", "instance", "doc")
 
 # "score" and "error" are not here: one may be a probability, the other a message.
 PLAIN_NAMES: dict[Role, set[str]] = {
@@ -17,7 +15,6 @@ PLAIN_NAMES: dict[Role, set[str]] = {
     | {"predictedlabel", "predlabel"},
     "score": {"correct", "iscorrect", "passed"},
 }
-ID_NAMES = {"id", "uid", "uuid", *(f"{of}id" for of in _NUMBERED)}
 
 
 def named_columns(reading: Reading) -> list[str]:

@@ -10,6 +10,7 @@ from pacbound.errors import FileError, quoted
 from pacbound.examples.roles import PLAIN_NAMES
 from pacbound.models.ensembles import Floats
 from pacbound.readers.arrays.matrix import data_columns, read_matrix
+from pacbound.readers.arrays.row_ids import RepeatedRows, RowIds
 from pacbound.readers.columns import positions_named
 from pacbound.readers.detect import open_table
 from pacbound.readers.doubts import Doubt
@@ -25,6 +26,7 @@ class Members(NamedTuple):
     source: FileRead
     notices: Sequence[str]
     doubts: Sequence[Doubt]
+    repeats: Sequence[RepeatedRows]
 
 
 def read_members(
@@ -39,6 +41,7 @@ def read_members(
             )
         if len(positions) > MAX_MODELS:
             raise FileError(f"{table.name} has over {MAX_MODELS:,} columns; give a row per example")
+        ids = RowIds(table, positions)
         matrix = np.asfortranarray(
             read_matrix(table, positions, (0, 1), has_blanks=is_out_of_bag)[0]
         )
@@ -60,7 +63,16 @@ def read_members(
         )
     if is_out_of_bag:
         _check_left_out(table.name, names, ~np.isnan(matrix), need_errors)
-    return Members(names, matrix, source, table.notices, table.doubts)
+    repeats = ids.repeated()
+    notices = [*table.notices, *(one.doubt.notice() for one in repeats)]
+    return Members(names, matrix, source, notices, table.doubts, repeats)
+
+
+def worst_of_each_id(matrix: Floats, repeated: RepeatedRows, is_loss: bool) -> Floats:
+    """One row for each id, with each model's highest loss or lowest probability on it."""
+    worst, again = matrix.copy(), repeated.are_repeats()
+    (np.maximum if is_loss else np.minimum).at(worst, repeated.firsts[again], matrix[again])
+    return worst[~again]
 
 
 def looks_trained_on(losses: Floats) -> bool:

@@ -7,6 +7,10 @@ from functools import lru_cache
 from pacbound.errors import FileError, quoted
 from pacbound.readers.table import Table
 
+_NUMBERED = ("task", "example", "sample", "question", "instance", "doc")
+#: The squeezed names of columns that hold ids.
+ID_NAMES = {"id", "uid", "uuid", *(f"{of}id" for of in _NUMBERED)}
+
 
 def absent_names(wanted: Iterable[str], names: Iterable[str]) -> list[str]:
     """Those of the wanted names that are not among `names` in any letter case."""

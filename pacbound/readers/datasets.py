@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from pacbound.errors import FileError, InputError
 from pacbound.readers.arrays.matrix import LARGEST, data_columns, is_within, read_matrix
+from pacbound.readers.arrays.row_ids import RepeatedRows, RowIds
 from pacbound.readers.cells import Cells
 from pacbound.readers.columns import listing, position_of, positions_named, squeezed
 from pacbound.readers.detect import open_table
@@ -38,6 +39,7 @@ class Dataset(NamedTuple):
     format: str = "memory"
     #: The SHA-256 of each file of training examples, or of arrays in memory.
     sha256: str | None = None
+    repeats: Sequence[RepeatedRows] = ()
 
     def source(self) -> FileRead:
         """What was read, for a certificate."""
@@ -92,10 +94,12 @@ def read_training_table(data: Any, label: str | None, ignored: Sequence[str]) ->
         names = [table.columns[i] for i in positions]
         if len(set(names)) < len(names):
             raise FileError(f"{table.name} has several columns of one name; rename them")
+        ids = RowIds(table, [*positions, position])
         examples = Split(*read_matrix(table, positions, label=position))
-        return Dataset(
-            table.name, examples, None, names, table.notices, table.format, table.sha256()
-        )
+        repeats = ids.repeated()
+        notices = [*table.notices, *(one.doubt.notice() for one in repeats)]
+        digest = table.sha256()
+        return Dataset(table.name, examples, None, names, notices, table.format, digest, repeats)
 
 
 def read_table_like(

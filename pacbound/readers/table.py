@@ -114,7 +114,7 @@ class Table:
     holds_truths: bool = False
     #: Whether each block is one row, given as soon as it is there, with the doubts up to date.
     is_live: bool = False
-    #: In a live table of records, the keys that turned up only after its columns were settled.
+    #: In a stream of records, keys that were seen only after its columns were settled.
     late_keys: set[str] = field(default_factory=set)
     #: How many more rows its file has, which are those of other models.
     withheld: int = 0

@@ -203,3 +203,15 @@ def test_the_same_tests_under_another_suite_name_are_repeats(write):
     for name in ("linux", "macos"):
         write(f"{name}.xml", f'<testsuite name="{name}">{tests}</testsuite>')
     assert_refused(cli("validate linux.xml macos.xml --max-risk 5%"), "--trust repeated-ids")
+
+
+@pytest.mark.parametrize("extra", ["", ', "meta": {"tags": [1]}'])
+def test_ids_that_begin_late_in_json_lines_allow_no_pass(write, extra):
+    without = f'{{"correct": 1{extra}}}\n' * 30_000
+    write("r.jsonl", without + '{"id": 1, "correct": 1}\n' * 100_000)
+    line = "validate r.jsonl --max-risk 0.005%"
+    assert_refused(cli(line), "lacks id", "--trust hidden-repeats")
+    assert_refused(cli(line, "--id", "id"), "repeated-ids")
+    assert cli(line, "--trust", "hidden-repeats").code == 0
+    write("r.jsonl", without + '{"note": 1, "correct": 1}\n' * 100_000)
+    assert cli(line).code == 0

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import partial
 from itertools import chain
 
@@ -112,6 +113,19 @@ def _table_of_lines(
         keys |= dict.fromkeys(record)
         metrics |= dict.fromkeys(lm_eval.metrics_of(record))
     log = lm_eval.log_of(origin, list(keys), list(metrics))
+
+    def noting_late_keys(blocks: Iterable[str]) -> Iterator[str]:
+        """One line of each block shows where a run with other keys has been appended."""
+        for block in blocks:
+            yield block
+            with suppress(FileError):  # Bad lines are reported where the rows are read.
+                last = parse_json(block[block.rstrip().rfind("\n") + 1 :], "")
+                table.late_keys.update(
+                    absent_names(last, table.columns) if type(last) is dict else ()
+                )
+
+    if not is_live:
+        blocks = noting_late_keys(blocks)
     records = flat_records(origin, _values(chain(sample, blocks), source.name))
     rows = lm_eval.refusing_unnamed_filters(origin, log, records)
     table = streamed_table(origin, list(keys), rows, log, list(dict.fromkeys(awaited)))
