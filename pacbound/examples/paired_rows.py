@@ -1,8 +1,10 @@
 """One model's rows as they are paired, with the ids that pair them."""
 
+import re
 from collections.abc import Hashable, Sequence
+from contextlib import suppress
 from itertools import compress
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from pacbound.errors import FileError, quoted
 from pacbound.examples.example import Slice
@@ -10,6 +12,10 @@ from pacbound.examples.part import Graded, Part
 from pacbound.examples.repeats import name_of
 from pacbound.readers.columns import ID_NAMES, positions_named, squeezed
 from pacbound.readers.table import RowBlock
+
+_WHOLE = re.compile("[1-9][0-9]{0,17}")
+_HAS_WHOLE = re.compile(f",{_WHOLE.pattern},")
+_ALL_WHOLE = re.compile(f"(?:,{_WHOLE.pattern})*,")
 
 
 class Rows(NamedTuple):
@@ -66,6 +72,18 @@ def only(rows: Rows, chosen: Sequence[bool]) -> Rows:
     block = rows.block and rows.block._replace(numbers=[*compress(rows.block.numbers, chosen)])
     graded, keys = list(compress(rows.graded, chosen)), list(compress(rows.keys, chosen))
     return Rows(rows.part, graded, keys, ids, block)
+
+
+def quick_keys(keys: Sequence[Hashable]) -> Sequence[Hashable]:
+    """Keys that spell a positive whole number become one, which a large dict finds faster."""
+    with suppress(TypeError):  # Raised for the keys of a log, which need not be text.
+        texts = cast(Sequence[str], keys)
+        line = ",".join(["", *texts, ""])
+        if not _HAS_WHOLE.search(line):
+            return keys
+        if line.count(",") == len(keys) + 1 and _ALL_WHOLE.fullmatch(line):
+            return list(map(int, texts))
+    return [int(key) if isinstance(key, str) and _WHOLE.fullmatch(key) else key for key in keys]
 
 
 def refuse_repeated_ids(read: Sequence[Rows]) -> None:

@@ -14,6 +14,7 @@ from pacbound.examples.paired_rows import (
     kept_rows,
     only,
     order_column,
+    quick_keys,
     refuse_repeated_ids,
     with_own_ids,
 )
@@ -120,17 +121,18 @@ class Pairing:
         waiting: dict[Hashable, Graded] = {}
         read: list[Rows] = []
         for rows in map(kept_rows, theirs):
-            size = len(waiting)
-            waiting.update(zip(rows.keys, rows.graded, strict=True))
-            read.append(rows._replace(graded=(), ids=()))
+            size, keys = len(waiting), quick_keys(rows.keys)
+            waiting.update(zip(keys, rows.graded, strict=True))
+            read.append(rows._replace(graded=(), keys=keys, ids=()))
             if len(waiting) - size < len(rows.keys) or "" in waiting:
                 refuse_repeated_ids(read)
         unmatched: list[Rows] = []
         for rows in map(kept_rows, ours):
-            size = len(waiting)
-            partners = list(map(waiting.pop, rows.keys, repeat(_UNMATCHED)))
+            size, keys = len(waiting), quick_keys(rows.keys)
+            partners = list(map(waiting.pop, keys, repeat(_UNMATCHED)))
             if size - len(waiting) < len(partners):
-                unmatched.append(only(rows, [one is _UNMATCHED for one in partners]))
+                are_alone = [one is _UNMATCHED for one in partners]
+                unmatched.append(only(rows._replace(keys=keys), are_alone))
             elif not unmatched:
                 yield rows, partners
         if unmatched or waiting:
