@@ -49,8 +49,7 @@ class Ids:
         if len(held) >= IDS_HELD and not self._is_full:
             self._is_full = True
             if set(map(type, held)) == {str}:
-                longest = max(map(len, held))
-                self._last = max(str(one) for one in held if len(one) == longest)
+                self._last = str(max(zip(map(len, held), held, strict=True))[1])
         is_new = self._are_past_all_held(ids) or held.isdisjoint(ids)
         if is_new and self._is_full:
             return
