@@ -106,7 +106,8 @@ class Regression(Picture, Command[RegressionFit]):
                 raise FileError(f"{table.name} has over {MAX_FEATURES:,} features; give fewer")
             ids = RowIds(table, [*positions, target])
             x, _ = read_matrix(table, [*positions, target], (-1e30, 1e30))
-        notices += [*table.notices, *(one.doubt.notice() for one in ids.repeated())]
+            ids.finish()
+        notices += table.notices
         y, x[:, -1] = x[:, -1].copy(), 1
         return [table.columns[position] for position in positions], x, y
 

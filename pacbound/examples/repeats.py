@@ -8,7 +8,7 @@ from pacbound.errors import quoted
 from pacbound.examples.example import Example, Slice
 from pacbound.examples.part import Part
 from pacbound.readers.columns import ID_NAMES, positions_named, squeezed
-from pacbound.readers.doubts import Doubt
+from pacbound.readers.doubts import Doubt, repeats_cause
 
 #: The first so many ids are held, and every later row is tested against them.
 IDS_HELD = 100_000
@@ -105,11 +105,8 @@ class Ids:
         if not groups:
             return
         extra = sum(examples.total() - 1 for examples in groups.values())
-        cause = (
-            f"{next(iter(self._files))}: {extra:,} row(s) repeat the {self._column} of an earlier "
-            f"row, such as {quoted(name_of(next(iter(groups))))}, and were counted as "
-            "further examples"
-        )
+        file, example_id = next(iter(self._files)), name_of(next(iter(groups)))
+        cause = repeats_cause(file, self._column, extra, example_id)
         fix = f"average the repeats with --cluster {self._column}, or tell them apart with --by"
         rows_per_id = 1 + extra / len(self._held) if self._is_full else 1.0
         lists = [list(examples.items()) for examples in groups.values()]

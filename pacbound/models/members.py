@@ -14,7 +14,7 @@ from pacbound.readers.arrays.row_ids import RepeatedRows, RowIds
 from pacbound.readers.columns import positions_named
 from pacbound.readers.detect import open_table
 from pacbound.readers.doubts import Doubt
-from pacbound.results.certificate import FileRead
+from pacbound.results.certificate import FileRead, read_whole
 
 MAX_MODELS = 5000
 
@@ -46,15 +46,8 @@ def read_members(
             read_matrix(table, positions, (0, 1), has_blanks=is_out_of_bag)[0]
         )
         names = [table.columns[position] for position in positions]
-        source = FileRead(
-            name=table.name,
-            format=table.format,
-            sha256=table.sha256(),
-            columns={},
-            rows_read=len(matrix),
-            rows_missing=0,
-            rows_filtered=0,
-        )
+        repeats = ids.finish()
+        source = read_whole(table.name, table.format, table.sha256(), len(matrix))
     if need_errors and len(between := np.argwhere((matrix > 0) & (matrix < 1))):
         row, column = between[0]
         raise FileError(
@@ -63,9 +56,7 @@ def read_members(
         )
     if is_out_of_bag:
         _check_left_out(table.name, names, ~np.isnan(matrix), need_errors)
-    repeats = ids.repeated()
-    notices = [*table.notices, *(one.doubt.notice() for one in repeats)]
-    return Members(names, matrix, source, notices, table.doubts, repeats)
+    return Members(names, matrix, source, table.notices, table.doubts, repeats)
 
 
 def worst_of_each_id(matrix: Floats, repeated: RepeatedRows, is_loss: bool) -> Floats:

@@ -19,7 +19,7 @@ from pacbound.readers.columns import listing, position_of, positions_named, sque
 from pacbound.readers.detect import open_table
 from pacbound.readers.files import limits, signatures
 from pacbound.readers.files.source import open_source, refusing_damage
-from pacbound.results.certificate import FileRead
+from pacbound.results.certificate import FileRead, read_whole
 
 
 class Split(NamedTuple):
@@ -43,15 +43,8 @@ class Dataset(NamedTuple):
 
     def source(self) -> FileRead:
         """What was read, for a certificate."""
-        return FileRead(
-            name=self.name,
-            format=self.format,
-            sha256=self.sha256,
-            columns={},
-            rows_read=len(self.train.x) if self.train else 0,
-            rows_missing=0,
-            rows_filtered=0,
-        )
+        rows = len(self.train.x) if self.train else 0
+        return read_whole(self.name, self.format, self.sha256, rows)
 
 
 def read_arrays(data: Any) -> Dataset | None:
@@ -96,10 +89,10 @@ def read_training_table(data: Any, label: str | None, ignored: Sequence[str]) ->
             raise FileError(f"{table.name} has several columns of one name; rename them")
         ids = RowIds(table, [*positions, position])
         examples = Split(*read_matrix(table, positions, label=position))
-        repeats = ids.repeated()
-        notices = [*table.notices, *(one.doubt.notice() for one in repeats)]
-        digest = table.sha256()
-        return Dataset(table.name, examples, None, names, notices, table.format, digest, repeats)
+        repeats = ids.finish()
+        return Dataset(
+            table.name, examples, None, names, table.notices, table.format, table.sha256(), repeats
+        )
 
 
 def read_table_like(

@@ -2,6 +2,8 @@
 
 from typing import Literal, NamedTuple
 
+from pacbound.errors import quoted
+
 #: The words that --trust takes.
 DoubtKind = Literal[
     "empty-rows",
@@ -43,6 +45,13 @@ class Doubt(NamedTuple):
 
     def notice(self) -> str:
         return f"{self.cause}. {self.fix[0].upper()}{self.fix[1:]}."
+
+
+def repeats_cause(file: str, column: str, count: int, example: str) -> str:
+    return (
+        f"{file}: {count:,} row(s) repeat the {column} of an earlier row, such as "
+        f"{quoted(example)}, and were counted as further examples"
+    )
 
 
 def update(doubts: list[Doubt], doubt: Doubt) -> None:

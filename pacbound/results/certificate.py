@@ -22,6 +22,19 @@ class FileRead(TypedDict):
     rows_filtered: int
 
 
+def read_whole(name: str, format: str, sha256: str | None, rows: int) -> FileRead:
+    """A source of which no row is missing or left out, and whose columns have no roles."""
+    return FileRead(
+        name=name,
+        format=format,
+        sha256=sha256,
+        columns={},
+        rows_read=rows,
+        rows_missing=0,
+        rows_filtered=0,
+    )
+
+
 class Group(TypedDict):
     """What was observed in one group or class."""
 

@@ -15,7 +15,7 @@ from pacbound.numerics.rounding import EXACT, show_up
 from pacbound.options.groups import Confidence
 from pacbound.options.option import Data, Real, Switch, flag, limit, switch
 from pacbound.options.parsers import rate, record_or_path
-from pacbound.results.certificate import Certificate, FileRead
+from pacbound.results.certificate import Certificate, FileRead, read_whole
 
 _USUAL_REMAINDER = Decimal("0.01")
 # With any of these, a certificate is about something other than the error over all examples.
@@ -109,15 +109,8 @@ def _baseline(given: object) -> Baseline:
         message = str(error) if name in str(error) else f"{name}: {error}"
         raise FileError(message, without_data=message) from None
     assert record.bound is not None
-    source = FileRead(
-        name=name,
-        format="certificate",
-        sha256=hashlib.sha256(json.dumps(stored, sort_keys=True).encode()).hexdigest(),
-        columns={},
-        rows_read=0,
-        rows_missing=0,
-        rows_filtered=0,
-    )
+    digest = hashlib.sha256(json.dumps(stored, sort_keys=True).encode()).hexdigest()
+    source = read_whole(name, "certificate", digest, rows=0)
     return Baseline(record.bound, Decimal(repr(record.delta)), source)
 
 

@@ -6,10 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pacbound.errors import quoted
 from pacbound.readers.cells import Cells
 from pacbound.readers.columns import ID_NAMES, positions_named
-from pacbound.readers.doubts import Doubt
+from pacbound.readers.doubts import Doubt, repeats_cause
 from pacbound.readers.table import RowBlock, Table
 
 
@@ -25,7 +24,7 @@ class RepeatedRows(NamedTuple):
 
 
 class RowIds:
-    """Has a table keep its ids while the `used` columns are read. None of those is an id."""
+    """Notes a table's ids while its `used` columns are read. A used column is never an id."""
 
     def __init__(self, table: Table, used: Collection[int]) -> None:
         self._table, self._row_blocks = table, table.row_blocks
@@ -43,19 +42,17 @@ class RowIds:
                 keys += cells.keys(block.columns[wanted.index(position)])
             yield block._replace(columns=block.columns[: len(positions)])
 
-    def repeated(self) -> list[RepeatedRows]:
-        """For when the rows have been read."""
+    def finish(self) -> list[RepeatedRows]:
+        """Once the rows are read: the repeats, for each of which the table gets a notice."""
         found = []
         for position in self._ids:
             ids, first_rows = self._keys[position], dict[Hashable, int]()
             keys = zip(ids, *(self._keys[i] for i in self._hash), strict=True)
             firsts = [first_rows.setdefault(key, i) if key[0] else i for i, key in enumerate(keys)]
             if again := [row for row, first in enumerate(firsts) if first != row]:
-                cause = (
-                    f"{self._table.name}: {len(again):,} row(s) repeat the "
-                    f"{self._table.columns[position]} of an earlier row, such as "
-                    f"{quoted(ids[again[0]])}, and were counted as further examples"
-                )
+                column = self._table.columns[position]
+                cause = repeats_cause(self._table.name, column, len(again), ids[again[0]])
                 doubt = Doubt("repeated-ids", cause, "give each example one row")
+                self._table.notices.append(doubt.notice())
                 found.append(RepeatedRows(doubt, np.array(firsts)))
         return found
