@@ -105,6 +105,13 @@ def _added_by(doubts: Sequence[Doubt], supposed: Supposed) -> list[tuple[Example
     return [one for kind in {doubt.kind for doubt in doubts} for one in supposed.get(kind, ())]
 
 
+def check_matrix(doubts: Sequence[Doubt], settled: Collection[str]) -> None:
+    """A matrix does not keep which rows a doubt marks, so no pass survives such a doubt either."""
+    for doubt in doubts:
+        if (doubt.allows_no_pass or doubt.marks_rows) and doubt.kind not in settled:
+            raise DoubtError.of(doubt, "the pass may depend")
+
+
 def check_ranking(
     holds: Callable[[Sequence[Sequence[Example]]], bool],
     columns: Sequence[Sequence[Example]],

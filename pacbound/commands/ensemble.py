@@ -130,9 +130,10 @@ class Ensemble(RiskLimit, Check, Picture):
     def _check_doubts(self, claim: Claim, members: "Members", is_loss: bool) -> None:
         import numpy as np
 
-        from pacbound.claims.doubts import DoubtError
+        from pacbound.claims.doubts import DoubtError, check_matrix
         from pacbound.models.members import worst_of_each_id
 
+        check_matrix(members.doubts, self.trust)
         doubts = [one for one in members.doubts if one.missing and one.kind not in self.trust]
         lost = np.full((sum(one.missing for one in doubts), len(members.names)), float(is_loss))
 

@@ -90,8 +90,8 @@ class Train(Training, RiskLimit, Check, Picture):
         data = self.prepared(self.data)
         trained = self._compressed(data) if self.method == "compression" else self._gaussian(data)
         dataset, record = data.dataset, trained.certificate
-        if record.verdict == "pass" and "repeated-ids" not in self.trust:
-            _check_repeats(data, record)
+        if record.verdict == "pass":
+            _check_doubts(data, record, self.trust)
         model = saved_model.SavedModel(
             trained.network, data.classes, data.scaling, dataset.features, self.label, trained.edges
         )
@@ -237,12 +237,13 @@ class Train(Training, RiskLimit, Check, Picture):
         return limited.changed(RiskLimit.min_accuracy, self.min_accuracy).run()
 
 
-def _check_repeats(data: "TrainingData", record: Certificate) -> None:
-    """At worst no repeat was an error. Then the bound grows at most as the rows shrink."""
-    from pacbound.claims.doubts import DoubtError
+def _check_doubts(data: "TrainingData", record: Certificate, trust: Sequence[str]) -> None:
+    from pacbound.claims.doubts import DoubtError, check_matrix
 
+    check_matrix(data.dataset.doubts, trust)
     certified, used = len(data.y), len(data.y) + len(data.aside[1])
-    for one in data.dataset.repeats:
+    for one in data.dataset.repeats if "repeated-ids" not in trust else ():
+        # At worst no repeat was an error. Then the bound grows at most as the rows shrink.
         distinct = certified - int(one.are_repeats()[:used].sum())
         if (record.bound or 1) * certified > (record.limit or 0) * distinct:
             raise DoubtError.of(one.doubt, "the pass depends")

@@ -15,7 +15,7 @@ from pacbound.examples.numbers import ErrorGrader, JudgeGrader, RankGrader, Scor
 from pacbound.examples.roles import choose_columns, id_columns
 from pacbound.examples.selection import Names, Selector
 from pacbound.readers.cells import Cells
-from pacbound.readers.columns import ID_NAMES, positions_named, squeezed
+from pacbound.readers.columns import ID_NAMES, positions_named
 from pacbound.readers.doubts import Doubt
 from pacbound.readers.table import Row, RowBlock, Table
 from pacbound.results.certificate import FileRead
@@ -174,12 +174,6 @@ class Part:
         doubts = [
             d._replace(missing=d.missing + unsure) if d.kind == "formulas" else d for d in doubts
         ]
-        if late := sorted(key for key in self.table.late_keys if squeezed(key) in ID_NAMES):
-            cause = (
-                f"{self.table.name}: the first record lacks {late[0]}, so repeats cannot be seen"
-            )
-            fix = "give every record its id, also one that crashed"
-            doubts.append(Doubt("hidden-repeats", cause, fix, allows_no_pass=True))
         if lost := self.marks["lost"]:
             cause = f"{self.table.name}: --where left out {lost:,} row(s) that lack a result"
             fix = "fill in the column that --where tests, also for examples that crashed"

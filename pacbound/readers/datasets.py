@@ -17,6 +17,7 @@ from pacbound.readers.arrays.row_ids import RepeatedRows, RowIds
 from pacbound.readers.cells import Cells
 from pacbound.readers.columns import listing, position_of, positions_named, squeezed
 from pacbound.readers.detect import open_table
+from pacbound.readers.doubts import Doubt
 from pacbound.readers.files import limits, signatures
 from pacbound.readers.files.source import open_source, refusing_damage
 from pacbound.results.certificate import FileRead, read_whole
@@ -39,6 +40,7 @@ class Dataset(NamedTuple):
     format: str = "memory"
     #: The SHA-256 of each file of training examples, or of arrays in memory.
     sha256: str | None = None
+    doubts: Sequence[Doubt] = ()
     repeats: Sequence[RepeatedRows] = ()
 
     def source(self) -> FileRead:
@@ -90,9 +92,10 @@ def read_training_table(data: Any, label: str | None, ignored: Sequence[str]) ->
         ids = RowIds(table, [*positions, position])
         examples = Split(*read_matrix(table, positions, label=position))
         repeats = ids.finish()
-        return Dataset(
-            table.name, examples, None, names, table.notices, table.format, table.sha256(), repeats
+        dataset = Dataset(
+            table.name, examples, None, names, table.notices, table.format, table.sha256()
         )
+        return dataset._replace(doubts=table.doubts, repeats=repeats)
 
 
 def read_table_like(

@@ -114,8 +114,6 @@ class Table:
     holds_truths: bool = False
     #: Whether each block is one row, given as soon as it is there, with the doubts up to date.
     is_live: bool = False
-    #: In a stream of records, keys that were seen only after its columns were settled.
-    late_keys: set[str] = field(default_factory=set)
     #: How many more rows its file has, which are those of other models.
     withheld: int = 0
 

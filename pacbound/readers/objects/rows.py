@@ -5,7 +5,8 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from pacbound.errors import FileError, quoted
-from pacbound.readers.columns import folded
+from pacbound.readers.columns import ID_NAMES, folded, squeezed
+from pacbound.readers.doubts import Doubt, update
 from pacbound.readers.files.source import Source
 from pacbound.readers.objects.values import BadValueError, cell_text, flattened
 from pacbound.readers.table import BLOCK_ROWS, Log, RowBlock, Table, no_digest
@@ -73,7 +74,7 @@ def streamed_table(
         remaining = iter(records)
         while chunk := list(islice(remaining, 1 if origin.is_live else BLOCK_ROWS)):
             if origin.is_live:
-                table.late_keys.update(map(cell_text, chunk[0][1].keys() - spellings))
+                doubt_late_ids(table, map(cell_text, chunk[0][1].keys() - spellings))
             if unseen:
                 shown = {folded(key): key for key in keys_of(chunk)}
                 for position in [p for p in unseen if folded(columns[p]) in shown]:
@@ -96,6 +97,14 @@ def streamed_table(
     if source:
         table.notices, table.doubts = source.notices, source.doubts
     return table
+
+
+def doubt_late_ids(table: Table, late_keys: Iterable[str]) -> None:
+    """Keys that turn up after the columns are settled are not read, so no id among them is."""
+    if late := [key for key in late_keys if squeezed(key) in ID_NAMES]:
+        cause = f"{table.name}: the first record lacks {min(late)}, so repeats cannot be seen"
+        fix = "give every record its id, also one that crashed"
+        update(table.doubts, Doubt("hidden-repeats", cause, fix, allows_no_pass=True))
 
 
 def _column(origin: Origin, records: Sequence[Numbered], key: object) -> list[str]:

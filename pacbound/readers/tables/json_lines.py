@@ -12,7 +12,7 @@ from pacbound.readers.files import limits
 from pacbound.readers.files.source import Source
 from pacbound.readers.files.text import finished_lines, preview, text_blocks
 from pacbound.readers.logs import lm_eval, promptfoo
-from pacbound.readers.objects.rows import Origin, flat_records, streamed_table
+from pacbound.readers.objects.rows import Origin, doubt_late_ids, flat_records, streamed_table
 from pacbound.readers.objects.values import check_value_count, parse_json, value_marks
 from pacbound.readers.table import LIVE_SEARCH_ROWS, RowBlock, Table, refuse_table_flag
 from pacbound.readers.tables.json_document import table_of_document
@@ -120,9 +120,8 @@ def _table_of_lines(
             yield block
             with suppress(FileError):  # Bad lines are reported where the rows are read.
                 last = parse_json(block[block.rstrip().rfind("\n") + 1 :], "")
-                table.late_keys.update(
-                    absent_names(last, table.columns) if type(last) is dict else ()
-                )
+                if isinstance(last, dict):
+                    doubt_late_ids(table, absent_names(last, table.columns))
 
     if not is_live:
         blocks = noting_late_keys(blocks)

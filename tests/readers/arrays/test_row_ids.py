@@ -96,3 +96,10 @@ def test_a_regression_tells_of_repeats():
     table = {"id": [1, 2, 3, 3], "x": [1, 2, 3, 3], "y": [2, 4, 7, 7]}
     fit = pacbound.regression(table, target="y", noise_std=1)
     assert "1 row(s) repeat the id" in str(fit.notices)
+
+
+def test_ids_that_begin_late_allow_an_ensemble_no_pass(write):
+    write("r.jsonl", '{"a": 0, "note": ""}\n' * 15_000 + '{"id": 1, "a": 0}\n' * 5000)
+    line = "ensemble r.jsonl --method best --ignore note --max-risk 1%"
+    assert_refused(cli(line), "lacks id", "--trust hidden-repeats")
+    assert cli(line, "--trust", "hidden-repeats").code == 0

@@ -8,16 +8,17 @@ import pyarrow as pa
 import pytest
 
 from pacbound.readers.detect import open_table
+from tests.conftest import assert_refused, cli
 from tests.readers.reading import read, read_all
 from tests.readers.tables.test_extras import parquet, workbook
 
 FORMULAS = [[None], [None, "id", "wrong"], [None, 1, 0], [None, 2, "=1-1"], [None, 3, "=1-1"]]
 
 
-def with_saved_results(cell, calculation):
-    """FORMULAS, with this in place of each formula's cell and these settings."""
+def with_saved_results(cell, calculation, data=FORMULAS):
+    """A workbook with this in place of each formula's cell and these settings."""
     file = io.BytesIO()
-    original = zipfile.ZipFile(io.BytesIO(workbook(data=FORMULAS)))
+    original = zipfile.ZipFile(io.BytesIO(workbook(data=data)))
     with original, zipfile.ZipFile(file, "w") as changed:
         for member in original.namelist():
             text = re.sub(r"><f>1-1</f><v ?(/>|></v>)", cell, original.read(member).decode())
@@ -86,3 +87,21 @@ def test_parquet_types_that_are_not_text():
     )
     assert result.column("id") == list(map(str, ids))
     assert result.column("at") == ["1970-01-01 00:00:00.000", ""]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "ensemble r.xlsx --method best --ignore x --max-risk 60%",
+        "train r.xlsx --label y --hidden 0 --single --epochs 300 --out m --max-risk 35%",
+    ],
+)
+def test_a_matrix_of_uncomputed_formulas_gives_no_pass(line, write):
+    # The zeros that the writer left in place of results are all wrong.
+    rows = [[10 * (i % 2) + i % 7, 1 if i % 2 else "=1-1"] for i in range(400)]
+    write(
+        "r.xlsx",
+        with_saved_results("><f>2-1</f><v>0</v>", 'fullCalcOnLoad="1"', [["x", "y"], *rows]),
+    )
+    assert_refused(cli(line), "never computed", "--trust formulas")
+    assert cli(line, "--trust", "formulas").code == 0
