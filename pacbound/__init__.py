@@ -12,6 +12,7 @@ from pacbound.results.record import Record as _Record
 from pacbound.version import __version__
 
 if TYPE_CHECKING:
+    from pacbound.commands.base.assertion import require
     from pacbound.commands.batch import batch
     from pacbound.commands.catoni import catoni
     from pacbound.commands.compare import compare
@@ -29,7 +30,6 @@ if TYPE_CHECKING:
     from pacbound.commands.renyi import renyi
     from pacbound.commands.samples_needed import samples_needed
     from pacbound.commands.seeger import seeger
-    from pacbound.commands.shared.assertion import require
     from pacbound.commands.threshold import threshold
     from pacbound.commands.train import train
     from pacbound.commands.validate import validate
@@ -52,7 +52,7 @@ else:
         homes = (
             [f"commands.{name}"] if name.islower() else [f"results.{m}" for m in _RECORD_MODULES]
         )
-        homes = ["commands.shared.assertion"] if name == "require" else homes
+        homes = ["commands.base.assertion"] if name == "require" else homes
         modules = (vars(import_module(f"pacbound.{home}")) for home in homes)
         return globals().setdefault(name, next(one[name] for one in modules if name in one))
 

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 import pacbound
-from pacbound.commands.shared import registry
+from pacbound.commands.base import registry
 from tests.conftest import EXAMPLES, ROOT, cli
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -4,13 +4,13 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 
 from pacbound.bounds.budget import Budget
+from pacbound.doubts import Doubt, DoubtKind
 from pacbound.errors import FileError
-from pacbound.examples.example import MISSING, ONE, ZERO, Example, Reading, agreed, averaged
-from pacbound.examples.repeats import Repeated
-from pacbound.examples.stream import Examples
+from pacbound.examples import MISSING, ONE, ZERO, Example, Reading, agreed, averaged
 from pacbound.metrics.metric import Evidence
 from pacbound.metrics.summary import Summary
-from pacbound.readers.doubts import Doubt, DoubtKind
+from pacbound.rows.repeats import Repeated
+from pacbound.rows.stream import Examples
 
 #: These stand for examples that got no answer, which --missing drop would leave out anyway.
 UNANSWERED = ("empty-rows", "filtered-rows")

@@ -9,14 +9,14 @@ from pacbound import progress
 from pacbound.claims.claim import Claim
 from pacbound.claims.doubts import DoubtError
 from pacbound.errors import FileError
-from pacbound.examples.example import ONE, Example, Run
-from pacbound.examples.stream import Examples
+from pacbound.examples import ONE, Example, Run
 from pacbound.metrics.mean import Mean, Sample
 from pacbound.metrics.summary import Summary
 from pacbound.numerics.betting import Wealth
 from pacbound.numerics.rounding import EXACT
 from pacbound.results.certificate import Certificate
 from pacbound.results.chart import Chart, Series
+from pacbound.rows.stream import Examples
 
 # In fewer rows than this, predictions may share no value with the labels by chance.
 _ENOUGH_TO_CHECK = 100

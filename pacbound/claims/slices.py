@@ -8,7 +8,7 @@ from pacbound.bounds.budget import Budget
 from pacbound.claims.certify import certify, certify_metric
 from pacbound.claims.claim import Claim
 from pacbound.errors import quoted
-from pacbound.examples.example import Slice
+from pacbound.examples import Slice
 from pacbound.metrics.metric import Evidence, Interval, Metric, Observed
 from pacbound.metrics.summary import Summary
 from pacbound.readers.cells import natural_order

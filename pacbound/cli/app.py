@@ -11,7 +11,7 @@ import pacbound
 from pacbound.cli import streams
 from pacbound.cli.help import GroupedCommand, description, headings
 from pacbound.cli.parameters import keywords, loosely_parsed, parameter
-from pacbound.commands.shared import Check, Command, Question, registry
+from pacbound.commands.base import Check, Command, Question, registry
 from pacbound.errors import InputError, PacboundError
 from pacbound.options.call import Options
 from pacbound.options.option import Choice, Switch, one_of, switch

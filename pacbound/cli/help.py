@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 import click
 
-from pacbound.commands.shared import Command
+from pacbound.commands.base import Command
 from pacbound.options.call import Options
 from pacbound.options.option import Flag
 from pacbound.results.record import Record

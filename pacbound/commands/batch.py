@@ -6,10 +6,10 @@ from contextlib import contextmanager
 from difflib import get_close_matches
 
 from pacbound.bounds.budget import Budget
-from pacbound.commands.shared import Certificate, Check, Command, Question, function, registry
-from pacbound.commands.shared.calculator import Calculator
-from pacbound.commands.shared.check import TwoSidedCheck
-from pacbound.commands.shared.result_files import file_flags
+from pacbound.commands.base import Certificate, Check, Command, Question, function, registry
+from pacbound.commands.base.calculator import Calculator
+from pacbound.commands.base.check import TwoSidedCheck
+from pacbound.commands.flags.result_files import file_flags
 from pacbound.errors import FileError, InputError, PacboundError, quoted
 from pacbound.numerics.rounding import show
 from pacbound.options import option, parsers

@@ -3,8 +3,8 @@ from decimal import Context
 from typing import Literal
 
 from pacbound.bounds.pac_bayes import catoni_best_lambda, catoni_bound, catoni_grid
-from pacbound.commands.shared import Certificate, Claim, Question, function
-from pacbound.commands.shared.gibbs import KlGibbs
+from pacbound.commands.base import Certificate, Claim, Question, function
+from pacbound.commands.base.gibbs import KlGibbs
 from pacbound.numerics.rounding import show
 from pacbound.options.groups import ONLY_METHOD
 from pacbound.options.option import Choice, Real, flag, one_of

@@ -7,14 +7,14 @@ from pacbound.bounds.holdout import SEQUENTIAL
 from pacbound.bounds.paired import disagreements
 from pacbound.claims.certify import certify_metric
 from pacbound.claims.claim import INDEPENDENT
-from pacbound.commands.shared import Budget, Certificate, Claim, Question, function
-from pacbound.commands.shared.check import TwoSidedCheck
-from pacbound.commands.shared.evaluations import Sequential
-from pacbound.commands.shared.explanations import ExplainedCheck
-from pacbound.commands.shared.result_columns import Columns
-from pacbound.commands.shared.result_files import FileOptions, file_flags
-from pacbound.commands.shared.several_models import SeveralModels
-from pacbound.commands.shared.unlabelled import Unlabelled
+from pacbound.commands.base import Budget, Certificate, Claim, Question, function
+from pacbound.commands.base.check import TwoSidedCheck
+from pacbound.commands.base.explanations import ExplainedCheck
+from pacbound.commands.flags.evaluations import Sequential
+from pacbound.commands.flags.result_columns import Columns
+from pacbound.commands.flags.result_files import FileOptions, file_flags
+from pacbound.commands.flags.several_models import SeveralModels
+from pacbound.commands.flags.unlabelled import Unlabelled
 from pacbound.errors import FileError, InputError
 from pacbound.metrics.difference import Difference, Differences
 from pacbound.metrics.metric import Evidence, Metric
@@ -38,8 +38,8 @@ from pacbound.results.chart import Chart
 from pacbound.results.units import ACCURACY, RATE, Units
 
 if TYPE_CHECKING:
-    from pacbound.examples.example import Counted
-    from pacbound.examples.stream import Examples
+    from pacbound.examples import Counted
+    from pacbound.rows.stream import Examples
 
 _APART = "The two models' examples were drawn apart from each other, from the same population."
 
@@ -214,14 +214,14 @@ class Compare(
         if all(isinstance(side, str) and side == "-" for side in (self.file, self.baseline)):
             raise InputError("standard input can be read once only; name a file for one of the two")
         if self.id is None and not self.unpaired:
-            from pacbound.examples.alignment import check_same_order
+            from pacbound.rows.alignment import check_same_order
 
             check_same_order([self.file, self.baseline])
         return [self.examples(side, (), reading) for side in (self.file, self.baseline)]
 
     def _prove_paired(self, claim: Claim, metric: Metric[Evidence]) -> Certificate:
-        from pacbound.examples.pairing import Pairing
         from pacbound.metrics.summary import Summary
+        from pacbound.rows.pairing import Pairing
 
         pairing = Pairing(*(sides := self._sides()))
         differences: Iterable[Counted] = pairing.differences()
@@ -232,9 +232,9 @@ class Compare(
         return self.certify_files(worded, metric, summary, sides, pairing.notices())
 
     def _prove_unpaired(self, claim: Claim) -> Certificate:
-        from pacbound.examples.pairing import check_same_metric, check_same_tasks
         from pacbound.metrics.summary import Summary
         from pacbound.metrics.unpaired import BASELINE, NEW, Unpaired
+        from pacbound.rows.pairing import check_same_metric, check_same_tasks
 
         if self.models and self.model_column is None:
             raise self.refusal(Arms.unpaired, "the columns of --models share their rows; drop it")

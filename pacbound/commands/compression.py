@@ -4,8 +4,8 @@ from dataclasses import replace
 from typing import Literal
 
 from pacbound.bounds.compression import code_cost
-from pacbound.commands.shared import Budget, Certificate, Claim, Question, function
-from pacbound.commands.shared.counted import CountedCheck
+from pacbound.commands.base import Budget, Certificate, Claim, Question, function
+from pacbound.commands.base.counted import CountedCheck
 from pacbound.errors import FileError
 from pacbound.metrics.mean import Mean
 from pacbound.options.groups import TIGHTEST, Picture

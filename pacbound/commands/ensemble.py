@@ -3,8 +3,8 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Literal
 
 from pacbound.claims.claim import ALL_ERRORS, GIBBS_SUBJECT, INDEPENDENT
-from pacbound.commands.shared import Budget, Certificate, Check, Claim, Question, function
-from pacbound.commands.shared.result_files import TRUST, Kinds, trust_assumptions
+from pacbound.commands.base import Budget, Certificate, Check, Claim, Question, function
+from pacbound.commands.flags.result_files import TRUST, Kinds, trust_assumptions
 from pacbound.errors import InputError
 from pacbound.options.groups import IGNORE, MAX_LOSS, Picture, RiskLimit
 from pacbound.options.lists import distribution

@@ -2,9 +2,9 @@ from dataclasses import replace
 from decimal import Context
 from typing import Literal
 
-from pacbound.commands.shared import Budget, Certificate, Claim, Question, function
-from pacbound.commands.shared.check import TwoSidedCheck
-from pacbound.commands.shared.counted import CountedCheck
+from pacbound.commands.base import Budget, Certificate, Claim, Question, function
+from pacbound.commands.base.check import TwoSidedCheck
+from pacbound.commands.base.counted import CountedCheck
 from pacbound.metrics.mean import Mean
 from pacbound.numerics.rounding import round_up
 from pacbound.options.groups import CLASS_SIZES, TIGHTEST, ClassSize, Picture

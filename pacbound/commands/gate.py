@@ -6,9 +6,9 @@ from functools import cached_property, partial, reduce
 
 from pacbound.claims.adaptive import without_verdicts
 from pacbound.claims.gates import conclusion
-from pacbound.commands.shared import Budget, Certificate, Check, Command, Question, function
-from pacbound.commands.shared.check import TwoSidedCheck
-from pacbound.commands.shared.configuration import (
+from pacbound.commands.base import Budget, Certificate, Check, Command, Question, function
+from pacbound.commands.base.check import TwoSidedCheck
+from pacbound.commands.gating.configuration import (
     Configuration,
     Settings,
     read_configuration,
@@ -82,7 +82,7 @@ class Gate(Reports, Picture, Command[GateReport]):
         report = partial(self._report, checks, delta, adaptive)
         if not (ledgers := _by_ledger(checks)):
             return report()
-        from pacbound.commands.shared.uses import counted
+        from pacbound.commands.base.uses import counted
 
         return counted(ledgers, delta, report, self.notes())
 

@@ -4,8 +4,8 @@ from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
 from typing import NamedTuple
 
 from pacbound.claims.doubts import DoubtError
-from pacbound.commands.shared import Certificate, Command, Question, function
-from pacbound.commands.shared.result_columns import Columns
+from pacbound.commands.base import Certificate, Command, Question, function
+from pacbound.commands.flags.result_columns import Columns
 from pacbound.commands.validate import Validate
 from pacbound.errors import FileError, InputError
 from pacbound.numerics.rounding import EXACT, show_exact

@@ -3,7 +3,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from decimal import Decimal
 
-from pacbound.commands.shared import Command, Question, function
+from pacbound.commands.base import Command, Question, function
 from pacbound.errors import InputError
 from pacbound.numerics.rounding import show_exact, show_up
 from pacbound.options.lists import distribution

@@ -6,8 +6,8 @@ from pacbound.bounds import pac_bayes
 from pacbound.bounds.log_loss import log_loss_bound, moment_term
 from pacbound.claims.certify import certify
 from pacbound.claims.claim import INDEPENDENT
-from pacbound.commands.shared import Budget, Certificate, Claim, Question, function
-from pacbound.commands.shared.explanations import ExplainedCheck
+from pacbound.commands.base import Budget, Certificate, Claim, Question, function
+from pacbound.commands.base.explanations import ExplainedCheck
 from pacbound.metrics.advice import Advice, by_examples
 from pacbound.metrics.metric import Interval, Observed
 from pacbound.numerics.rounding import EXACT, show_down

@@ -1,7 +1,7 @@
 from typing import Literal
 
-from pacbound.commands.shared import Question, function
-from pacbound.commands.shared.gibbs import KlGibbs
+from pacbound.commands.base import Question, function
+from pacbound.commands.base.gibbs import KlGibbs
 from pacbound.options.groups import ONLY_METHOD
 from pacbound.options.option import Choice, one_of
 

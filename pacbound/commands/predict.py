@@ -1,4 +1,4 @@
-from pacbound.commands.shared import Command, Question, function
+from pacbound.commands.base import Command, Question, function
 from pacbound.errors import InputError
 from pacbound.options.groups import CLASS_COLUMN, SEED, Seed
 from pacbound.options.option import Data, File, Name, argument

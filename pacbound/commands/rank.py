@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from pacbound.claims.certify import with_confidence
-from pacbound.commands.shared import Budget, Claim, Command, Question, function
-from pacbound.commands.shared.check import fixed_beforehand
-from pacbound.commands.shared.several_models import SeveralModels
+from pacbound.commands.base import Budget, Claim, Command, Question, function
+from pacbound.commands.base.check import fixed_beforehand
+from pacbound.commands.flags.several_models import SeveralModels
 from pacbound.errors import InputError, quoted
 from pacbound.metrics.mean import Mean
 from pacbound.numerics.rounding import EXACT
@@ -18,8 +18,8 @@ from pacbound.results.ranking import RankedModel, Ranking
 from pacbound.results.units import ACCURACY, RATE, Units
 
 if TYPE_CHECKING:
-    from pacbound.examples.example import Example
-    from pacbound.examples.stream import Examples
+    from pacbound.examples import Example
+    from pacbound.rows.stream import Examples
 
 MAX_MODELS = 50
 
@@ -48,8 +48,8 @@ class Rank(Confidence, SeveralModels, Reuse, Picture, Command[Ranking]):
 
     def run(self) -> Ranking:
         from pacbound.claims.doubts import check_ranking, doubts_about, notices_about
-        from pacbound.examples.lineup import line_up
         from pacbound.metrics.ranking import losses_of, proved_better
+        from pacbound.rows.lineup import line_up
 
         mean = self.paired_mean()
         budget = Budget.of(float(self.total_delta())).split(self.runs or 1, "other_runs")
@@ -120,7 +120,7 @@ class Rank(Confidence, SeveralModels, Reuse, Picture, Command[Ranking]):
         if self.file is not None and self.files:
             raise InputError("both file and files are given; list them all in files")
         if isinstance(self.file, Mapping):
-            from pacbound.examples.alignment import check_same_order
+            from pacbound.rows.alignment import check_same_order
 
             check_same_order(() if self.id else self.file.values())
             return {str(name): path_or_data(data) for name, data in self.file.items()}

@@ -3,7 +3,7 @@ from collections.abc import Sequence
 from decimal import Decimal
 from typing import TYPE_CHECKING, Literal
 
-from pacbound.commands.shared import Command, Question, function
+from pacbound.commands.base import Command, Question, function
 from pacbound.errors import FileError, InputError
 from pacbound.numerics.rounding import show
 from pacbound.options import option

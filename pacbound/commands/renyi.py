@@ -1,8 +1,8 @@
 from typing import Literal
 
 from pacbound.bounds.pac_bayes import renyi_bound
-from pacbound.commands.shared import Certificate, Claim, Question, function
-from pacbound.commands.shared.gibbs import Gibbs
+from pacbound.commands.base import Certificate, Claim, Question, function
+from pacbound.commands.base.gibbs import Gibbs
 from pacbound.numerics.rounding import EXACT
 from pacbound.options.groups import ONLY_METHOD
 from pacbound.options.option import Choice, Real, flag, one_of

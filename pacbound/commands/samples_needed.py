@@ -6,10 +6,10 @@ from pacbound.bounds import holdout, pac_bayes, planning
 from pacbound.bounds.holdout import Losses
 from pacbound.claims.certify import with_confidence
 from pacbound.claims.claim import INDEPENDENT
-from pacbound.commands.shared import Budget, Question, function
-from pacbound.commands.shared.calculator import Calculator
-from pacbound.commands.shared.check import fixed_beforehand
-from pacbound.commands.shared.comparison_goal import APPROXIMATE, ComparisonGoal
+from pacbound.commands.base import Budget, Question, function
+from pacbound.commands.base.calculator import Calculator
+from pacbound.commands.base.check import fixed_beforehand
+from pacbound.commands.flags.comparison_goal import APPROXIMATE, ComparisonGoal
 from pacbound.numerics.rounding import round_up, show_down, show_exact
 from pacbound.options import groups
 from pacbound.options.groups import CLASS_SIZES, ClassSize, Complexity, Confidence, Picture
@@ -116,7 +116,7 @@ class SamplesNeeded(
     def explanation(self, record: Plan) -> Explanation:
         """That of the bound at the planned size, with the most errors that pass."""
         from pacbound.claims.explaining import Facts, explanation
-        from pacbound.commands.shared.explanations import charges
+        from pacbound.commands.base.explanations import charges
 
         method, samples = record.method, record.samples
         losses = self._losses(samples)

@@ -1,8 +1,8 @@
 from typing import Literal
 
 from pacbound.bounds import pac_bayes
-from pacbound.commands.shared import Budget, Question, function
-from pacbound.commands.shared.gibbs import KlGibbs
+from pacbound.commands.base import Budget, Question, function
+from pacbound.commands.base.gibbs import KlGibbs
 from pacbound.options.groups import ONLY_METHOD
 from pacbound.options.option import Choice, one_of
 

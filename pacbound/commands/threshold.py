@@ -4,9 +4,9 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Self
 
 from pacbound.claims.certify import certify, with_confidence
-from pacbound.commands.shared import Budget, Certificate, Check, Claim, Question, function
-from pacbound.commands.shared.check import fixed_beforehand
-from pacbound.commands.shared.result_files import RowOptions, trust_assumptions
+from pacbound.commands.base import Budget, Certificate, Check, Claim, Question, function
+from pacbound.commands.base.check import fixed_beforehand
+from pacbound.commands.flags.result_files import RowOptions, trust_assumptions
 from pacbound.metrics.metric import Interval, Observed
 from pacbound.numerics.rounding import EXACT
 from pacbound.options import option

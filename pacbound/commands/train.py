@@ -5,12 +5,12 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
 from pacbound.claims.claim import INDEPENDENT
+from pacbound.commands.base import Budget, Certificate, Check, Claim, Question, function
 from pacbound.commands.compression import Compression
+from pacbound.commands.flags.result_files import TRUST, Kinds, trust_assumptions
+from pacbound.commands.flags.training import Training
 from pacbound.commands.kl import Kl
 from pacbound.commands.seeger import Seeger
-from pacbound.commands.shared import Budget, Certificate, Check, Claim, Question, function
-from pacbound.commands.shared.result_files import TRUST, Kinds, trust_assumptions
-from pacbound.commands.shared.training import Training
 from pacbound.errors import FileError
 from pacbound.options import option
 from pacbound.options.groups import Picture, RiskLimit

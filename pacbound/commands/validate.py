@@ -3,13 +3,13 @@ import os
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Literal, cast
 
-from pacbound.commands.shared import Budget, Certificate, Claim, Question, function
-from pacbound.commands.shared.check import TwoSidedCheck
-from pacbound.commands.shared.counted import CountedCheck
-from pacbound.commands.shared.evaluations import Evaluation
-from pacbound.commands.shared.measures import Measure
-from pacbound.commands.shared.result_columns import Columns
-from pacbound.commands.shared.result_files import FileOptions, file_flags
+from pacbound.commands.base import Budget, Certificate, Claim, Question, function
+from pacbound.commands.base.check import TwoSidedCheck
+from pacbound.commands.base.counted import CountedCheck
+from pacbound.commands.flags.evaluations import Evaluation
+from pacbound.commands.flags.measures import Measure
+from pacbound.commands.flags.result_columns import Columns
+from pacbound.commands.flags.result_files import FileOptions, file_flags
 from pacbound.errors import InputError
 from pacbound.metrics.mean import Mean, Sample
 from pacbound.metrics.metric import Metric
@@ -21,10 +21,10 @@ from pacbound.results.chart import Chart
 from pacbound.results.units import Units
 
 if TYPE_CHECKING:
-    from pacbound.examples.part import Part
-    from pacbound.examples.stream import Examples
     from pacbound.metrics.summary import Summary
     from pacbound.readers.table import Log
+    from pacbound.rows.part import Part
+    from pacbound.rows.stream import Examples
 
 _HELD_OUT = "The model was not trained, tuned or chosen on these examples."
 

@@ -1,7 +1,7 @@
 import os
 from typing import TYPE_CHECKING
 
-from pacbound.commands.shared import Check, Command, Question, function, registry
+from pacbound.commands.base import Check, Command, Question, function, registry
 from pacbound.errors import FileError, InputError, quoted
 from pacbound.options.option import Data, File, Switch, argument, flag, switch
 from pacbound.options.parsers import path, path_or_data

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from decimal import Decimal
 
-from pacbound.examples.example import FINE, ONE, ZERO, Example
+from pacbound.examples import FINE, ONE, ZERO, Example
 from pacbound.metrics.histogram import Histogram, LossTally
 from pacbound.metrics.mean import Mean
 from pacbound.metrics.metric import Evidence, LackingError, Tally

@@ -8,7 +8,7 @@ import numpy as np
 from pacbound.bounds import ranking
 from pacbound.bounds.budget import Budget
 from pacbound.bounds.holdout import Losses
-from pacbound.examples.example import FINE, Example, Run
+from pacbound.examples import FINE, Example, Run
 from pacbound.metrics import advice
 from pacbound.metrics.histogram import Histogram
 from pacbound.metrics.metric import Interval, Metric, Observed, Tally

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from pacbound.bounds.budget import Budget
 from pacbound.bounds.holdout import Losses
 from pacbound.errors import quoted
-from pacbound.examples.example import Example
+from pacbound.examples import Example
 from pacbound.metrics import advice
 from pacbound.metrics.metric import Interval, LackingError, Metric, Observed, Tally
 from pacbound.numerics.binomial import binomial_lower, binomial_upper

@@ -10,7 +10,7 @@ from pacbound.bounds.budget import Budget
 from pacbound.bounds.holdout import Losses
 from pacbound.bounds.two_samples import bound_at, complement, sum_upper, surprises
 from pacbound.errors import quoted
-from pacbound.examples.example import Example, Run
+from pacbound.examples import Example, Run
 from pacbound.metrics import advice
 from pacbound.metrics.mean import Mean, Sample
 from pacbound.metrics.metric import Interval, LackingError, Metric, Observed, Tally

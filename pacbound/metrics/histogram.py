@@ -8,7 +8,7 @@ from functools import reduce
 from typing import TYPE_CHECKING
 
 from pacbound.bounds.holdout import Losses
-from pacbound.examples.example import FINE, ZERO, Example, Run, Scale
+from pacbound.examples import FINE, ZERO, Example, Run, Scale
 from pacbound.metrics.metric import Evidence, Tally
 from pacbound.numerics.rounding import EXACT
 from pacbound.readers.floats import Floats

@@ -13,7 +13,7 @@ from pacbound.bounds.budget import Budget
 from pacbound.bounds.holdout import Losses
 from pacbound.bounds.two_samples import complement, is_proved_below, sum_upper
 from pacbound.errors import FileError
-from pacbound.examples.example import ONE, ZERO, Example
+from pacbound.examples import ONE, ZERO, Example
 from pacbound.metrics import advice
 from pacbound.metrics.mean import Mean, Sample
 from pacbound.metrics.metric import Interval, LackingError, Metric, Observed, Tally

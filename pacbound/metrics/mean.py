@@ -15,7 +15,7 @@ from pacbound.metrics.metric import Evidence, Interval, Metric, Observed, Tally
 from pacbound.numerics.rounding import EXACT
 
 if TYPE_CHECKING:
-    from pacbound.examples.example import Example
+    from pacbound.examples import Example
     from pacbound.metrics.histogram import Histogram
 
 

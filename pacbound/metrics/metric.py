@@ -8,7 +8,7 @@ from pacbound.bounds.budget import Budget
 from pacbound.errors import FileError
 
 if TYPE_CHECKING:
-    from pacbound.examples.example import Example, Grading, Run
+    from pacbound.examples import Example, Grading, Run
     from pacbound.metrics.advice import Advice
 
 #: A small frozen summary of examples, such as counts or a histogram. It is all that a bound needs.

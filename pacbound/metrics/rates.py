@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Literal
 
-from pacbound.examples.example import ZERO, Example
+from pacbound.examples import ZERO, Example
 from pacbound.metrics.histogram import Histogram, LossTally
 from pacbound.metrics.mean import Mean
 from pacbound.metrics.metric import Evidence, LackingError, Tally

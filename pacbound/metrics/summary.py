@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import Generic, Self
 
 from pacbound.errors import FileError, quoted
-from pacbound.examples.example import Counted, Example, Run, Slice
+from pacbound.examples import Counted, Example, Run, Slice
 from pacbound.metrics.metric import Evidence, LackingError, Tally
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pacbound.examples.example import Example, Run
+from pacbound.examples import Example, Run
 from pacbound.metrics.metric import LackingError, Tally
 
 Floats = NDArray[np.float64]

@@ -6,15 +6,15 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from pacbound.doubts import Doubt
 from pacbound.errors import FileError, quoted
-from pacbound.examples.roles import PLAIN_NAMES
 from pacbound.models.ensembles import Floats
 from pacbound.readers.arrays.matrix import data_columns, read_matrix
 from pacbound.readers.arrays.row_ids import RepeatedRows, RowIds
 from pacbound.readers.columns import positions_named
 from pacbound.readers.detect import open_table
-from pacbound.readers.doubts import Doubt
 from pacbound.results.certificate import FileRead, read_whole
+from pacbound.rows.roles import PLAIN_NAMES
 
 MAX_MODELS = 5000
 

@@ -11,13 +11,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from pacbound.doubts import Doubt
 from pacbound.errors import FileError, InputError
 from pacbound.readers.arrays.matrix import LARGEST, data_columns, is_within, read_matrix
 from pacbound.readers.arrays.row_ids import RepeatedRows, RowIds
 from pacbound.readers.cells import Cells
 from pacbound.readers.columns import listing, position_of, positions_named, squeezed
 from pacbound.readers.detect import open_table
-from pacbound.readers.doubts import Doubt
 from pacbound.readers.files import limits, signatures
 from pacbound.readers.files.source import open_source, refusing_damage
 from pacbound.results.certificate import FileRead, read_whole

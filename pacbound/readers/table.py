@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from pacbound.doubts import Doubt
 from pacbound.errors import FileError
-from pacbound.readers.doubts import Doubt
 
 Row = tuple[str, ...]
 

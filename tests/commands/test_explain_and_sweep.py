@@ -11,8 +11,8 @@ from scipy.special import rel_entr
 from scipy.stats import beta
 
 import pacbound
+from pacbound.commands.base import registry
 from pacbound.commands.catoni import Catoni
-from pacbound.commands.shared import registry
 from tests.commands.test_contract import ALL, call
 from tests.conftest import assert_refused, cli
 

@@ -7,7 +7,7 @@ import pytest
 from mypy import api as mypy
 
 import pacbound
-from pacbound.commands.shared import registry
+from pacbound.commands.base import registry
 from pacbound.commands.validate import Validate
 from pacbound.options.option import limit
 from pacbound.options.parsers import rate

@@ -11,8 +11,8 @@ from pacbound.bounds.paired import disagreements
 from pacbound.claims.certify import with_confidence
 from pacbound.claims.claim import Limit
 from pacbound.commands.audit.findings import difference, finding, is_close, unchecked
+from pacbound.commands.base import Certificate, Check
 from pacbound.commands.compare import Compare
-from pacbound.commands.shared import Certificate, Check
 from pacbound.commands.validate import Validate
 from pacbound.metrics.difference import Difference, Differences
 from pacbound.metrics.disagreement import Disagreement

@@ -15,8 +15,8 @@ from pacbound.commands.audit.findings import (
     unchecked,
 )
 from pacbound.commands.audit.sources import Finder
-from pacbound.commands.shared import Certificate, Check, registry
-from pacbound.commands.shared.check import TwoSidedCheck
+from pacbound.commands.base import Certificate, Check, registry
+from pacbound.commands.base.check import TwoSidedCheck
 from pacbound.errors import FileError, InputError, quoted
 from pacbound.options.call import IN_MEMORY
 from pacbound.readers.records import Report, Stored, certificate_of, checked

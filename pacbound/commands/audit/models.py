@@ -15,10 +15,10 @@ from pacbound.commands.audit.findings import (
     unchecked,
 )
 from pacbound.commands.audit.sources import Finder
+from pacbound.commands.base import Certificate, Check
 from pacbound.commands.compression import Compression
 from pacbound.commands.kl import Kl
 from pacbound.commands.seeger import Seeger
-from pacbound.commands.shared import Certificate, Check
 from pacbound.commands.train import Train
 from pacbound.errors import FileError, InputError
 from pacbound.models.networks import plain, prior, quantised, saved_model, stochastic

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from pacbound.doubts import Doubt, repeats_cause
 from pacbound.readers.cells import Cells
 from pacbound.readers.columns import ID_NAMES, positions_named
-from pacbound.readers.doubts import Doubt, repeats_cause
 from pacbound.readers.table import RowBlock, Table
 
 

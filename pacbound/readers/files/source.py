@@ -11,8 +11,8 @@ from contextlib import ExitStack, closing, contextmanager
 from typing import IO, BinaryIO, TypeAlias
 
 from pacbound import progress
+from pacbound.doubts import Doubt
 from pacbound.errors import FileError, PacboundError, quoted
-from pacbound.readers.doubts import Doubt
 from pacbound.readers.files import limits
 
 FilePath: TypeAlias = str | os.PathLike[str]

@@ -3,8 +3,8 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
+from pacbound.doubts import Doubt
 from pacbound.errors import FileError, quoted
-from pacbound.readers.doubts import Doubt
 from pacbound.readers.objects.rows import (
     Fields,
     Numbered,

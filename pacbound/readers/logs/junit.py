@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from pacbound.doubts import Doubt
 from pacbound.errors import FileError
-from pacbound.readers.doubts import Doubt
 from pacbound.readers.files.source import Source
 from pacbound.readers.logs.junit_xml import Case, Report, Suite
 from pacbound.readers.objects.rows import Numbered, Origin, streamed_table

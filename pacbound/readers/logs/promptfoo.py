@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
+from pacbound.doubts import Doubt
 from pacbound.errors import FileError
-from pacbound.readers.doubts import Doubt
 from pacbound.readers.logs.directions import directions_of
 from pacbound.readers.logs.promptfoo_tests import Step, identify_tests, prompt_numbers, step_of
 from pacbound.readers.objects.rows import Fields, Origin, flat_records, keys_of, streamed_table

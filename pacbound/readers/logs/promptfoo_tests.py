@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from pacbound.readers.doubts import Doubt
+from pacbound.doubts import Doubt
 from pacbound.readers.objects.rows import Fields
 from pacbound.readers.objects.values import cell_text, count_of, digest_of, object_at
 

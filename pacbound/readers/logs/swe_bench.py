@@ -1,7 +1,7 @@
 """The report of a run of SWE-bench's harness: a row for each instance of the dataset."""
 
+from pacbound.doubts import Doubt
 from pacbound.errors import FileError
-from pacbound.readers.doubts import Doubt
 from pacbound.readers.objects.rows import Fields, Origin, table_of_records
 from pacbound.readers.objects.values import count_of, list_at, object_at
 from pacbound.readers.table import Log, Table

@@ -4,9 +4,9 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from itertools import islice
 from typing import Any, NamedTuple
 
+from pacbound.doubts import Doubt, update
 from pacbound.errors import FileError, quoted
 from pacbound.readers.columns import ID_NAMES, folded, squeezed
-from pacbound.readers.doubts import Doubt, update
 from pacbound.readers.files.source import Source
 from pacbound.readers.objects.values import BadValueError, cell_text, flattened
 from pacbound.readers.table import BLOCK_ROWS, Log, RowBlock, Table, no_digest

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
+from pacbound.doubts import Doubt, update
 from pacbound.errors import FileError, quoted
 from pacbound.readers.columns import folded
-from pacbound.readers.doubts import Doubt, update
 from pacbound.readers.table import BLOCK_ROWS, RowBlock
 from pacbound.readers.tables.header import RowCells, first_text, is_value, value_columns
 

@@ -5,9 +5,9 @@ import io
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, chain, islice
 
+from pacbound.doubts import Doubt, update
 from pacbound.errors import FileError
 from pacbound.readers.columns import folded
-from pacbound.readers.doubts import Doubt, update
 from pacbound.readers.files import limits
 from pacbound.readers.files.source import Source
 from pacbound.readers.files.text import finished_lines, text_blocks

@@ -4,9 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
+from pacbound.doubts import Doubt
 from pacbound.errors import FileError, quoted
 from pacbound.readers.columns import absent_names, folded
-from pacbound.readers.doubts import Doubt
 
 RowCells = Sequence[str]
 

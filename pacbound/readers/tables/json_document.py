@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from pacbound.doubts import Doubt
 from pacbound.errors import FileError, quoted
 from pacbound.readers.columns import absent_names
-from pacbound.readers.doubts import Doubt
 from pacbound.readers.files import limits
 from pacbound.readers.logs import deepeval, inspect_log, lm_eval, promptfoo, swe_bench
 from pacbound.readers.objects.rows import Origin, flat_records, keys_of, streamed_table

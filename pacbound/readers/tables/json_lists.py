@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
+from pacbound.doubts import Doubt
 from pacbound.errors import FileError, quoted
 from pacbound.readers.columns import absent_names, listing
-from pacbound.readers.doubts import Doubt
 from pacbound.readers.files import limits
 from pacbound.readers.objects.rows import Origin, flat_records, keys_of
 from pacbound.readers.objects.values import object_at

@@ -3,9 +3,9 @@
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
+from pacbound.doubts import Doubt
 from pacbound.errors import FileError, MissingExtraError, quoted
 from pacbound.readers.columns import absent_names, folded, listing
-from pacbound.readers.doubts import Doubt
 from pacbound.readers.files.archive import Archive
 from pacbound.readers.files.source import Source, refusing_damage
 from pacbound.readers.objects.values import cell_text

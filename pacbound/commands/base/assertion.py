@@ -1,0 +1,56 @@
+"""A result as an assertion, for pytest and for scripts."""
+
+from pacbound.commands.base.command import Result
+from pacbound.errors import InputError
+from pacbound.render.pages import page_of
+from pacbound.render.pages.others import findings
+from pacbound.render.text import printable
+from pacbound.results.certificate import Certificate
+from pacbound.results.record import Record
+from pacbound.results.reports import BatchReport, GateReport
+
+_MOST_SHOWN = 20
+
+
+def require(result: Result) -> Result:
+    """Return the result if its verdict is `pass`.
+
+    Parameters
+    ----------
+    result : the record of a call that had a limit, or of `gate` or `verify`
+
+    Raises
+    ------
+    AssertionError
+        If it is `fail` or `inconclusive`. The message has the statement and the advice.
+    InputError
+        If there is no verdict, because the call had no limit.
+
+    Examples
+    --------
+    >>> import pacbound
+    >>> pacbound.require(pacbound.validate(errors=37, samples=2000, max_risk="3%")).verdict
+    'pass'
+    """
+    __tracebackhide__ = True  # pytest then points at the caller's line.
+    if not isinstance(result, Record):
+        raise InputError(f"require takes a result of pacbound, not a {type(result).__name__}")
+    if (verdict := getattr(result, "verdict", None)) is None:
+        raise InputError("this result has no verdict; give its call a limit, such as max_risk")
+    if verdict == "pass":
+        return result
+    page = page_of(result)
+    lines = [page.headline, f"{verdict.upper()}: {page.reason}", page.advice]
+    lines += [
+        f"{name}: {' '.join(findings(part))}"
+        for name, part in _parts(result)
+        if part.verdict not in (None, "pass") and not part.advisory
+    ][:_MOST_SHOWN]
+    raise AssertionError("\n".join(map(printable, filter(None, lines))))
+
+
+def _parts(result: Record) -> list[tuple[str | None, Certificate]]:
+    if isinstance(result, BatchReport):
+        rows = ((result.row_name(row), row.result) for row in result.rows)
+        return [(name, one) for name, one in rows if isinstance(one, Certificate)]
+    return [(one.name, one) for one in result.checks] if isinstance(result, GateReport) else []

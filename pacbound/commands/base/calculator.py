@@ -1,0 +1,139 @@
+"""The commands that work on numbers alone, and so can be explained, swept and run by `batch`."""
+
+import math
+from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import replace
+from decimal import Decimal
+from typing import ClassVar, Self, TypeVar, cast
+
+from pacbound.commands.base.command import Command
+from pacbound.errors import InputError, quoted
+from pacbound.options import parsers
+from pacbound.options.option import Flag, Option, Switch, flag, switch
+from pacbound.options.spelling import keyword, suggestion
+from pacbound.results.certificate import Certificate
+from pacbound.results.chart import Chart, Series
+from pacbound.results.lessons import Explanation, Sweep
+from pacbound.results.plan import Plan
+
+Answer = TypeVar("Answer", bound=Certificate | Plan)
+Span = Option[Sequence[object] | None, tuple[str, ...] | None]
+
+_STEPS = 20
+
+
+def _span(value: object) -> tuple[str, ...]:
+    words = parsers.several(str)(value.split() if isinstance(value, str) else value)
+    if len(words) != 3:
+        raise InputError("give an option's name and two values, such as samples 100 10000")
+    return words
+
+
+class Calculator(Command[Answer]):
+    heading = "Understanding the bound"
+    is_calculator = True
+    #: Whether a limit is what it plans for, and gives no verdict.
+    limits_are_goals: ClassVar[bool] = False
+    explain: Switch = switch(
+        "Show the formula, with your numbers in it and each term's share.", from_column=False
+    )
+    sweep: Span = flag(
+        _span, "NAME FROM TO", "Show the answer as the option NAME varies.", from_column=False
+    )
+
+    @abstractmethod
+    def explanation(self, record: Answer) -> Explanation: ...
+
+    def answer(self) -> Answer:
+        """Without a value of its own, the option that is swept has the sweep's last."""
+        if "adaptive" in self.inputs():
+            reason = "--adaptive shows the verdict only; drop one"
+            self.forbid(Calculator.explain, Calculator.sweep, reason=reason)
+        if self.sweep is None or self.has(swept := self._swept()):
+            return super().answer()
+        if self.limits() and not self.limits_are_goals:
+            raise self.refusal(self.limits()[0], f"a verdict needs one value of {swept}; give it")
+        at_end = self.extended({swept.name: self.sweep[2]})
+        record = at_end.answer()
+        notice = f"The statement is for {at_end.typed(swept)}, where the sweep ends."
+        return replace(record, notices=[notice, *record.notices])
+
+    def annotated(self, record: Answer) -> Answer:
+        record = super().annotated(record)
+        if self.explain:
+            record = replace(record, explanation=self.explanation(record))
+        if self.sweep is None:
+            return record
+        sweep = self._curves(values := self._values())
+        return replace(record, sweep=sweep, chart=_chart(record, sweep, _is_wide(values)))
+
+    def _swept(self) -> Flag:
+        assert self.sweep
+        if any(flag.is_path and flag.name not in ("plot", "model_file") for flag in self.given()):
+            raise self.refusal(Calculator.sweep, "it varies numbers; give counts, and no file")
+        name = keyword(self.sweep[0])
+        for one in self.flags.values():
+            if name in (one.name, one.name.rstrip("_"), (one.short or "").lstrip("-") or None):
+                if one.is_limit and not self.limits_are_goals:
+                    raise self.refusal(Calculator.sweep, "a limit moves no bound; name another")
+                return one
+        fix = suggestion(self.sweep[0], [one.key for one in self.flags.values() if one.metavar])
+        raise self.refusal(Calculator.sweep, f"there is no option {quoted(self.sweep[0])}; {fix}")
+
+    def _values(self) -> list[int | float]:
+        """Evenly spaced, on a log scale if the span is wide."""
+        assert self.sweep
+        swept = self._swept()
+        ends = [self.extended({swept.name: end}).given().get(swept) for end in self.sweep[1:]]
+        if all(isinstance(end, parsers.Size) and end.log < 690 for end in ends):
+            ends = [round(math.exp(cast(parsers.Size, end).log)) for end in ends]
+        if not all(isinstance(end, int | Decimal) and not isinstance(end, bool) for end in ends):
+            raise self.refusal(Calculator.sweep, f"{swept} is not one plain number; name another")
+        first, last = (float(cast(Decimal, end)) for end in ends)
+        if first >= last:
+            raise self.refusal(Calculator.sweep, "give the smaller value first, then the larger")
+        shares = [step / _STEPS for step in range(1, _STEPS)]
+        if _is_wide([first, last]):
+            between = [float(f"{first ** (1 - share) * last**share:.3g}") for share in shares]
+        else:
+            between = [float(f"{first + (last - first) * share:.12g}") for share in shares]
+        values = [first, *between, last]
+        return list(dict.fromkeys(map(round, values) if isinstance(ends[0], int) else values))
+
+    def _curves(self, values: Sequence[int | float]) -> Sweep:
+        swept, answers = self._swept(), list[dict[str, float | None]]()
+        for value in values:
+            try:
+                record: Certificate | Plan = self._at(swept, value).run()
+            except InputError as error:
+                raise error.within(f"--sweep, at {swept} {value:,}") from None
+            own = record.samples if isinstance(record, Plan) else record.bound
+            bounds = {str(record.method): own or 0, **(record.other_methods or {})}
+            if isinstance(record, Certificate):
+                bounds = {name: record.units.convert_bound(x) for name, x in bounds.items()}
+            answers.append({**bounds})
+        methods = dict.fromkeys(method for answer in answers for method in answer)
+        curves = {str(method): [answer.get(method) for answer in answers] for method in methods}
+        return Sweep(option=swept.key, values=list(values), curves=curves)
+
+    def _at(self, swept: Flag, value: float) -> Self:
+        """Without a check's limit, as no advice is wanted."""
+        twin = self if self.limits_are_goals else self.without(*self.limits())
+        return twin.extended({swept.name: value})
+
+
+def _is_wide(values: Sequence[float]) -> bool:
+    return 0 < 50 * values[0] <= values[-1]
+
+
+def _chart(record: Certificate | Plan, sweep: Sweep, is_wide: bool) -> Chart:
+    series = [
+        Series(name, sweep["values"], [math.nan if one is None else one for one in curve])
+        for name, curve in sweep["curves"].items()
+    ]
+    if isinstance(record, Plan):
+        return Chart(sweep["option"], "examples needed", series, log_x=is_wide, percent=False)
+    levels = [] if record.limit is None else [("limit", record.units.convert(record.limit))]
+    y_label = f"{record.metric}, {record.units.side}"
+    return Chart(sweep["option"], y_label, series, levels, is_wide, record.units.percent)

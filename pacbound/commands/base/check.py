@@ -1,0 +1,182 @@
+"""The commands that give a certificate, and so can be the checks of a gate."""
+
+import math
+import re
+from abc import abstractmethod
+from collections.abc import Sequence
+from typing import ClassVar, Self
+
+from pacbound.bounds.budget import Budget
+from pacbound.bounds.planning import sizes_around
+from pacbound.claims.claim import Claim, Limit
+from pacbound.commands.base.command import Command
+from pacbound.errors import InputError
+from pacbound.options.groups import (
+    ERRORS,
+    SAMPLES,
+    Confidence,
+    Counts,
+    Picture,
+    Reuse,
+    RiskLimit,
+)
+from pacbound.options.option import Count, Switch, flag, switch
+from pacbound.options.parsers import whole
+from pacbound.results.certificate import Certificate
+from pacbound.results.chart import Chart, Series
+from pacbound.results.units import ACCURACY, RATE, Units
+
+
+class Check(Confidence, Command[Certificate]):
+    #: Whether it takes several limits at once. Otherwise they are alternatives.
+    limits_combine: ClassVar[bool] = False
+
+    @abstractmethod
+    def claim(self, budget: Budget) -> Claim:
+        """What the options ask to be proved. No data is read yet."""
+
+    @abstractmethod
+    def prove(self, claim: Claim) -> Certificate: ...
+
+    def budget(self) -> Budget:
+        return Budget.of(float(self.total_delta()))
+
+    def with_budget(self, share: Budget) -> Self:
+        """The call with its share of a gate's budget, as options, so that `inputs` records it."""
+        twin = self.without(Confidence.confidence).changed(Confidence.delta, share.spent["bound"])
+        return twin.one_of_many(share.lower_split)
+
+    def one_of_many(self, claims: int) -> Self:
+        """The call whose lower bound, if it has one, shares its delta with other claims."""
+        return self
+
+    def run(self) -> Certificate:
+        return self._certificate(self._checked_claim())
+
+    def run_briefly(self) -> Certificate:
+        return self._certificate(self._checked_claim()._replace(brief=True))
+
+    def check_limits(self) -> None:
+        self.at_most_one(*self.limits())
+
+    def _checked_claim(self) -> Claim:
+        self.check_limits()
+        return self.claim(self.budget())
+
+    def _certificate(self, claim: Claim) -> Certificate:
+        record = self.prove(claim)
+        # Without a verdict the call would exit 0. So a limit that no code reads is a fault.
+        if self.limits() and record.verdict is None:
+            raise RuntimeError(f"{self.command_name} ignored the limit {self.limits()[0]}")
+        return record
+
+    def new_claim(
+        self,
+        budget: Budget,
+        limit: float | None,
+        subject: str,
+        quantity: str,
+        assumptions: Sequence[str],
+        units: Units = RATE,
+        ceiling: float = 1.0,
+    ) -> Claim:
+        metric = "log-loss" if units.unit == "nats" else "error"
+        if self.has(RiskLimit.min_accuracy):
+            metric, units = "accuracy", ACCURACY
+            subject = re.sub("true (error|risk)", "true accuracy", subject)
+        call, stated = (
+            (self.command_name, self.inputs()),
+            None if limit is None else Limit(limit, units),
+        )
+        claim = Claim(*call, budget, stated, subject, quantity, assumptions, units, ceiling)
+        return claim._replace(metric=metric)
+
+    def chart(self, record: Certificate) -> Chart | None:
+        """A calculator's picture is the same call at other numbers of examples."""
+        if not self.is_calculator:
+            return record.chart
+        assert record.samples and record.bound is not None and record.empirical_risk is not None
+        units, curves = record.units, dict[str, dict[int, float]]()
+        for samples in sizes_around(record.samples):
+            try:
+                other = self.without(*self.limits()).resized(record, samples).run()
+            except InputError:
+                continue  # Such as fewer examples than the chromatic number.
+            bounds = {str(other.method): other.bound or 0.0, **(other.other_methods or {})}
+            for method, bound in bounds.items():
+                curves.setdefault(method, {})[samples] = units.convert(bound)
+        series = [Series(name, list(curve), list(curve.values())) for name, curve in curves.items()]
+        series.append(
+            Series("this result", [record.samples], [units.convert(record.bound)], points=True)
+        )
+        levels = [("observed", units.convert(record.empirical_risk))]
+        levels += [] if record.limit is None else [("limit", units.convert(record.limit))]
+        y_label = "upper bound, nats" if record.unit == "nats" else "upper bound"
+        if units.higher_is_better or "metric" in record.inputs:
+            y_label = f"{record.metric}, {units.side}"
+        x_label = f"{record.counted or 'examples'}, at the same observed rate"
+        return Chart(x_label, y_label, series, levels, log_x=True, percent=record.unit == "rate")
+
+    def resized(self, record: Certificate, samples: int) -> Self:
+        """The call for another number of examples, at the rate that the record observed."""
+        twin = self.changed(SAMPLES, samples)
+        if record.errors is None or not record.samples:
+            return twin
+        errors = min(samples, math.ceil(record.errors * (samples / record.samples)))
+        return twin.without(Counts.correct, Counts.accuracy).changed(ERRORS, errors)
+
+
+class TwoSidedCheck(Reuse, Check):
+    """A check on a test set, which has a lower bound too and may be used for several models."""
+
+    heading = "Confidence"
+    two_sided: Switch = switch("Make the upper and the lower bound hold together.")
+    adaptive: Switch = switch(
+        "Later models may react to earlier verdicts, so show the verdict only. Needs --runs."
+    )
+    lower_split: Count = flag(
+        whole(1),
+        "M",
+        "This is one of M checks, so the lower bound gets delta/M.",
+        from_column=False,
+    )
+
+    def budget(self) -> Budget:
+        budget = super().budget().split(self.lower_split or 1, "other_checks", simultaneous=False)
+        if self.two_sided:
+            budget = budget.shared(math.log(2), "lower_bound")
+        if not self.adaptive:
+            return budget.split(self.runs or 1, "other_runs")
+        if not self.runs or not self.limits():
+            fix = "only a verdict is shown; add a limit such as --max-risk"
+            fix = fix if self.runs else "add --runs, the number of runs this test set will serve"
+            raise self.refusal(TwoSidedCheck.adaptive, fix)
+        self.forbid(Picture.plot, reason="--adaptive shows the verdict only; drop it")
+        # Each run lets out one bit, so there are 2^runs ways in which the models may have reacted.
+        return budget.shared(self.runs * math.log(2), "other_runs")
+
+    def one_of_many(self, claims: int) -> Self:
+        split = claims * (self.lower_split or 1)
+        return self.changed(TwoSidedCheck.lower_split, split) if split > 1 else self
+
+    def _certificate(self, claim: Claim) -> Certificate:
+        if not self.adaptive:
+            return super()._certificate(claim)
+        from pacbound.claims.adaptive import verdict_only
+
+        return verdict_only(claim, super()._certificate)
+
+    def reuse_assumptions(self) -> list[str]:
+        if self.adaptive:
+            return [
+                f"This test set serves at most {self.runs:,} runs, and nothing about it but each "
+                "run's verdict reaches those who build the models."
+            ]
+        return fixed_beforehand(self.runs)
+
+
+def fixed_beforehand(runs: int | None) -> list[str]:
+    """What --runs assumes."""
+    if runs is None or runs == 1:
+        return []
+    return [f"All {runs:,} models were fixed without seeing any result on these examples."]

@@ -1,0 +1,108 @@
+"""The base of every command. The CLI, the library, `gate` and `batch` are derived from it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+from enum import Enum
+from typing import ClassVar, Generic, TypeVar
+
+from pacbound.errors import PacboundError
+from pacbound.options import parsers
+from pacbound.options.groups import Noted, Picture, Reuse
+from pacbound.options.option import Flag
+from pacbound.results.chart import Chart
+from pacbound.results.record import Record
+
+Result = TypeVar("Result", bound=Record)
+
+
+class Question(Enum):
+    """`pacbound --help` lists the commands under the question that they answer."""
+
+    TEST_SET = "How good is my model, given a test set?"
+    MANY_CHECKS = "How do I gate a release, and check its report?"
+    PLANNING = "How many examples do I need?"
+    TRAINING_SET = "What does the training set alone prove?"
+    MODELS = "How do I get there from weights or data?"
+
+
+class Command(Noted, ABC, Generic[Result]):
+    """An instance is one call. A subclass is named by its file, and its fields are its options.
+
+    Its docstring is its help: a summary, details, and then any example for Python.
+    """
+
+    question: ClassVar[Question]
+    #: Shell commands for the help. They run in any folder.
+    usage: ClassVar[tuple[str, ...]]
+    #: Whether it can work on numbers alone, and so be run by `batch`.
+    is_calculator: ClassVar[bool] = False
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        cls.command_name = cls.__module__.rpartition(".")[2].replace("_", "-")
+
+    @abstractmethod
+    def run(self) -> Result: ...
+
+    def answer(self) -> Result:
+        """The record that the user is given: `run` with its notes, and in the ledger if need be."""
+        if not (isinstance(self, Reuse) and self.ledger):
+            return self.annotated(self.run())
+        from pacbound.commands.base.uses import counted
+
+        return counted(
+            {self.ledger: [self]}, None, lambda: self.annotated(self.run()), self.notes()
+        )
+
+    def annotated(self, record: Result) -> Result:
+        """With what the options add to it, such as notes."""
+        return replace(record, notes=self.notes()) if self.note else record
+
+    def run_briefly(self) -> Result:
+        """The same answer, without the advice and the other methods."""
+        return self.run()
+
+    def chart(self, record: Result) -> Chart | None:
+        """The curves for --plot. With None, the picture shows the record's intervals."""
+        return record.chart
+
+    @classmethod
+    def execute(cls, values: Mapping[str, object]) -> Result:
+        """Parse the options and run the call, with the pictures and reports that it asks for."""
+        if not (paths := cls._outputs(values)):
+            return cls.parsed(values).answer()
+        from pacbound.commands.base import outputs
+
+        inputs = None
+        try:
+            call = cls.parsed(values)
+            outputs.check(paths, inputs := call.read_paths())
+            record = call.answer()
+            outputs.write(
+                paths,
+                record,
+                (record.chart or call.chart(record)) if call.has(Picture.plot) else None,
+            )
+        except BaseException as error:
+            message = str(error) if isinstance(error, PacboundError) else "the run did not finish"
+            outputs.write_error(paths, inputs, cls.command_name, message)
+            raise
+        return record
+
+    @classmethod
+    def report_error(cls, values: Mapping[str, object], message: str) -> None:
+        """Put an error in the place of the reports that a faulty command line asked for."""
+        from pacbound.commands.base import outputs
+
+        outputs.write_error(cls._outputs(values), None, cls.command_name, message)
+
+    @classmethod
+    def _outputs(cls, values: Mapping[str, object]) -> dict[Flag, str]:
+        """A value that is no path is left for the parser to refuse."""
+        paths = {}
+        for flag in (flag for flag in cls.flags.values() if flag.writes):
+            with suppress(PacboundError):
+                paths[flag] = parsers.path(values.get(flag.name))
+        return paths

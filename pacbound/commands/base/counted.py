@@ -1,0 +1,29 @@
+"""The base of the checks on one model's errors or risk."""
+
+from collections.abc import Sequence
+
+from pacbound.bounds.budget import Budget
+from pacbound.claims.certify import certify_metric
+from pacbound.claims.claim import INDEPENDENT, Claim
+from pacbound.commands.base.explanations import ExplainedCheck
+from pacbound.metrics.mean import Mean, Sample
+from pacbound.options.groups import (
+    Counts,
+    RiskLimit,
+)
+from pacbound.results.certificate import Certificate
+
+
+class CountedCheck(Counts, RiskLimit, ExplainedCheck):
+    """A check on the errors or the risk of one model, given as numbers."""
+
+    def counted_claim(self, budget: Budget, model: str, assumptions: Sequence[str]) -> Claim:
+        noun, stated = "error", [INDEPENDENT, *assumptions]
+        if self.risk is not None:
+            noun, stated = "risk", [*stated, "The loss lies in [0, 1]."]
+        limit = self.risk_limit()
+        return self.new_claim(budget, limit, f"the true {noun}", f"true {noun} of {model}", stated)
+
+    def certify_counts(self, claim: Claim, metric: Mean, lower: bool = True) -> Certificate:
+        worst, best, notices = self.losses(self.required(Counts.samples))
+        return certify_metric(claim, metric, Sample(worst, best if lower else None), notices)
