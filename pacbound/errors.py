@@ -2,6 +2,8 @@
 
 from typing import Self
 
+from pacbound.messages import Message, Text
+
 
 class PacboundError(Exception):
     """Base of every error that the caller can mend."""
@@ -9,9 +11,15 @@ class PacboundError(Exception):
     #: Whether it shows something of a file's rows, so that --adaptive must withhold it.
     depends_on_rows = False
 
-    def within(self, place: str) -> Self:
-        """The same error, saying where it arose."""
-        self.args = (f"{place}: {self}",)
+    def __init__(self, *parts: Text) -> None:
+        #: The line, with the options that it names kept apart from its words.
+        self.message = Message(*parts)
+        super().__init__(str(self.message))
+
+    def within(self, place: Text) -> Self:
+        """Return the same error, saying where it arose."""
+        self.message = Message(place, ": ", self.message)
+        self.args = (str(self.message),)
         return self
 
 
@@ -22,8 +30,8 @@ class InputError(PacboundError, ValueError):
 class FileError(PacboundError):
     """A file cannot be read or written, or does not hold what it should."""
 
-    def __init__(self, message: str = "", *, without_data: str = "") -> None:
-        super().__init__(message)
+    def __init__(self, *parts: Text, without_data: Text = "") -> None:
+        super().__init__(*parts)
         #: What --adaptive may say instead, where the fault is not in the rows.
         self.without_data = without_data
         self.depends_on_rows = not without_data

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 
 from pacbound.bounds.budget import Budget
-from pacbound.doubts import Doubt, DoubtKind
+from pacbound.doubts import Doubt, DoubtKind, Unknown
 from pacbound.errors import FileError
 from pacbound.examples import MISSING, ONE, ZERO, Example, Reading, agreed, averaged
 from pacbound.metrics.metric import Evidence
@@ -121,7 +121,7 @@ def check_ranking(
     settled: Collection[str],
 ) -> None:
     """The same for the wins of a ranking, from each model's examples. None survives a repeat."""
-    doubts = [*doubts, *(one.doubt._replace(allows_no_pass=True) for one in repeats)]
+    doubts = [*doubts, *(one.doubt._replace(effect=Unknown()) for one in repeats)]
     if not (doubts := [doubt for doubt in doubts if doubt.kind not in settled]):
         return
     more = [MISSING] * sum(doubt.missing for doubt in doubts)

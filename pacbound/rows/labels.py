@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from pacbound.doubts import Doubt
+from pacbound.doubts import Doubt, Unknown
 from pacbound.errors import FileError, quoted
 from pacbound.examples import MISSING, ONE, ZERO, Counted, Example, Reading
 from pacbound.numerics.rounding import EXACT
@@ -73,7 +73,7 @@ class LabelsSeen:
             fix = "spell each class in one way"
         else:
             return []
-        return [Doubt("stray-labels", f"{name}: {cause}", fix, allows_no_pass=True)]
+        return [Doubt("stray-labels", f"{name}: {cause}", fix, Unknown())]
 
 
 class LabelGrader(Grader):

@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
-from pacbound.doubts import Doubt
+from pacbound.doubts import Doubt, Unknown
 from pacbound.errors import FileError, InputError, quoted
 from pacbound.examples import Reading, Role
 from pacbound.readers.cells import Cells
@@ -45,7 +45,7 @@ def in_columns(whole: Examples, role: Role) -> dict[str, Examples]:
             label = table.columns[found[0]]
             cause = f"{table.name} has a column {quoted(label)}, but the models were read as scores"
             fix = f"if they are predictions, add --label {label}"
-            table.doubts.append(Doubt("unused-labels", cause, fix, allows_no_pass=True))
+            table.doubts.append(Doubt("unused-labels", cause, fix, Unknown()))
     tables = [file.view(file.blocks) for file in files]
     return {
         name: _side(whole, name, tables, reading._replace(columns={**reading.columns, role: name}))

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from functools import partial
 from itertools import chain, islice, repeat, zip_longest
 
-from pacbound.doubts import Doubt
+from pacbound.doubts import Doubt, Unknown
 from pacbound.errors import FileError, quoted
 from pacbound.examples import ONE, ZERO, Example
 from pacbound.numerics.rounding import EXACT
@@ -183,7 +183,7 @@ class Pairing:
         if squeezed(column) == "id":
             raise FileError(f"{cause}; {fix}")
         # Another kind of id may be one that each run gives out anew.
-        self._new.parts[0].table.doubts.append(Doubt("row-order", cause, fix, allows_no_pass=True))
+        self._new.parts[0].table.doubts.append(Doubt("row-order", cause, fix, Unknown()))
 
     def _mismatch(self, pair: tuple[Graded, Graded]) -> str | None:
         """What shows that two rows are not of the same example, if anything does."""

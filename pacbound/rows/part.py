@@ -7,7 +7,7 @@ from functools import partial
 from operator import attrgetter
 from typing import TypeVar
 
-from pacbound.doubts import Doubt
+from pacbound.doubts import Doubt, RowsMarked, RowsMissing
 from pacbound.errors import FileError, quoted
 from pacbound.examples import Example, Reading, Role, Slice
 from pacbound.readers.cells import Cells
@@ -167,17 +167,25 @@ class Part:
         # A crashed example would still have its id, so empty rows at the end are only padding.
         padded = "id" in self.roles or positions_named(self.table, ID_NAMES)
         doubts = [
-            d._replace(missing=d.missing - d.at_end) if padded else d for d in self.table.doubts
+            d._replace(effect=RowsMissing(d.missing - d.effect.at_end))
+            if padded and isinstance(d.effect, RowsMissing)
+            else d
+            for d in self.table.doubts
         ]
         # A row that was filtered out by the result of a formula might have been kept.
         unsure = self.marks["doubted"]
         doubts = [
-            d._replace(missing=d.missing + unsure) if d.kind == "formulas" else d for d in doubts
+            d._replace(effect=RowsMarked(d.missing + unsure)) if d.kind == "formulas" else d
+            for d in doubts
         ]
         if lost := self.marks["lost"]:
             cause = f"{self.table.name}: --where left out {lost:,} row(s) that lack a result"
             fix = "fill in the column that --where tests, also for examples that crashed"
-            doubts.append(Doubt("filtered-rows", f"{cause} and the value that it tests", fix, lost))
+            doubts.append(
+                Doubt(
+                    "filtered-rows", f"{cause} and the value that it tests", fix, RowsMissing(lost)
+                )
+            )
         return doubts
 
     def _grade(self, row: Row) -> Graded:

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple, cast
 
-from pacbound.doubts import Doubt, repeats_cause
+from pacbound.doubts import Doubt, Unknown, repeats_cause
 from pacbound.errors import quoted
 from pacbound.examples import Example, Slice
 from pacbound.readers.columns import ID_NAMES, positions_named, squeezed
@@ -97,7 +97,7 @@ class Ids:
             fix = "give each group examples of its own, or bound each with --by"
             if self._are_models:
                 fix = "drop --unpaired if both models were run on the same examples"
-            yield Repeated(Doubt("shared-ids", cause, fix, allows_no_pass=True), (), 1.0)
+            yield Repeated(Doubt("shared-ids", cause, fix, Unknown()), (), 1.0)
             groups = _within_groups(groups)
         for key, examples in list(groups.items()):
             if len(clusters := {example.cluster for example in examples}) == 1 and all(clusters):
@@ -120,7 +120,7 @@ class Ids:
                     f"{next(iter(self._files))}: the {self._column} {quoted(name_of(key))} comes "
                     "twice within a task, and was counted as two attempts"
                 )
-                return Doubt("repeated-ids", cause, "give each attempt once", allows_no_pass=True)
+                return Doubt("repeated-ids", cause, "give each attempt once", Unknown())
         return None
 
 

@@ -8,7 +8,7 @@ from functools import partial
 from itertools import chain
 
 from pacbound import progress
-from pacbound.doubts import Doubt
+from pacbound.doubts import Doubt, RowsMissing, Unknown
 from pacbound.errors import FileError, InputError, quoted
 from pacbound.examples import Counted, Reading
 from pacbound.readers.columns import absent_names, listing, positions_named
@@ -152,12 +152,14 @@ class Examples:
             if not part.marks.total():  # A worker may have crashed after writing its header.
                 cause = f"{part.table.name} has no rows below its header"
                 doubts.append(
-                    Doubt("empty-rows", cause, "write it again, or leave it out", largest)
+                    Doubt(
+                        "empty-rows", cause, "write it again, or leave it out", RowsMissing(largest)
+                    )
                 )
         told_apart = {bool(positions_named(part.table, ["dochash"])) for part in self.parts}
         if len(told_apart) > 1:
             cause = f"{self.name}: only some files have a doc_hash, so repeats cannot be seen"
-            doubts.append(Doubt("hidden-repeats", cause, "write all alike", allows_no_pass=True))
+            doubts.append(Doubt("hidden-repeats", cause, "write all alike", Unknown()))
         return doubts + self.names.labels.doubts(self.name)
 
     def _part(self, stack: ExitStack, opener: Opener) -> Part:

@@ -6,6 +6,7 @@ from tempfile import TemporaryDirectory
 
 import pytest
 
+from pacbound.doubts import RowsMarked, RowsMissing
 from pacbound.errors import FileError
 from pacbound.readers.detect import open_table
 from pacbound.readers.table import Table
@@ -26,10 +27,17 @@ class Read:
 
     @property
     def doubts(self):
-        return [(doubt.kind, doubt.missing) for doubt in self.table.doubts]
+        """Each kind, with how many results it says may be missing."""
+        return [(doubt.kind, _missing(doubt.effect)) for doubt in self.table.doubts]
 
     def column(self, name):
         return [row[self.table.columns.index(name)] for row in self.rows]
+
+
+def _missing(effect):
+    if isinstance(effect, RowsMarked):
+        return effect.unseen
+    return effect.rows if isinstance(effect, RowsMissing) else 0
 
 
 def read_all(table):

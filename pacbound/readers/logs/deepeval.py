@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
-from pacbound.doubts import Doubt
+from pacbound.doubts import Doubt, RowsMarked, RowsMissing
 from pacbound.errors import FileError, quoted
 from pacbound.readers.objects.rows import (
     Fields,
@@ -45,11 +45,13 @@ def table_of_run(origin: Origin, document: object, chosen: str | None) -> Table:
     table = streamed_table(origin, keys_of(records), records, _log_of(cases), doubted=marked)
     if marked:
         cause = f"{name}: {len(marked):,} test case(s) passed with no metric to grade them"
-        table.doubts.append(Doubt("ungraded", cause, "give each a metric", marks_rows=True))
+        table.doubts.append(Doubt("ungraded", cause, "give each a metric", RowsMarked()))
     declared = count_of(run.get("testPassed")) + count_of(run.get("testFailed"))
     if (unlisted := declared - len(_cases(run, _LISTS))) > 0:
         cause = f"{name} declares {unlisted:,} more test case(s) than it lists"
-        table.doubts.append(Doubt("unlisted-tests", cause, "save the run again", unlisted))
+        table.doubts.append(
+            Doubt("unlisted-tests", cause, "save the run again", RowsMissing(unlisted))
+        )
     if doubt := _uneven_repeats(name, records):
         table.doubts.append(doubt)
     return table
@@ -143,5 +145,5 @@ def _uneven_repeats(name: str, records: Sequence[Numbered]) -> Doubt | None:
         f"{name}: some inputs stand in more test cases than others, and "
         f"{len(records):,} cases were averaged to {len(sizes):,} examples",
         "give each input one test case, with all its metrics",
-        missing=sum(count for case, count in failures.items() if sizes[case] > 1),
+        RowsMissing(sum(count for case, count in failures.items() if sizes[case] > 1)),
     )

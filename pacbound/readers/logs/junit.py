@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from pacbound.doubts import Doubt
+from pacbound.doubts import Doubt, RowsMissing, Unknown
 from pacbound.errors import FileError
 from pacbound.readers.files.source import Source
 from pacbound.readers.logs.junit_xml import Case, Report, Suite
@@ -56,7 +56,9 @@ def _without_pytest_reruns(cases: Iterable[Case], source: Source) -> list[Case]:
 def _doubts(name: str, report: Report, tests: Sequence[Sequence[Case]]) -> Iterator[Doubt]:
     if unlisted := report.unlisted_tests():
         cause = f"{name} declares {unlisted:,} more test(s) or failure(s) than it lists"
-        yield Doubt("unlisted-tests", cause, "write a report that lists every test", unlisted)
+        yield Doubt(
+            "unlisted-tests", cause, "write a report that lists every test", RowsMissing(unlisted)
+        )
     # They may be tries of one test, or different tests whose failures must each count.
     if shared := [cases for cases in tests if len(cases) > 1]:
         yield Doubt(
@@ -64,21 +66,21 @@ def _doubts(name: str, report: Report, tests: Sequence[Sequence[Case]]) -> Itera
             f"{name}: {sum(map(len, shared)):,} test cases share their suite, classname and name "
             f"with another, and were counted as {len(shared):,} test(s)",
             "give each test a name of its own",
-            missing=sum(max(sum(case.failed for case in cases) - 1, 0) for cases in shared),
+            RowsMissing(sum(max(sum(case.failed for case in cases) - 1, 0) for cases in shared)),
         )
     if report.title == "promptfoo":
         yield Doubt(
             "hidden-repeats",
             f"{name} is from promptfoo, whose JUnit output lists each repeat as another test",
             "give the output of `promptfoo eval -o results.json`",
-            allows_no_pass=True,
+            Unknown(),
         )
     elif _repeats_a_suite(cases[0] for cases in tests):
         yield Doubt(
             "hidden-repeats",
             f"{name} has the same tests in several suites, which may be runs of one suite",
             "give the report of one run",
-            allows_no_pass=True,
+            Unknown(),
         )
 
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from pacbound.doubts import Doubt
+from pacbound.doubts import Doubt, RowsMarked, RowsMissing
 from pacbound.errors import FileError
 from pacbound.readers.logs.directions import directions_of
 from pacbound.readers.logs.promptfoo_tests import Step, identify_tests, prompt_numbers, step_of
@@ -67,11 +67,11 @@ def table_of_results(
     if marked:
         cause = f"{origin.name}: {len(marked):,} result(s) passed with no assertion to grade them"
         fix = "give each test an assertion"
-        table.doubts.append(Doubt("ungraded", cause, fix, marks_rows=True))
+        table.doubts.append(Doubt("ungraded", cause, fix, RowsMarked()))
     if absent := _absent_tests(steps, planned, repeats):
         cause = f"{origin.name} lacks the results of at least {absent:,} planned test(s)"
         fix = "run all tests, since a run that was filtered or cut short is no random sample"
-        table.doubts.append(Doubt("unlisted-tests", cause, fix, missing=absent))
+        table.doubts.append(Doubt("unlisted-tests", cause, fix, RowsMissing(absent)))
     return table
 
 

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from pacbound.doubts import Doubt
+from pacbound.doubts import Doubt, Unknown
 from pacbound.readers.objects.rows import Fields
 from pacbound.readers.objects.values import cell_text, count_of, digest_of, object_at
 
@@ -71,15 +71,15 @@ def identify_tests(name: str, steps: Sequence[Step], repeats: int) -> Iterator[D
     if not _split_tests_without_vars(steps):
         cause = f"{name} has results without vars, so its tests cannot be told from their repeats"
         fix = "give each test its vars, and run it without `PROMPTFOO_STRIP_TEST_VARS`"
-        yield Doubt("hidden-repeats", cause, fix, allows_no_pass=True)
+        yield Doubt("hidden-repeats", cause, fix, Unknown())
     elif not _join_repeat_groups(steps):
         cause = f"{name} joins several runs, so its repeatGroupId does not tell the repeats"
-        yield Doubt("hidden-repeats", cause, fix, allows_no_pass=True)
+        yield Doubt("hidden-repeats", cause, fix, Unknown())
     elif repeats > 1 and not any(step.group for step in steps):
         runs = Counter((step.pair, step.test) for step in steps)
         if min(runs.values()) < repeats:
             cause = f"{name} ran each test {repeats} times, but fewer results have the same vars"
-            yield Doubt("hidden-repeats", cause, fix, allows_no_pass=True)
+            yield Doubt("hidden-repeats", cause, fix, Unknown())
 
 
 def _split_tests_without_vars(steps: Sequence[Step]) -> bool:

@@ -1,6 +1,6 @@
 """The report of a run of SWE-bench's harness: a row for each instance of the dataset."""
 
-from pacbound.doubts import Doubt
+from pacbound.doubts import Doubt, RowsMissing
 from pacbound.errors import FileError
 from pacbound.readers.objects.rows import Fields, Origin, table_of_records
 from pacbound.readers.objects.values import count_of, list_at, object_at
@@ -43,7 +43,7 @@ def table_of_report(origin: Origin, report: Fields) -> Table:
     if total > len(rows):
         cause = f"{origin.name} declares {total:,} instances, but lists only {len(rows):,}"
         fix = "write the report again with a current harness"
-        table.doubts.append(Doubt("unlisted-tests", cause, fix, missing=total - len(rows)))
+        table.doubts.append(Doubt("unlisted-tests", cause, fix, RowsMissing(total - len(rows))))
     return table
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from itertools import islice
 from typing import Any, NamedTuple
 
-from pacbound.doubts import Doubt, update
+from pacbound.doubts import Doubt, Unknown, update
 from pacbound.errors import FileError, quoted
 from pacbound.readers.columns import ID_NAMES, folded, squeezed
 from pacbound.readers.files.source import Source
@@ -104,7 +104,7 @@ def doubt_late_ids(table: Table, late_keys: Iterable[str]) -> None:
     if late := [key for key in late_keys if squeezed(key) in ID_NAMES]:
         cause = f"{table.name}: the first record lacks {min(late)}, so repeats cannot be seen"
         fix = "give every record its id, also one that crashed"
-        update(table.doubts, Doubt("hidden-repeats", cause, fix, allows_no_pass=True))
+        update(table.doubts, Doubt("hidden-repeats", cause, fix, Unknown()))
 
 
 def _column(origin: Origin, records: Sequence[Numbered], key: object) -> list[str]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
-from pacbound.doubts import Doubt, update
+from pacbound.doubts import Doubt, RowsMissing, update
 from pacbound.errors import FileError, quoted
 from pacbound.readers.columns import folded
 from pacbound.readers.table import BLOCK_ROWS, RowBlock
@@ -150,7 +150,7 @@ class Body:
             f"{self._first_skipped}"
         )
         fix = "if they stand for missing results, write NA in them"
-        return Doubt("empty-rows", cause, fix, missing, at_end)
+        return Doubt("empty-rows", cause, fix, RowsMissing(missing, at_end))
 
     def _check(self, row: RowCells, word: str, number: int) -> None:
         if len(row) != len(self._header):

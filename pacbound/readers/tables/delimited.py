@@ -5,7 +5,7 @@ import io
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, chain, islice
 
-from pacbound.doubts import Doubt, update
+from pacbound.doubts import Doubt, RowsMissing, update
 from pacbound.errors import FileError
 from pacbound.readers.columns import folded
 from pacbound.readers.files import limits
@@ -203,7 +203,7 @@ class _Rows:
             f"a row; in all, {self._swallowed:,} such line(s) were not counted as examples"
         )
         fix = 'put quotes around a cell that holds one, and write it as ""'
-        return Doubt("joined-lines", cause, fix, self._swallowed)
+        return Doubt("joined-lines", cause, fix, RowsMissing(self._swallowed))
 
     def _at(self, line: int) -> str:
         return f"{self._source.name}, line {line}"

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from pacbound.doubts import Doubt
+from pacbound.doubts import Doubt, RowsMissing
 from pacbound.errors import FileError, quoted
 from pacbound.readers.columns import absent_names, folded
 
@@ -110,7 +110,7 @@ def header_doubts(rows: Sequence[RowCells], index: int, name: str, place: str) -
     )
     cause = f"{name}: {results:,} skipped line(s) above the header, {place}, look like results"
     fix = "give them the columns of the other rows, or delete them"
-    return [Doubt("skipped-lines", cause, fix, results)] if results else []
+    return [Doubt("skipped-lines", cause, fix, RowsMissing(results))] if results else []
 
 
 def _is_note(row: RowCells) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
-from pacbound.doubts import Doubt
+from pacbound.doubts import Doubt, RowsMissing
 from pacbound.errors import FileError, quoted
 from pacbound.readers.columns import absent_names, listing
 from pacbound.readers.files import limits
@@ -54,7 +54,7 @@ class Lists:
             cause = f"{self._origin.name} has records with some of the same keys under {others}"
             fix = "join the lists, or name the one that holds all examples with --table"
             missing = sum(len(items) for _, items, _ in alike)
-            doubts.append(Doubt("unlisted-tests", cause, fix, missing))
+            doubts.append(Doubt("unlisted-tests", cause, fix, RowsMissing(missing)))
         return chosen
 
     def _keys(self, items: list[Any]) -> set[str]:

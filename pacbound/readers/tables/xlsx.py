@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from pacbound.doubts import Doubt
+from pacbound.doubts import Doubt, RowsMarked
 from pacbound.errors import FileError, MissingExtraError, quoted
 from pacbound.readers.columns import absent_names, folded, listing
 from pacbound.readers.files.archive import Archive
@@ -112,7 +112,7 @@ def _marking_formulas(
         "have a formula that the workbook has never computed"
     )
     fix = "save it from Excel, or from LibreOffice after Recalculate Hard, or write values"
-    source.doubts.append(Doubt("formulas", cause, fix, missing=unseen, marks_rows=True))
+    source.doubts.append(Doubt("formulas", cause, fix, RowsMarked(unseen)))
 
 
 def _sheets(archive: Archive, xml: WorkbookXml, wanted: Sequence[str]) -> list[_Sheet]:

@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from pacbound.doubts import RowsMarked, Unknown
 from tests.readers.logs.test_logs import as_report, lines
 from tests.readers.reading import read
 
@@ -70,7 +71,7 @@ def test_stripped_vars_merge_nothing_and_allow_no_pass():
     found = read(lines(result(index, variables={}) for index in range(3)))
     [doubt] = found.table.doubts
     assert numbered(found.column("test")) == [0, 1, 2]
-    assert (doubt.allows_no_pass, "vars" in doubt.cause) == (True, True)
+    assert (isinstance(doubt.effect, Unknown), "vars" in doubt.cause) == (True, True)
 
 
 def test_ungraded_results_are_marked():
@@ -79,7 +80,11 @@ def test_ungraded_results_are_marked():
     results[599]["testCase"]["assert"] = []
     found = read(lines(results))
     [doubt] = found.table.doubts
-    assert (found.doubted, doubt.marks_rows, "assertion" in doubt.cause) == ([1, 599], True, True)
+    assert (found.doubted, isinstance(doubt.effect, RowsMarked), "assertion" in doubt.cause) == (
+        [1, 599],
+        True,
+        True,
+    )
 
 
 def test_named_metrics_are_columns():
