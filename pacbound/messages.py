@@ -8,6 +8,8 @@
 """
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from typing import Self
 
 
 class Phrase(ABC):
@@ -52,6 +54,26 @@ class Setting(Phrase):
         return f"{self.option}={self.values!r}"
 
 
+class Spelt(str, Phrase):
+    """Words whose two spellings are both given. As a string, it is that of the command line."""
+
+    _python: str
+
+    def __new__(cls, command_line: str, python: str) -> Self:
+        spelt = super().__new__(cls, command_line)
+        spelt._python = python
+        return spelt
+
+    def __getnewargs__(self) -> tuple[str, str]:  # type: ignore[override]
+        return str(self), self._python
+
+    def __str__(self) -> str:
+        return str.__str__(self)
+
+    def in_python(self) -> str:
+        return self._python
+
+
 class Usage(Phrase):
     """Shows how a command is called: by a command line, or in Python by its help."""
 
@@ -79,7 +101,8 @@ class Message(Phrase):
         return "".join(map(str, self.parts))
 
     def in_python(self) -> str:
-        return "".join(part if isinstance(part, str) else part.in_python() for part in self.parts)
+        words = [part.in_python() if isinstance(part, Phrase) else part for part in self.parts]
+        return "".join(words)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Message) and str(self) == str(other)
@@ -90,6 +113,16 @@ class Message(Phrase):
     def settings(self) -> list[Setting]:
         """Return the options that it names, in order."""
         return [part for part in self.parts if isinstance(part, Setting)]
+
+
+def listed(items: Iterable[Text], last: str = " or ") -> Message:
+    """Return the items with commas between them, and `last` before the last one."""
+    parts: list[Text] = []
+    for item in items:
+        parts += [", ", item]
+    if len(parts) > 2:
+        parts[-2] = last
+    return Message(*parts[1:])
 
 
 COL = Placeholder("COL")

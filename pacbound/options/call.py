@@ -6,6 +6,7 @@ from decimal import Decimal
 from typing import ClassVar, Self, cast, dataclass_transform, get_args
 
 from pacbound.errors import InputError, quoted
+from pacbound.messages import Spelt, Text, Usage, listed
 from pacbound.options import lists, parsers
 from pacbound.options.option import Choice, Flag, Option, Parsed, Typed, argument
 from pacbound.options.spelling import as_typed, suggestion
@@ -70,20 +71,25 @@ class Options:
             # Python reserves the word lambda, so that keyword is lambda_; a record says lambda.
             flag = self.flags.get(name) or self.flags.get(f"{name}_")
             if flag is None:
-                key = name.replace("_", "-")
-                meant = [known.key for known in self.flags.values() if known.short == f"-{key}"]
-                keys = [known.key for known in self.flags.values()]
-                fix = f"did you mean {meant[0]}?" if meant else suggestion(key, keys)
-                raise InputError(f"{self.command_name} takes no {quoted(key)}; {fix}")
+                raise self._unknown(name)
             self._typed[flag.name] = value
             try:
                 parsed = None if value is None else flag.parse(value)
             except InputError as error:
-                raise self.refusal(flag, str(error)) from None
+                raise self.refusal(flag, error.message) from None
             if parsed is None or (parsed is flag.default and not flag.metavar):
                 vars(self).pop(flag.name, None)
             elif not (flag.repeatable and isinstance(parsed, tuple | list) and not parsed):
                 vars(self)[flag.name] = parsed
+
+    def _unknown(self, name: str) -> InputError:
+        """Return the error for an option that the command does not have."""
+        key = name.replace("_", "-")
+        meant = [known.key for known in self.flags.values() if known.short == f"-{key}"]
+        keys = [known.key for known in self.flags.values()]
+        fix = f"did you mean {meant[0]}?" if meant else suggestion(key, keys)
+        words = f"{quoted(key)}; {fix}"
+        return InputError(f"{self.command_name} takes no ", Spelt(words, words.replace("-", "_")))
 
     def given(self) -> dict[Flag, object]:
         """The options that were given, with their parsed values."""
@@ -119,18 +125,18 @@ class Options:
         read = (flag for flag in self.paths() if "FILE" in flag.metavar and not flag.writes)
         return [(flag, path) for flag in read for path in self.paths()[flag]]
 
-    def typed(self, flag: Flag) -> str:
-        """A flag with its value as the user gave it, for a message."""
+    def typed(self, flag: Flag) -> Spelt:
+        """Return a flag with its value as the user gave it, for a message."""
         return as_typed(flag, self._typed.get(flag.name))
 
     def is_percentage(self, flag: Flag) -> bool:
         return parsers.is_percentage(self._typed.get(flag.name))
 
-    def refusal(self, flag: Flag, reason: str) -> InputError:
+    def refusal(self, flag: Flag, *reason: Text) -> InputError:
         """The error for one option's value."""
-        return InputError(f"{self.typed(flag)}: {reason}")
+        return InputError(self.typed(flag), ": ", *reason)
 
-    def forbid(self, *flags: Flag, reason: str) -> None:
+    def forbid(self, *flags: Flag, reason: Text) -> None:
         """Refuse options that would have no effect, so that none is ignored in silence."""
         for flag in filter(self.has, flags):
             raise self.refusal(flag, reason)
@@ -140,16 +146,15 @@ class Options:
         present = [flag for flag in flags if flag.name in vars(self)]
         if len(present) > 1:
             first, second = map(self.typed, present[:2])
-            raise InputError(f"{first} and {second} cannot be given together; keep one")
+            raise InputError(first, " and ", second, " cannot be given together; keep one")
         return present[0] if present else None
 
     def exactly_one(self, *flags: Flag) -> Flag:
         """Which of some alternatives was given."""
         if flag := self.at_most_one(*flags):
             return flag
-        *others, last = map(str, flags)
-        wanted, name = f"{', '.join(others)} or {last}" if others else last, self.command_name
-        raise InputError(f"{name} needs {wanted}; see `pacbound {name} --help`")
+        name = self.command_name
+        raise InputError(f"{name} needs ", listed(flags), "; ", Usage(name, "--help"))
 
     def required(self, option: Option[Typed, Parsed | None]) -> Parsed:
         """The value of an option that must be given."""

@@ -8,8 +8,10 @@ import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from enum import Enum, auto
 from typing import Generic, Self, TypeVar, cast, overload
 
+from pacbound.messages import Phrase
 from pacbound.options import parsers
 from pacbound.options.parsers import Item, Parser
 
@@ -17,9 +19,28 @@ Typed = TypeVar("Typed")
 Parsed = TypeVar("Parsed")
 
 
+class IfDropped(Enum):
+    """What happens when a gate has an option among its defaults, and a check goes without it."""
+
+    #: Nothing. The check proves what its own statement says, and no less is expected of it.
+    HARMLESS = auto()
+    #: A check that reads rows gets a notice.
+    NOTICE = auto()
+    #: The gate's pass is refused, unless the check lists the option under `without`.
+    NEEDS_WITHOUT = auto()
+    #: The same, but only for a check that reads rows.
+    ROWS_NEED_WITHOUT = auto()
+    #: The same, but only for a PAC-Bayes check.
+    PAC_BAYES_NEEDS_WITHOUT = auto()
+    #: The check is made sequential in its place. If it cannot be, the gate is refused.
+    BECOMES_SEQUENTIAL = auto()
+    #: The gate is refused, and `without` cannot name the option.
+    NEVER = auto()
+
+
 @dataclass(eq=False, repr=False)
-class Flag:
-    """What is known of an option without its types."""
+class Flag(Phrase):
+    """What is known of an option without its types. In a message, it spells its own name."""
 
     parse: Parser[object]
     #: What the help calls the value, a word for each one that follows the flag. Empty for a switch.
@@ -38,6 +59,7 @@ class Flag:
     exact: bool = False
     #: Whether `batch` reads it from a column of its name. Only the options of release 0.1.0 are.
     from_column: bool = True
+    if_dropped: IfDropped = IfDropped.NEEDS_WITHOUT
 
     def __set_name__(self, group: type, name: str) -> None:
         self.group, self.name = group, name
@@ -58,6 +80,13 @@ class Flag:
 
     def __str__(self) -> str:
         return f"--{self.key}"
+
+    def in_python(self) -> str:
+        return f"`{self.name}`" if self.metavar else f"{self.name}=True"
+
+    def __reduce__(self) -> tuple[object, ...]:
+        # An error that names it may be sent to another process, but its parser cannot be.
+        return getattr, (self.group, self.name)
 
 
 class Option(Flag, Generic[Typed, Parsed]):
@@ -104,14 +133,30 @@ def flag(
     short: str | None = None,
     exact: bool = False,
     from_column: bool = True,
+    if_dropped: IfDropped = IfDropped.NEEDS_WITHOUT,
 ) -> Option[Typed, Item | None]:
     """An option that takes a value, and is None without one."""
-    return Option(parse, metavar, help, short=short, exact=exact, from_column=from_column)
+    return Option(
+        parse,
+        metavar,
+        help,
+        short=short,
+        exact=exact,
+        from_column=from_column,
+        if_dropped=if_dropped,
+    )
 
 
-def defaulted(parse: Parser[Item], metavar: str, help: str, default: Item) -> Option[Typed, Item]:
+def defaulted(
+    parse: Parser[Item],
+    metavar: str,
+    help: str,
+    default: Item,
+    *,
+    if_dropped: IfDropped = IfDropped.NEEDS_WITHOUT,
+) -> Option[Typed, Item]:
     """An option that has a value even when it is not given."""
-    return Option(parse, metavar, f"{help} Default {default}.", default)
+    return Option(parse, metavar, f"{help} Default {default}.", default, if_dropped=if_dropped)
 
 
 def limit(
@@ -121,38 +166,73 @@ def limit(
     *,
     exact: bool = False,
     from_column: bool = True,
+    if_dropped: IfDropped = IfDropped.NEEDS_WITHOUT,
 ) -> Real:
     """An option that makes the call a gate. A call that is given one must reach a verdict."""
-    return Option(parse, metavar, help, is_limit=True, exact=exact, from_column=from_column)
+    return Option(
+        parse,
+        metavar,
+        help,
+        is_limit=True,
+        exact=exact,
+        from_column=from_column,
+        if_dropped=if_dropped,
+    )
 
 
-def switch(help: str, *, from_column: bool = True) -> Switch:
-    return Option(parsers.switch, "", help, default=False, from_column=from_column)
+def switch(
+    help: str, *, from_column: bool = True, if_dropped: IfDropped = IfDropped.NEEDS_WITHOUT
+) -> Switch:
+    return Option(
+        parsers.switch, "", help, default=False, from_column=from_column, if_dropped=if_dropped
+    )
 
 
-def one_of(help: str) -> Choice[Word]:
+def one_of(help: str, *, if_dropped: IfDropped = IfDropped.NEEDS_WITHOUT) -> Choice[Word]:
     """The command's class fills in the words, from the field's annotation."""
-    return Choice(parsers.text, "", help)
+    return Choice(parsers.text, "", help, if_dropped=if_dropped)
 
 
-def names(metavar: str, help: str) -> Names:
+def names(metavar: str, help: str, *, if_dropped: IfDropped = IfDropped.NEEDS_WITHOUT) -> Names:
     """An option that may be given several times, with a name each time."""
-    return repeated(parsers.several(parsers.text), metavar, help)
+    return repeated(parsers.several(parsers.text), metavar, help, if_dropped=if_dropped)
 
 
-def repeated(parse: Parser[Parsed], metavar: str, help: str) -> Option[Typed, Parsed]:
+def repeated(
+    parse: Parser[Parsed],
+    metavar: str,
+    help: str,
+    *,
+    if_dropped: IfDropped = IfDropped.NEEDS_WITHOUT,
+) -> Option[Typed, Parsed]:
     help += " Repeatable."
-    return Option(parse, metavar, help, default=(), repeatable=True, from_column=False)
+    return Option(
+        parse,
+        metavar,
+        help,
+        default=(),
+        repeatable=True,
+        from_column=False,
+        if_dropped=if_dropped,
+    )
 
 
 def more_files(help: str) -> Files:
     """On the command line, the arguments after the first. In Python it is a keyword."""
-    return Option(parsers.several(parsers.path), "FILE", help, (), repeatable=True, is_rest=True)
+    return Option(
+        parsers.several(parsers.path),
+        "FILE",
+        help,
+        (),
+        repeatable=True,
+        is_rest=True,
+        if_dropped=IfDropped.HARMLESS,
+    )
 
 
 def output(format: str, help: str) -> File:
     """An option that names a picture or a report to write."""
-    return Option(parsers.path, "FILE", help, writes=format)
+    return Option(parsers.path, "FILE", help, writes=format, if_dropped=IfDropped.HARMLESS)
 
 
 def argument(
@@ -160,4 +240,6 @@ def argument(
 ) -> Option[Typed, Item | None]:
     """What is given without a flag. mypy learns that from `default=None, kw_only=False`."""
     metavar = "NAME" if parse is parsers.text else "FILE"
-    return Option(parse, metavar, help, default, positional=not kw_only)
+    return Option(
+        parse, metavar, help, default, positional=not kw_only, if_dropped=IfDropped.HARMLESS
+    )

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 
 from pacbound.errors import quoted
+from pacbound.messages import Message, Phrase, Spelt
 from pacbound.options.option import Flag
 
 # What a message quotes is a user's text or another program's flag, and must stay as it is.
@@ -29,21 +30,30 @@ def suggestion(name: str, known: Sequence[str]) -> str:
     return f"did you mean {close[0]}?" if close else f"use one of {', '.join(known)}"
 
 
-def as_typed(flag: Flag, value: object) -> str:
-    """A flag and its value, as on a command line."""
+def as_typed(flag: Flag, value: object) -> Spelt:
+    """Return a flag with a value that a user gave, shortened to fit in a message."""
     if value is None or (not flag.metavar and value is True):
-        return str(flag)
+        return Spelt(str(flag), flag.in_python())
     words = value if isinstance(value, list | tuple) else [value]
-    return " ".join([str(flag), *map(_word, words[:4])])
+    command_line = " ".join([str(flag), *map(_word, words[:4])])
+    return Spelt(command_line, f"{flag.name}={_literal(value)}")
 
 
-def in_python(message: str, flags: Iterable[Flag], keywords: Mapping[str, object]) -> str:
-    """A message with keywords in place of flags. `keywords` are those of the call that failed."""
-    if unknown := re.fullmatch(r"([a-z-]+ takes no )(.*)", message):
-        return unknown[1] + unknown[2].replace("-", "_")
+def in_python(message: Message, flags: Sequence[Flag], keywords: Mapping[str, object]) -> str:
+    """Return the library's spelling of a message, even of flags that are in its plain text.
+
+    `keywords` are those of the call that failed.
+    """
+    return "".join(
+        part.in_python() if isinstance(part, Phrase) else _respelt(part, flags, keywords)
+        for part in message.parts
+    )
+
+
+def _respelt(message: str, flags: Iterable[Flag], keywords: Mapping[str, object]) -> str:
     known = {str(flag): flag for flag in flags}
     given = {
-        as_typed(flag, value): f"{flag.name}={_literal(value)}"
+        str(as_typed(flag, value)): f"{flag.name}={_literal(value)}"
         for flag in known.values()
         if (value := keywords.get(flag.name)) is not None
     }

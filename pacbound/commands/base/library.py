@@ -36,7 +36,7 @@ def function(command: Callable[Keywords, Command[Result]]) -> Callable[Keywords,
             return cls.execute(given)
         except PacboundError as error:
             flags = [*registry.all_flags(), *cls.flags.values()]
-            error.args = (in_python(error.message.in_python(), flags, given),)
+            error.args = (in_python(error.message, flags, given),)
             raise
 
     call.__name__ = call.__qualname__ = cls.command_name.replace("-", "_")
