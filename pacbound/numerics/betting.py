@@ -10,8 +10,12 @@ in the log-odds of m.
 import math
 from collections.abc import Mapping, Sequence
 from operator import add
+from typing import TYPE_CHECKING
 
 from pacbound.numerics import logit
+
+if TYPE_CHECKING:
+    from pacbound.numerics._betting_arrays import Floats
 
 _BETS = [1 / (1 + 2 ** (j / 2)) for j in range(-16, 64)]
 _WEIGHTS = [bet * (1 - bet) for bet in _BETS]
@@ -52,11 +56,49 @@ class Wealth:
     def is_near_target(self) -> bool:
         """True whenever W >= 1 / delta."""
         if self._waiting and (self._at_most >= self._target or len(self._waiting) > 1000):
-            losses, counts = list(self._waiting), list(self._waiting.values())
-            growth, _ = _growth(losses, counts, self._m, self._rest)
-            self._logs, self._waiting = list(map(add, self._logs, growth)), {}
-            self._at_most = _log_sum(self._logs)
+            self._settle()
         return self._at_most >= self._target
+
+    def add_all(self, losses: "Floats", rests: "Floats") -> None:
+        """Add many losses, as `add` would one at a time.
+
+        Args:
+            losses: A numpy array of losses in [0, 1].
+            rests: One less each loss.
+        """
+        from pacbound.numerics import _betting_arrays
+
+        self._settle()
+        gains = _betting_arrays.gains_at(self._m, self._rest, losses, rests)
+        self._logs = _betting_arrays.logs_after(_BETS, self._logs, gains)
+        self._at_most = _log_sum(self._logs)
+
+    def first_near_target(self, losses: "Floats", rests: "Floats") -> int | None:
+        """Find the first of these losses after which `is_near_target` would be true, adding none.
+
+        Args:
+            losses: A numpy array of the next losses, in their order.
+            rests: One less each loss.
+
+        Returns:
+            Its index, or None. After each loss before it, W is below 1 / delta.
+        """
+        from pacbound.numerics import _betting_arrays
+
+        self._settle()
+        gains = _betting_arrays.gains_at(self._m, self._rest, losses, rests)
+        return _betting_arrays.first_reaching(self._target, _BETS, self._logs, gains)
+
+    def _settle(self) -> None:
+        """Bring each bet's wealth up to date with the losses that `add` has put aside."""
+        if not self._waiting:
+            return
+        losses = list(self._waiting)
+        counts = list(self._waiting.values())
+        growth, _ = _growth(losses, counts, self._m, self._rest)
+        self._logs = list(map(add, self._logs, growth))
+        self._waiting = {}
+        self._at_most = _log_sum(self._logs)
 
 
 def _log_odds(losses: Sequence[Loss], counts: Sequence[int], log_delta: float) -> float:

@@ -2,6 +2,7 @@
 
 import math
 import random
+from collections import Counter
 
 import mpmath as mp
 import numpy as np
@@ -85,3 +86,58 @@ def test_the_running_wealth_reaches_its_target_just_when_the_bound_meets_the_lim
         wealth.add((loss, 1 - loss))
         seen.add((wealth.is_near_target(), betting_upper(counts, LOG_DELTA) <= 0.3))
     assert seen == {(True, True), (False, False)}
+
+
+def near_after_each(wealth, losses):
+    """The answers of the path that takes one loss at a time."""
+    answers = []
+    for loss in losses.tolist():
+        wealth.add((loss, 1 - loss))
+        answers.append(wealth.is_near_target())
+    return answers
+
+
+def streams():
+    """Each is m, 1 - m and the losses."""
+    draw = np.random.default_rng(3)
+    yield 0.5, 0.5, draw.random(3000) * 0.96
+    yield 0.4, 0.6, draw.random(1500)
+    yield 0.03, 0.97, (draw.random(5000) < 0.02) * 1.0
+    yield 0.999, 0.001, (draw.random(3000) < 0.994) * 1.0
+    # The large bets are ruined, and then come back.
+    yield 0.5, 0.5, np.repeat([1.0, 0.0], [1100, 1500])
+    # The wealth is at its target for a few losses only, in the middle of a chunk.
+    yield 0.5, 0.5, np.repeat([0.5, 0.0, 1.0], [1500, 8, 700])
+    # One loss multiplies the wealth by 1e300.
+    yield 1.0, 1e-300, np.repeat([1.0, 0.0, 1.0], [1200, 40, 300])
+    yield 1e-300, 1.0, np.zeros(100)
+
+
+@pytest.mark.parametrize(("m", "rest", "losses"), list(streams()))
+@pytest.mark.parametrize("block", [37, 5000])
+def test_arrays_find_the_same_losses_as_one_at_a_time(m, rest, losses, block):
+    expected = near_after_each(Wealth(m, rest, LOG_DELTA), losses)
+    wealth = Wealth(m, rest, LOG_DELTA)
+    for start in range(0, len(losses), block):
+        part = losses[start : start + block]
+        near = expected[start : start + block]
+        first = near.index(True) if any(near) else None
+        assert wealth.first_near_target(part, 1 - part) == first
+        wealth.add_all(part, 1 - part)
+        assert wealth.is_near_target() == near[-1]
+
+
+def test_the_loss_that_arrays_find_is_the_first_at_which_the_bound_meets_the_limit():
+    losses = np.random.default_rng(4).integers(0, 10, 6000) / 10
+    wealth = Wealth(0.475, 0.525, LOG_DELTA)
+    near_after_each(wealth, losses[:10])
+    wealth.add_all(losses[10:20], 1 - losses[10:20])
+    wealth.add_all(losses[:0], losses[:0])
+    near_after_each(wealth, losses[20:30])
+    assert wealth.first_near_target(losses[:0], losses[:0]) is None
+    first = 30 + wealth.first_near_target(losses[30:], 1 - losses[30:])
+    before = Counter(losses[:first].tolist())
+    after = Counter(losses[: first + 1].tolist())
+    with mp.workdps(60):
+        limit = mp.mpf(0.475)
+        assert log_wealth(before.items(), limit) < -LOG_DELTA <= log_wealth(after.items(), limit)
