@@ -134,7 +134,10 @@ def _share_delta(settings: Settings, checks: Sequence[Check]) -> tuple[float, li
     has_own = [check.has(*Confidence.flags.values()) for check in checks]
     if not any(has_own):
         budget = Budget.of(float(settings.total_delta()))
-        share = budget.split(len(checks), "other_checks", settings.simultaneous)
+        if not settings.simultaneous:
+            whole = [check.with_budget(budget) for check in checks]
+            return budget.delta, [check.one_of_many(len(checks)) for check in whole]
+        share = budget.split(len(checks), "other_checks")
         return budget.delta, [check.with_budget(share) for check in checks]
     if settings.has(*Confidence.flags.values()) or not all(has_own):
         raise InputError(

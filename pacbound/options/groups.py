@@ -8,7 +8,7 @@ from pacbound.bounds.holdout import Losses
 from pacbound.numerics.rounding import EXACT
 from pacbound.options import lists, option, parsers
 from pacbound.options.call import Options
-from pacbound.options.option import Count, Name, Names, Real, flag, limit, names
+from pacbound.options.option import Count, IfDropped, Name, Names, Real, flag, limit, names
 from pacbound.options.parsers import MAX_NATS, nats, number_or_percent, positive, rate, whole
 
 #: `validate` also takes the results themselves.
@@ -17,13 +17,28 @@ Notes = option.Option[str | Sequence[str] | Mapping[str, object] | None, tuple[s
 Seed = option.Option[option.Number, int]
 Size = option.Option[option.Number, parsers.Size | None]
 
-SAMPLES: Count = flag(whole(1), "N", "Number of examples.", short="-n")
-ERRORS: Count = flag(whole(0), "K", "Examples that were wrong.", short="-k")
-RUNS: Count = flag(whole(1), "H", "The test set is used for this many models in all.")
-SEED: Seed = option.defaulted(whole(0, 2**32 - 1), "SEED", "Random seed.", 0)
-IGNORE: Names = names("COL", "Leave this column out.")
-CLASS_COLUMN: Name = flag(parsers.text, "COL", "A table's column of classes.")
-MAX_LOSS = limit(number_or_percent, "LOSS", "Pass only if the mean loss is proved at most this.")
+SAMPLES: Count = flag(
+    whole(1), "N", "Number of examples.", short="-n", if_dropped=IfDropped.HARMLESS
+)
+ERRORS: Count = flag(
+    whole(0), "K", "Examples that were wrong.", short="-k", if_dropped=IfDropped.HARMLESS
+)
+RUNS: Count = flag(
+    whole(1), "H", "The test set is used for this many models in all.", if_dropped=IfDropped.NEVER
+)
+SEED: Seed = option.defaulted(
+    whole(0, 2**32 - 1), "SEED", "Random seed.", 0, if_dropped=IfDropped.HARMLESS
+)
+IGNORE: Names = names("COL", "Leave this column out.", if_dropped=IfDropped.HARMLESS)
+CLASS_COLUMN: Name = flag(
+    parsers.text, "COL", "A table's column of classes.", if_dropped=IfDropped.HARMLESS
+)
+MAX_LOSS = limit(
+    number_or_percent,
+    "LOSS",
+    "Pass only if the mean loss is proved at most this.",
+    if_dropped=IfDropped.HARMLESS,
+)
 TIGHTEST = "Default: the tightest that is valid for the input."
 ONLY_METHOD = "The only method of this command."
 
@@ -32,9 +47,22 @@ class Counts(Options):
     heading = "Counts"
     samples: Count = SAMPLES
     errors: Count = ERRORS
-    correct: Correct = flag(whole(0), "K", "Examples that were right.")
-    accuracy: Real = flag(rate, "RATE", "Share that was right, taken as exact.", exact=True)
-    risk: Real = flag(rate, "RATE", "The observed mean of any loss that lies between 0 and 1.")
+    correct: Correct = flag(
+        whole(0), "K", "Examples that were right.", if_dropped=IfDropped.HARMLESS
+    )
+    accuracy: Real = flag(
+        rate,
+        "RATE",
+        "Share that was right, taken as exact.",
+        exact=True,
+        if_dropped=IfDropped.HARMLESS,
+    )
+    risk: Real = flag(
+        rate,
+        "RATE",
+        "The observed mean of any loss that lies between 0 and 1.",
+        if_dropped=IfDropped.HARMLESS,
+    )
 
     def losses(self, samples: int) -> tuple[Losses, Losses, list[str]]:
         """The losses for the upper bound, those for the lower bound, and any notice about them."""
@@ -53,12 +81,18 @@ class Counts(Options):
 
 class Confidence(Options):
     heading = "Confidence"
-    delta: Real = flag(parsers.delta, "RATE", "Total chance that the claim is wrong. Default 0.05.")
+    delta: Real = flag(
+        parsers.delta,
+        "RATE",
+        "Total chance that the claim is wrong. Default 0.05.",
+        if_dropped=IfDropped.HARMLESS,
+    )
     confidence: Real = flag(
         parsers.confidence,
         "RATE",
         "How sure the claim must be, such as 99%. It is 1 - delta.",
         exact=True,
+        if_dropped=IfDropped.HARMLESS,
     )
 
     def total_delta(self) -> Decimal:
@@ -70,10 +104,17 @@ class Confidence(Options):
 
 class RiskLimit(Options):
     max_risk: Real = limit(
-        rate, "RATE", "Pass only if the true error, or other risk, is proved at most this."
+        rate,
+        "RATE",
+        "Pass only if the true error, or other risk, is proved at most this.",
+        if_dropped=IfDropped.HARMLESS,
     )
     min_accuracy: Real = limit(
-        rate, "RATE", "Pass only if the true accuracy is proved at least this.", exact=True
+        rate,
+        "RATE",
+        "Pass only if the true accuracy is proved at least this.",
+        exact=True,
+        if_dropped=IfDropped.HARMLESS,
     )
 
     def risk_limit(self) -> float | None:
@@ -90,10 +131,21 @@ class RiskLimit(Options):
 
 class ClassSize(Options):
     heading = "The class of models"
-    hypotheses: Size = flag(parsers.size, "H", "Number of models in the class: 1000, 2^64, 10^400.")
-    log_hypotheses: Real = flag(nats, "NATS", "Natural logarithm of that number.")
-    parameters: Count = flag(whole(1, MAX_NATS), "P", "Number of stored parameters.")
-    bits_per_parameter: Real = flag(positive, "BITS", "Bits in each parameter. Default 32.")
+    hypotheses: Size = flag(
+        parsers.size,
+        "H",
+        "Number of models in the class: 1000, 2^64, 10^400.",
+        if_dropped=IfDropped.HARMLESS,
+    )
+    log_hypotheses: Real = flag(
+        nats, "NATS", "Natural logarithm of that number.", if_dropped=IfDropped.HARMLESS
+    )
+    parameters: Count = flag(
+        whole(1, MAX_NATS), "P", "Number of stored parameters.", if_dropped=IfDropped.HARMLESS
+    )
+    bits_per_parameter: Real = flag(
+        positive, "BITS", "Bits in each parameter. Default 32.", if_dropped=IfDropped.HARMLESS
+    )
 
     def log_class_size(self) -> float:
         """ln |H|, which is 0 for a single model."""
@@ -113,8 +165,10 @@ CLASS_SIZES = (ClassSize.hypotheses, ClassSize.log_hypotheses, ClassSize.paramet
 
 class Complexity(Options):
     heading = "Complexity"
-    kl: Real = flag(nats, "NATS", "KL divergence of posterior from prior.")
-    kl_bits: Real = flag(nats, "BITS", "The same in bits.")
+    kl: Real = flag(
+        nats, "NATS", "KL divergence of posterior from prior.", if_dropped=IfDropped.HARMLESS
+    )
+    kl_bits: Real = flag(nats, "BITS", "The same in bits.", if_dropped=IfDropped.HARMLESS)
 
     def kl_nats(self) -> float:
         self.exactly_one(Complexity.kl, Complexity.kl_bits)
@@ -129,13 +183,17 @@ class Reuse(Options):
         "FILE",
         "Record each use of the test set here, and refuse more than --runs.",
         from_column=False,
+        if_dropped=IfDropped.NEVER,
     )
 
 
 class Noted(Options):
     heading = "Output"
     note: Notes = option.repeated(
-        lists.notes, "KEY=VALUE", "Put a note in the record, such as a model's name or a commit."
+        lists.notes,
+        "KEY=VALUE",
+        "Put a note in the record, such as a model's name or a commit.",
+        if_dropped=IfDropped.HARMLESS,
     )
 
     def notes(self) -> dict[str, str]:

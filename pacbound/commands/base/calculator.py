@@ -10,7 +10,7 @@ from typing import ClassVar, Self, TypeVar, cast
 from pacbound.commands.base.command import Command
 from pacbound.errors import InputError, quoted
 from pacbound.options import parsers
-from pacbound.options.option import Flag, Option, Switch, flag, switch
+from pacbound.options.option import Flag, IfDropped, Option, Switch, flag, switch
 from pacbound.options.spelling import keyword, suggestion
 from pacbound.results.certificate import Certificate
 from pacbound.results.chart import Chart, Series
@@ -36,10 +36,16 @@ class Calculator(Command[Answer]):
     #: Whether a limit is what it plans for, and gives no verdict.
     limits_are_goals: ClassVar[bool] = False
     explain: Switch = switch(
-        "Show the formula, with your numbers in it and each term's share.", from_column=False
+        "Show the formula, with your numbers in it and each term's share.",
+        from_column=False,
+        if_dropped=IfDropped.HARMLESS,
     )
     sweep: Span = flag(
-        _span, "NAME FROM TO", "Show the answer as the option NAME varies.", from_column=False
+        _span,
+        "NAME FROM TO",
+        "Show the answer as the option NAME varies.",
+        from_column=False,
+        if_dropped=IfDropped.HARMLESS,
     )
 
     @abstractmethod

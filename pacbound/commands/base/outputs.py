@@ -17,6 +17,7 @@ from pacbound.results.reports import ErrorReport
 
 Inputs = Sequence[tuple[Flag, str]]
 
+_NOT_FINISHED = "not finished"
 # What shows that a file is a report of ours, in each format.
 _OURS = re.compile(
     rb'"command": "gate"|<testsuites name="pacbound"|'
@@ -37,22 +38,36 @@ def check(outputs: Mapping[Flag, str], inputs: Inputs) -> None:
             picture_format(path)
 
 
+def mark_unfinished(outputs: Mapping[Flag, str], command: str) -> None:
+    """Make each report say "not finished", so that a run that is killed leaves no earlier pass.
+
+    The paths must have passed `check`. A stream is left alone, as its words cannot be taken back.
+    """
+    report = _error_report(command, _NOT_FINISHED)
+    for flag, path in outputs.items():
+        if saving.is_stream(path):
+            continue
+        if flag.writes == "markdown":
+            saving.append(path, render(report, "markdown").encode())
+        elif flag.writes != "plot" or os.path.isfile(path):
+            write({flag: path}, report, None)
+
+
 def write(outputs: Mapping[Flag, str], record: Record, chart: Chart | None) -> None:
     for flag, path in outputs.items():
         if flag.writes == "plot":
             saving.save(path, picture(record, chart, picture_format(path)))
+        elif flag.writes == "markdown":
+            _add_entry(path, record)
         else:
-            save = saving.append if flag.writes == "markdown" else saving.save
-            save(path, render(record, str(flag.writes)).encode())
+            saving.save(path, render(record, str(flag.writes)).encode())
 
 
 def write_error(
     outputs: Mapping[Flag, str], inputs: Inputs | None, command: str, message: str
 ) -> None:
     """Where the inputs are not known, any file but a report of ours may be one, and is left."""
-    report = ErrorReport(
-        command=command, verdict=None, statement=f"No verdict: {message}", error=message
-    )
+    report = _error_report(command, message)
     for flag, path in outputs.items():
         # The first error is the one to tell, so a report that cannot be written is passed over.
         with suppress(PacboundError, OSError):
@@ -61,6 +76,27 @@ def write_error(
             if not is_foreign and (is_there or flag.writes != "plot"):
                 check({flag: path}, inputs or ())
                 write({flag: path}, report, None)
+
+
+def _error_report(command: str, message: str) -> ErrorReport:
+    statement = f"No verdict: {message}"
+    return ErrorReport(command=command, verdict=None, statement=statement, error=message)
+
+
+def _add_entry(path: str, record: Record) -> None:
+    """Add a record to a Markdown file, in the place of a last entry that says "not finished"."""
+    entry = render(record, "markdown").encode()
+    mark = render(_error_report(record.command, _NOT_FINISHED), "markdown").encode()
+    if not saving.is_stream(path) and os.access(path, os.R_OK | os.W_OK):
+        with saving.writing(path), open(path, "r+b") as file:
+            start = file.seek(max(os.path.getsize(path) - len(mark), 0))
+            if file.read() == mark:
+                # Written over before it is cut, so that no earlier pass is ever the last entry.
+                file.seek(start)
+                file.write(entry)
+                file.truncate()
+                return
+    saving.append(path, entry)
 
 
 def _is_ours(path: str) -> bool:
