@@ -7,7 +7,7 @@ from pacbound.commands.base import Certificate, Claim, Question, function
 from pacbound.commands.base.gibbs import KlGibbs
 from pacbound.numerics.rounding import show
 from pacbound.options.groups import ONLY_METHOD
-from pacbound.options.option import Choice, Real, flag, one_of
+from pacbound.options.option import Choice, IfDropped, Real, flag, one_of
 from pacbound.options.parsers import above_one, positive
 
 
@@ -24,9 +24,20 @@ class Catoni(KlGibbs):
 
     question = Question.TRAINING_SET
     usage = ("pacbound catoni --risk 0.1 --kl 10 -n 1000 --lambda 400",)
-    lambda_: Real = flag(positive, "L", "A lambda that was fixed before the data was seen.")
-    grid_ratio: Real = flag(above_one, "A", "The best lambda on a grid of ratio A.", exact=True)
-    method: Choice[Literal["catoni"]] = one_of(ONLY_METHOD)
+    lambda_: Real = flag(
+        positive,
+        "L",
+        "A lambda that was fixed before the data was seen.",
+        if_dropped=IfDropped.HARMLESS,
+    )
+    grid_ratio: Real = flag(
+        above_one,
+        "A",
+        "The best lambda on a grid of ratio A.",
+        exact=True,
+        if_dropped=IfDropped.HARMLESS,
+    )
+    method: Choice[Literal["catoni"]] = one_of(ONLY_METHOD, if_dropped=IfDropped.HARMLESS)
 
     def assumptions(self) -> list[str]:
         stated = super().assumptions()

@@ -25,6 +25,7 @@ from pacbound.options.option import (
     Choice,
     Count,
     Data,
+    IfDropped,
     Real,
     Switch,
     argument,
@@ -47,13 +48,19 @@ _APART = "The two models' examples were drawn apart from each other, from the sa
 class Disagreements(Options):
     heading = "Counts"
     samples: Count = SAMPLES
-    worse: Count = flag(whole(0), "B", "Examples that only the new model gets wrong.")
-    better: Count = flag(whole(0), "C", "Examples that only the new model gets right.")
+    worse: Count = flag(
+        whole(0), "B", "Examples that only the new model gets wrong.", if_dropped=IfDropped.HARMLESS
+    )
+    better: Count = flag(
+        whole(0), "C", "Examples that only the new model gets right.", if_dropped=IfDropped.HARMLESS
+    )
 
 
 class Arms(FileOptions):
     heading = "What to compare"
-    unpaired: Switch = switch("The two models were run on different examples.")
+    unpaired: Switch = switch(
+        "The two models were run on different examples.", if_dropped=IfDropped.HARMLESS
+    )
 
 
 class Compare(
@@ -77,6 +84,7 @@ class Compare(
     0.0091693
     """
 
+    claim_is_fixed = True
     question = Question.TEST_SET
     usage = (
         "pacbound compare --worse 30 --better 25 -n 2000 --margin 1%",
@@ -85,9 +93,14 @@ class Compare(
     file: Data = argument(path_or_data, "The new model's results.", default=None, kw_only=False)
     baseline: Data = argument(path_or_data, "The baseline's results.", default=None, kw_only=False)
     margin: Real = limit(
-        number_or_percent, "M", "Pass only if the new model is proved at most M worse."
+        number_or_percent,
+        "M",
+        "Pass only if the new model is proved at most M worse.",
+        if_dropped=IfDropped.HARMLESS,
     )
-    method: Choice[Literal["gaffke", "kl", "hoeffding"]] = one_of("Default gaffke.")
+    method: Choice[Literal["gaffke", "kl", "hoeffding"]] = one_of(
+        "Default gaffke.", if_dropped=IfDropped.HARMLESS
+    )
 
     def claim(self, budget: Budget) -> Claim:
         self.at_most_one(Sequential.sequential, Arms.unpaired, Compare.method)

@@ -9,7 +9,7 @@ from pacbound.commands.base.counted import CountedCheck
 from pacbound.errors import FileError
 from pacbound.metrics.mean import Mean
 from pacbound.options.groups import TIGHTEST, Picture
-from pacbound.options.option import Choice, Count, File, Switch, flag, one_of, switch
+from pacbound.options.option import Choice, Count, File, IfDropped, Switch, flag, one_of, switch
 from pacbound.options.parsers import MAX_NATS, path, whole
 from pacbound.readers.files.signatures import LFS_POINTER
 
@@ -25,10 +25,17 @@ class Compression(CountedCheck, Picture):
 
     question = Question.TRAINING_SET
     usage = ("pacbound compression --errors 3180 -n 60000 --bits 7120",)
-    bits: Count = flag(whole(1, MAX_NATS), "L", "Length of the model's code.")
-    model_file: File = flag(path, "FILE", "Take the length from this file.")
-    prefix_free: Switch = switch("The code is prefix-free, so its length need not be paid for.")
-    method: Choice[Literal["binomial", "kl"]] = one_of(TIGHTEST)
+    bits: Count = flag(
+        whole(1, MAX_NATS), "L", "Length of the model's code.", if_dropped=IfDropped.HARMLESS
+    )
+    model_file: File = flag(
+        path, "FILE", "Take the length from this file.", if_dropped=IfDropped.HARMLESS
+    )
+    prefix_free: Switch = switch(
+        "The code is prefix-free, so its length need not be paid for.",
+        if_dropped=IfDropped.HARMLESS,
+    )
+    method: Choice[Literal["binomial", "kl"]] = one_of(TIGHTEST, if_dropped=IfDropped.HARMLESS)
 
     def claim(self, budget: Budget) -> Claim:
         self.exactly_one(Compression.bits, Compression.model_file)

@@ -12,6 +12,7 @@ from pacbound.options.option import (
     Chances,
     Choice,
     Data,
+    IfDropped,
     Names,
     Real,
     Switch,
@@ -60,8 +61,13 @@ class Ensemble(RiskLimit, Check, Picture):
     question = Question.TEST_SET
     usage = (r"printf 'a,b,c\n0,0,1\n0,1,0\n0,0,0\n' | pacbound ensemble - --method vote",)
     file: Data = argument(path_or_data, "A column for each model.", default=None, kw_only=False)
-    method: Choice[Method] = one_of("What to bound. Required.")
-    min_probability: Real = flag(rate, "P", "Raise smaller probabilities to this. Default 0.001.")
+    method: Choice[Method] = one_of("What to bound. Required.", if_dropped=IfDropped.HARMLESS)
+    min_probability: Real = flag(
+        rate,
+        "P",
+        "Raise smaller probabilities to this. Default 0.001.",
+        if_dropped=IfDropped.HARMLESS,
+    )
     max_loss: Real = MAX_LOSS
     ignore: Names = IGNORE
     prior: Chances = flag(
@@ -69,8 +75,11 @@ class Ensemble(RiskLimit, Check, Picture):
         "P,...",
         "Each model's prior mass, fixed beforehand. Default uniform.",
         exact=True,
+        if_dropped=IfDropped.HARMLESS,
     )
-    out_of_bag: Switch = switch("A blank cell is a row that the model was trained on.")
+    out_of_bag: Switch = switch(
+        "A blank cell is a row that the model was trained on.", if_dropped=IfDropped.HARMLESS
+    )
     trust: Kinds = TRUST
 
     def claim(self, budget: Budget) -> Claim:

@@ -8,7 +8,7 @@ from pacbound.commands.base.counted import CountedCheck
 from pacbound.metrics.mean import Mean
 from pacbound.numerics.rounding import round_up
 from pacbound.options.groups import CLASS_SIZES, TIGHTEST, ClassSize, Picture
-from pacbound.options.option import Choice, Real, flag, one_of
+from pacbound.options.option import Choice, IfDropped, Real, flag, one_of
 from pacbound.options.parsers import rate
 
 _FIXED = "The class was fixed before these examples were seen; the model may be any member."
@@ -31,9 +31,15 @@ class Finite(CountedCheck, TwoSidedCheck, ClassSize, Picture):
     question = Question.TRAINING_SET
     usage = ("pacbound finite --errors 37 -n 2000 --hypotheses 2^50",)
     prior_mass: Real = flag(
-        rate, "P", "The chosen model's share of a prior that is not uniform.", from_column=False
+        rate,
+        "P",
+        "The chosen model's share of a prior that is not uniform.",
+        from_column=False,
+        if_dropped=IfDropped.HARMLESS,
     )
-    method: Choice[Literal["binomial", "kl", "hoeffding"]] = one_of(TIGHTEST)
+    method: Choice[Literal["binomial", "kl", "hoeffding"]] = one_of(
+        TIGHTEST, if_dropped=IfDropped.HARMLESS
+    )
 
     def claim(self, budget: Budget) -> Claim:
         self.exactly_one(*CLASS_SIZES, Finite.prior_mass)

@@ -12,7 +12,7 @@ from pacbound.metrics.advice import Advice, by_examples
 from pacbound.metrics.metric import Interval, Observed
 from pacbound.numerics.rounding import EXACT, show_down
 from pacbound.options.groups import MAX_LOSS, ONLY_METHOD, SAMPLES, Complexity, Picture
-from pacbound.options.option import Choice, Count, Flag, Pair, Real, flag, one_of
+from pacbound.options.option import Choice, Count, Flag, IfDropped, Pair, Real, flag, one_of
 from pacbound.options.parsers import interval, pair, positive, real
 from pacbound.results.chart import Chart
 from pacbound.results.units import Units
@@ -28,17 +28,34 @@ class LogLoss(Complexity, ExplainedCheck, Picture):
     'With 95% confidence the true log loss of the Gibbs predictor is at most 0.6038 nats.'
     """
 
+    is_pac_bayes = True
     question = Question.TRAINING_SET
     usage = ("pacbound log-loss --risk 0.4 --kl 30 -n 10000 --range 0 5 --tempering 0.03",)
     samples: Count = SAMPLES
-    risk: Real = flag(real(), "NATS", "Mean loss of the Gibbs predictor.")
+    risk: Real = flag(
+        real(), "NATS", "Mean loss of the Gibbs predictor.", if_dropped=IfDropped.HARMLESS
+    )
     max_loss: Real = MAX_LOSS
-    tempering: Real = flag(positive, "C", "Fixed before the data. Default 1, as in Bayes' rule.")
-    range: Pair = flag(interval, "A B", "The loss lies in [A, B].")
-    sub_gaussian: Real = flag(real(0), "S2", "The loss is sub-Gaussian with variance factor S2.")
-    sub_gamma: Pair = flag(pair(real(0)), "S2 SCALE", "The loss is sub-gamma.")
-    psi: Real = flag(real(0), "PSI", "Your own bound on the moment term.")
-    method: Choice[Literal["alquier"]] = one_of(ONLY_METHOD)
+    tempering: Real = flag(
+        positive,
+        "C",
+        "Fixed before the data. Default 1, as in Bayes' rule.",
+        if_dropped=IfDropped.HARMLESS,
+    )
+    range: Pair = flag(interval, "A B", "The loss lies in [A, B].", if_dropped=IfDropped.HARMLESS)
+    sub_gaussian: Real = flag(
+        real(0),
+        "S2",
+        "The loss is sub-Gaussian with variance factor S2.",
+        if_dropped=IfDropped.HARMLESS,
+    )
+    sub_gamma: Pair = flag(
+        pair(real(0)), "S2 SCALE", "The loss is sub-gamma.", if_dropped=IfDropped.HARMLESS
+    )
+    psi: Real = flag(
+        real(0), "PSI", "Your own bound on the moment term.", if_dropped=IfDropped.HARMLESS
+    )
+    method: Choice[Literal["alquier"]] = one_of(ONLY_METHOD, if_dropped=IfDropped.HARMLESS)
 
     def claim(self, budget: Budget) -> Claim:
         tail = _TAILS[self.exactly_one(*_TAILS)]

@@ -3,7 +3,7 @@ from typing import Literal
 from pacbound.commands.base import Question, function
 from pacbound.commands.base.gibbs import KlGibbs
 from pacbound.options.groups import ONLY_METHOD
-from pacbound.options.option import Choice, one_of
+from pacbound.options.option import Choice, IfDropped, one_of
 
 
 class McAllester(KlGibbs):
@@ -17,7 +17,7 @@ class McAllester(KlGibbs):
 
     question = Question.TRAINING_SET
     usage = ("pacbound mcallester --risk 0.1 --kl 10 -n 1000",)
-    method: Choice[Literal["mcallester"]] = one_of(ONLY_METHOD)
+    method: Choice[Literal["mcallester"]] = one_of(ONLY_METHOD, if_dropped=IfDropped.HARMLESS)
 
 
 mcallester = function(McAllester)

@@ -5,7 +5,7 @@ from pacbound.commands.base import Certificate, Claim, Question, function
 from pacbound.commands.base.gibbs import Gibbs
 from pacbound.numerics.rounding import EXACT
 from pacbound.options.groups import ONLY_METHOD
-from pacbound.options.option import Choice, Real, flag, one_of
+from pacbound.options.option import Choice, IfDropped, Real, flag, one_of
 from pacbound.options.parsers import above_one, nats
 
 
@@ -20,9 +20,13 @@ class Renyi(Gibbs):
 
     question = Question.TRAINING_SET
     usage = ("pacbound renyi --risk 0.04 --divergence 2 -n 70000",)
-    divergence: Real = flag(nats, "NATS", "Renyi divergence of posterior from prior.")
-    order: Real = flag(above_one, "A", "Its order, above 1. Default 2.", exact=True)
-    method: Choice[Literal["renyi"]] = one_of(ONLY_METHOD)
+    divergence: Real = flag(
+        nats, "NATS", "Renyi divergence of posterior from prior.", if_dropped=IfDropped.HARMLESS
+    )
+    order: Real = flag(
+        above_one, "A", "Its order, above 1. Default 2.", exact=True, if_dropped=IfDropped.HARMLESS
+    )
+    method: Choice[Literal["renyi"]] = one_of(ONLY_METHOD, if_dropped=IfDropped.HARMLESS)
 
     def assumptions(self) -> list[str]:
         return [*super().assumptions(), "The order was fixed before the examples were seen."]

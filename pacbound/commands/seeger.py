@@ -4,7 +4,7 @@ from pacbound.bounds import pac_bayes
 from pacbound.commands.base import Budget, Question, function
 from pacbound.commands.base.gibbs import KlGibbs
 from pacbound.options.groups import ONLY_METHOD
-from pacbound.options.option import Choice, one_of
+from pacbound.options.option import Choice, IfDropped, one_of
 
 
 class Seeger(KlGibbs):
@@ -21,9 +21,10 @@ class Seeger(KlGibbs):
     question = Question.TRAINING_SET
     usage = ("pacbound seeger --risk 0.028 --kl 5144 -n 55000",)
     constant: Choice[Literal["maurer", "exact"]] = one_of(
-        "The constant in the bound: Maurer's 2 sqrt(n), the default, or the smaller exact one."
+        "The constant in the bound: Maurer's 2 sqrt(n), the default, or the smaller exact one.",
+        if_dropped=IfDropped.HARMLESS,
     )
-    method: Choice[Literal["seeger"]] = one_of(ONLY_METHOD)
+    method: Choice[Literal["seeger"]] = one_of(ONLY_METHOD, if_dropped=IfDropped.HARMLESS)
 
     def cost(self, kl: float, samples: float, budget: Budget) -> float:
         if exact := self.constant == "exact":

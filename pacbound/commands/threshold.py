@@ -1,7 +1,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING
 
 from pacbound.claims.certify import certify, with_confidence
 from pacbound.commands.base import Budget, Certificate, Check, Claim, Question, function
@@ -11,7 +11,7 @@ from pacbound.metrics.metric import Interval, Observed
 from pacbound.numerics.rounding import EXACT
 from pacbound.options import option
 from pacbound.options.groups import Picture, Reuse
-from pacbound.options.option import Data, Real, argument, limit
+from pacbound.options.option import Data, IfDropped, Real, argument, limit
 from pacbound.options.parsers import path_or_data, rate
 from pacbound.results.chart import Chart, Series
 from pacbound.results.units import ACCURACY, RATE
@@ -41,18 +41,18 @@ class Threshold(RowOptions, Reuse, Check, Picture):
     )
     file: Data = argument(path_or_data, "A row per example.", default=None, kw_only=False)
     files: option.Files = option.more_files("Several files, folders or patterns, as one table.")
-    min_recall: Real = limit(rate, "RATE", "Share of the positives that must be found.")
+    min_recall: Real = limit(
+        rate, "RATE", "Share of the positives that must be found.", if_dropped=IfDropped.HARMLESS
+    )
     min_precision: Real = limit(
-        rate, "RATE", "Share of the predicted positives that must be right."
+        rate,
+        "RATE",
+        "Share of the predicted positives that must be right.",
+        if_dropped=IfDropped.HARMLESS,
     )
     max_false_positive_rate: Real = limit(
-        rate, "RATE", "Share of the negatives that may be flagged."
+        rate, "RATE", "Share of the negatives that may be flagged.", if_dropped=IfDropped.HARMLESS
     )
-
-    def one_of_many(self, claims: int) -> Self:
-        """The data choose this claim, so its delta is shared even where the others' need not be."""
-        share = self.budget().split(claims, "other_checks")
-        return self if claims == 1 else self.with_budget(share)
 
     def check_limits(self) -> None:
         if not self.limits():

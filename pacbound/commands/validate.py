@@ -15,7 +15,7 @@ from pacbound.metrics.mean import Mean, Sample
 from pacbound.metrics.metric import Metric
 from pacbound.options import option
 from pacbound.options.groups import TIGHTEST, Counts, Picture
-from pacbound.options.option import Choice, Data, argument, flag, one_of
+from pacbound.options.option import Choice, Data, IfDropped, argument, flag, one_of
 from pacbound.options.parsers import path_or_data
 from pacbound.results.chart import Chart
 from pacbound.results.units import Units
@@ -31,8 +31,12 @@ _HELD_OUT = "The model was not trained, tuned or chosen on these examples."
 
 class ArrayFiles(FileOptions):
     heading = "Columns"
-    label_file: Data = flag(path_or_data, "FILE", "Labels, as a .npy array.")
-    prediction_file: Data = flag(path_or_data, "FILE", "Predictions or class scores, as .npy.")
+    label_file: Data = flag(
+        path_or_data, "FILE", "Labels, as a .npy array.", if_dropped=IfDropped.HARMLESS
+    )
+    prediction_file: Data = flag(
+        path_or_data, "FILE", "Predictions or class scores, as .npy.", if_dropped=IfDropped.HARMLESS
+    )
 
 
 class Validate(CountedCheck, TwoSidedCheck, Evaluation, Picture, ArrayFiles):
@@ -51,6 +55,7 @@ class Validate(CountedCheck, TwoSidedCheck, Evaluation, Picture, ArrayFiles):
     'With 95% confidence the true recall is at least 97.01%.'
     """
 
+    claim_is_fixed = True
     question = Question.TEST_SET
     usage = (
         "pacbound validate --errors 37 -n 2000 --max-risk 3%",
@@ -58,7 +63,9 @@ class Validate(CountedCheck, TwoSidedCheck, Evaluation, Picture, ArrayFiles):
     )
     file: Data = argument(path_or_data, "A row per example.", default=None, kw_only=False)
     files: option.Files = option.more_files("Several files, folders or patterns, as one table.")
-    method: Choice[Literal["binomial", "kl", "hoeffding", "gaffke"]] = one_of(TIGHTEST)
+    method: Choice[Literal["binomial", "kl", "hoeffding", "gaffke"]] = one_of(
+        TIGHTEST, if_dropped=IfDropped.HARMLESS
+    )
 
     def _read(self, values: Mapping[str, object]) -> None:
         """An array as `correct` is a column of scores, and a list of paths is `files`."""

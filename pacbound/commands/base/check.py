@@ -20,7 +20,7 @@ from pacbound.options.groups import (
     Reuse,
     RiskLimit,
 )
-from pacbound.options.option import Count, Switch, flag, switch
+from pacbound.options.option import Count, IfDropped, Switch, flag, switch
 from pacbound.options.parsers import whole
 from pacbound.results.certificate import Certificate
 from pacbound.results.chart import Chart, Series
@@ -30,6 +30,10 @@ from pacbound.results.units import ACCURACY, RATE, Units
 class Check(Confidence, Command[Certificate]):
     #: Whether it takes several limits at once. Otherwise they are alternatives.
     limits_combine: ClassVar[bool] = False
+    #: Whether its claim is fixed before the data are seen. The data choose any other.
+    claim_is_fixed: ClassVar[bool] = False
+    #: Whether it is a PAC-Bayes bound on figures that the user worked out.
+    is_pac_bayes: ClassVar[bool] = False
 
     @abstractmethod
     def claim(self, budget: Budget) -> Claim:
@@ -44,10 +48,25 @@ class Check(Confidence, Command[Certificate]):
     def with_budget(self, share: Budget) -> Self:
         """The call with its share of a gate's budget, as options, so that `inputs` records it."""
         twin = self.without(Confidence.confidence).changed(Confidence.delta, share.spent["bound"])
-        return twin.one_of_many(share.lower_split)
+        return twin.with_lower_split(share.lower_split)
+
+    def has_fixed_claim(self) -> bool:
+        """Return whether this call's claim was fixed before any data that it rests on."""
+        return self.claim_is_fixed
 
     def one_of_many(self, claims: int) -> Self:
-        """The call whose lower bound, if it has one, shares its delta with other claims."""
+        """Return the call as one of several that must all pass, but need not hold together.
+
+        A fixed claim keeps its whole delta, as a wrong pass needs one particular false claim to
+        pass. Where the data choose the claims, they also choose which is false, so delta is shared.
+        """
+        if claims == 1 or self.has_fixed_claim():
+            return self.with_lower_split(claims)
+        whole_budget = Budget.of(float(self.total_delta()))
+        return self.with_budget(whole_budget.split(claims, "other_checks"))
+
+    def with_lower_split(self, claims: int) -> Self:
+        """Return the call whose lower bound, if it has one, shares its delta with other claims."""
         return self
 
     def run(self) -> Certificate:
@@ -130,15 +149,19 @@ class TwoSidedCheck(Reuse, Check):
     """A check on a test set, which has a lower bound too and may be used for several models."""
 
     heading = "Confidence"
-    two_sided: Switch = switch("Make the upper and the lower bound hold together.")
+    two_sided: Switch = switch(
+        "Make the upper and the lower bound hold together.", if_dropped=IfDropped.HARMLESS
+    )
     adaptive: Switch = switch(
-        "Later models may react to earlier verdicts, so show the verdict only. Needs --runs."
+        "Later models may react to earlier verdicts, so show the verdict only. Needs --runs.",
+        if_dropped=IfDropped.NEVER,
     )
     lower_split: Count = flag(
         whole(1),
         "M",
         "This is one of M checks, so the lower bound gets delta/M.",
         from_column=False,
+        if_dropped=IfDropped.HARMLESS,
     )
 
     def budget(self) -> Budget:
@@ -155,7 +178,7 @@ class TwoSidedCheck(Reuse, Check):
         # Each run lets out one bit, so there are 2^runs ways in which the models may have reacted.
         return budget.shared(self.runs * math.log(2), "other_runs")
 
-    def one_of_many(self, claims: int) -> Self:
+    def with_lower_split(self, claims: int) -> Self:
         split = claims * (self.lower_split or 1)
         return self.changed(TwoSidedCheck.lower_split, split) if split > 1 else self
 

@@ -79,6 +79,7 @@ class Command(Noted, ABC, Generic[Result]):
         try:
             call = cls.parsed(values)
             outputs.check(paths, inputs := call.read_paths())
+            outputs.mark_unfinished(paths, cls.command_name)
             record = call.answer()
             outputs.write(
                 paths,

@@ -16,7 +16,7 @@ from pacbound.metrics.metric import Interval, Observed
 from pacbound.numerics.rounding import EXACT, show
 from pacbound.options import parsers
 from pacbound.options.groups import SAMPLES, Complexity, Counts, Picture, RiskLimit, Size
-from pacbound.options.option import Count, Real, flag
+from pacbound.options.option import Count, IfDropped, Real, flag
 from pacbound.options.parsers import whole
 from pacbound.results.certificate import Certificate
 
@@ -31,23 +31,37 @@ _QUANTITY = (
 
 class Gibbs(Counts, RiskLimit, ExplainedCheck, Picture):
     heading = "Sampling and priors"
+    is_pac_bayes = True
 
-    mc_samples: Count = flag(whole(1), "M", "The risk was estimated from M independent draws.")
-    mc_delta: Real = flag(parsers.delta, "RATE", "Part of delta spent on that. Default a fifth.")
+    mc_samples: Count = flag(
+        whole(1),
+        "M",
+        "The risk was estimated from M independent draws.",
+        if_dropped=IfDropped.PAC_BAYES_NEEDS_WITHOUT,
+    )
+    mc_delta: Real = flag(
+        parsers.delta,
+        "RATE",
+        "Part of delta spent on that. Default a fifth.",
+        if_dropped=IfDropped.HARMLESS,
+    )
     priors: Size = flag(
         parsers.size,
         "J",
         "You chose the prior from a list of J that was fixed in advance: 20, 2^40.",
+        if_dropped=IfDropped.PAC_BAYES_NEEDS_WITHOUT,
     )
     prior_index: Count = flag(
         whole(1),
         "J",
         "You chose the prior from a numbered list that was fixed in advance; J is its number.",
+        if_dropped=IfDropped.HARMLESS,
     )
     prior_samples: Count = flag(
         whole(0),
         "T",
         "The prior was learnt from T of the N examples, and the risk is on the others.",
+        if_dropped=IfDropped.HARMLESS,
     )
 
     def budget(self) -> Budget:
@@ -139,7 +153,10 @@ class KlGibbs(Gibbs, Complexity):
 
     heading = "Sampling and priors"
     chromatic_number: Real = flag(
-        parsers.real(1), "X", "Fractional chromatic number of dependent examples."
+        parsers.real(1),
+        "X",
+        "Fractional chromatic number of dependent examples.",
+        if_dropped=IfDropped.HARMLESS,
     )
 
     def prove(self, claim: Claim) -> Certificate:

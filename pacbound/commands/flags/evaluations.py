@@ -13,7 +13,7 @@ from pacbound.metrics.mean import Mean
 from pacbound.metrics.metric import Metric
 from pacbound.options.call import Options
 from pacbound.options.groups import Counts
-from pacbound.options.option import Count, Flag, Switch, flag, switch
+from pacbound.options.option import Count, Flag, IfDropped, Switch, flag, switch
 from pacbound.options.parsers import name_or_data, whole
 
 if TYPE_CHECKING:
@@ -34,7 +34,9 @@ _RANDOM_GRADES = (
 class Sequential(Options):
     heading = "Evaluations that cost money"
     sequential: Switch = switch(
-        "Give a bound that holds however often you look, and whenever you stop.", from_column=False
+        "Give a bound that holds however often you look, and whenever you stop.",
+        from_column=False,
+        if_dropped=IfDropped.NEVER,
     )
 
     def with_looks(self, claim: Claim, is_sequential: bool, could_be: bool) -> Claim:
@@ -54,13 +56,15 @@ class Sequential(Options):
 class Grades(FileOptions):
     heading = "Evaluations that cost money"
     stop_early: Switch = switch(
-        "Read row by row, even from a running program, and stop at the first pass or fail."
+        "Read row by row, even from a running program, and stop at the first pass or fail.",
+        if_dropped=IfDropped.BECOMES_SEQUENTIAL,
     )
     judge: Column = flag(
         name_or_data,
         "COL",
         "Column of a cheap grader's scores. The trusted grades in --score or --loss are then "
         "needed on only a random few rows.",
+        if_dropped=IfDropped.HARMLESS,
     )
 
 
@@ -71,6 +75,7 @@ class Evaluation(Measure, Sequential, Grades):
         "N",
         "The examples are a random subset of a fixed set of N, and the claim is about that set.",
         from_column=False,
+        if_dropped=IfDropped.HARMLESS,
     )
 
     def columns(self) -> "dict[Role, Iterable[object]]":

@@ -11,7 +11,7 @@ from pacbound.metrics.mean import Mean
 from pacbound.metrics.metric import Metric
 from pacbound.numerics.rounding import EXACT
 from pacbound.options.groups import MAX_LOSS, RiskLimit
-from pacbound.options.option import Flag, Name, Real, flag, limit
+from pacbound.options.option import Flag, IfDropped, Name, Real, flag, limit
 from pacbound.options.parsers import name_or_data, number_or_percent
 from pacbound.results.units import ACCURACY, RATE, Units
 
@@ -32,10 +32,16 @@ class Measured(NamedTuple):
 class Grouping(FileOptions):
     heading = "Slices and groups"
     macro: Column = flag(
-        name_or_data, "COL", "Average the metric over these groups, each with equal weight."
+        name_or_data,
+        "COL",
+        "Average the metric over these groups, each with equal weight.",
+        if_dropped=IfDropped.ROWS_NEED_WITHOUT,
     )
     gap: Column = flag(
-        name_or_data, "COL", "Bound the largest difference between any two of these groups."
+        name_or_data,
+        "COL",
+        "Bound the largest difference between any two of these groups.",
+        if_dropped=IfDropped.ROWS_NEED_WITHOUT,
     )
 
 
@@ -47,6 +53,7 @@ class Measure(RiskLimit, Columns, Grouping):
         "error (the default), accuracy, mean, recall, precision, specificity, false-positive-rate, "
         "f1, macro-f1, balanced-accuracy, auc, mae, a quantile such as p95, pass@K or pass^K.",
         from_column=False,
+        if_dropped=IfDropped.HARMLESS,
     )
     min: Real = limit(
         number_or_percent,
@@ -54,12 +61,20 @@ class Measure(RiskLimit, Columns, Grouping):
         "The metric must be proved at least X.",
         exact=True,
         from_column=False,
+        if_dropped=IfDropped.HARMLESS,
     )
     max: Real = limit(
-        number_or_percent, "X", "The metric must be proved at most X.", from_column=False
+        number_or_percent,
+        "X",
+        "The metric must be proved at most X.",
+        from_column=False,
+        if_dropped=IfDropped.HARMLESS,
     )
     min_score: Real = limit(
-        number_or_percent, "SCORE", "The mean score must be proved at least this."
+        number_or_percent,
+        "SCORE",
+        "The mean score must be proved at least this.",
+        if_dropped=IfDropped.HARMLESS,
     )
     max_loss: Real = MAX_LOSS
 

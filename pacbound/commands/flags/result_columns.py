@@ -18,7 +18,7 @@ from pacbound.commands.flags.result_files import (
 from pacbound.errors import FileError, InputError
 from pacbound.metrics.metric import Evidence, Metric
 from pacbound.options import option, parsers
-from pacbound.options.option import Option, Switch, flag, repeated, switch
+from pacbound.options.option import IfDropped, Option, Switch, flag, repeated, switch
 from pacbound.options.parsers import name_or_data
 from pacbound.results.certificate import Certificate
 
@@ -37,11 +37,23 @@ class Results(RowOptions, FileOptions):
 
     heading = "Columns"
     threshold: option.Real = flag(
-        parsers.number_or_percent, "T", "The predictions are scores, and T or more means positive."
+        parsers.number_or_percent,
+        "T",
+        "The predictions are scores, and T or more means positive.",
+        if_dropped=IfDropped.HARMLESS,
     )
-    score: Column = flag(name_or_data, "COL", "Column in which higher is better.")
-    loss: Column = flag(name_or_data, "COL", "Column in which lower is better.")
-    cluster: Column = flag(name_or_data, "COL", "Average rows that share a value, as one example.")
+    score: Column = flag(
+        name_or_data, "COL", "Column in which higher is better.", if_dropped=IfDropped.HARMLESS
+    )
+    loss: Column = flag(
+        name_or_data, "COL", "Column in which lower is better.", if_dropped=IfDropped.HARMLESS
+    )
+    cluster: Column = flag(
+        name_or_data,
+        "COL",
+        "Average rows that share a value, as one example.",
+        if_dropped=IfDropped.NEVER,
+    )
 
     def columns(self) -> "dict[Role, Iterable[object]]":
         return super().columns() | given_roles(
@@ -96,10 +108,15 @@ class Columns(Results, FileOptions):
 
     heading = "Slices and groups"
     by: Slices = repeated(
-        name_or_data, "COL", "Bound each slice, the rows with one value of COL. All must pass."
+        name_or_data,
+        "COL",
+        "Bound each slice, the rows with one value of COL. All must pass.",
+        if_dropped=IfDropped.ROWS_NEED_WITHOUT,
     )
     no_simultaneous: Switch = switch(
-        "Do not share delta between slices. A pass stays valid, but their bounds need not all hold."
+        "Do not share delta between slices. A pass stays valid, but their bounds need not all "
+        "hold.",
+        if_dropped=IfDropped.HARMLESS,
     )
 
     def reading(self) -> "Reading":

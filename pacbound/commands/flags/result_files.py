@@ -11,7 +11,7 @@ from pacbound.errors import InputError
 from pacbound.metrics.metric import Evidence
 from pacbound.options import lists, option, parsers
 from pacbound.options.call import Options
-from pacbound.options.option import Flag, Option, Switch, flag, one_of, repeated, switch
+from pacbound.options.option import Flag, IfDropped, Option, Switch, flag, one_of, repeated, switch
 from pacbound.options.parsers import name_or_data
 from pacbound.results.certificate import Certificate
 
@@ -35,7 +35,10 @@ def _kinds(value: object) -> tuple[str, ...]:
 
 
 TRUST: Kinds = repeated(
-    _kinds, "KIND", "Vouch that the rows are right, despite the kind of doubt that a message named."
+    _kinds,
+    "KIND",
+    "Vouch that the rows are right, despite the kind of doubt that a message named.",
+    if_dropped=IfDropped.HARMLESS,
 )
 
 
@@ -59,16 +62,33 @@ def file_flags(flags: Mapping[str, Flag]) -> list[Flag]:
 
 class Labels(FileOptions):
     heading = "Columns"
-    label: Column = flag(name_or_data, "COL", "Column of true labels.")
-    prediction: Column = flag(name_or_data, "COL", "Column of predictions.")
+    label: Column = flag(
+        name_or_data, "COL", "Column of true labels.", if_dropped=IfDropped.HARMLESS
+    )
+    prediction: Column = flag(
+        name_or_data, "COL", "Column of predictions.", if_dropped=IfDropped.HARMLESS
+    )
     positive: Option[str | int | None, str | None] = flag(
-        parsers.text, "LABEL", "The positive class, unless the labels are 0 and 1."
+        parsers.text,
+        "LABEL",
+        "The positive class, unless the labels are 0 and 1.",
+        if_dropped=IfDropped.HARMLESS,
     )
-    ignore_case: Switch = switch("Compare labels without regard to letter case.")
+    ignore_case: Switch = switch(
+        "Compare labels without regard to letter case.", if_dropped=IfDropped.HARMLESS
+    )
     range: option.Pair = flag(
-        parsers.interval, "LO HI", "The smallest and largest possible value. Default 0 1."
+        parsers.interval,
+        "LO HI",
+        "The smallest and largest possible value. Default 0 1.",
+        if_dropped=IfDropped.HARMLESS,
     )
-    id: option.Name = flag(parsers.text, "COL", "Column that names each example, and pairs rows.")
+    id: option.Name = flag(
+        parsers.text,
+        "COL",
+        "Column that names each example, and pairs rows.",
+        if_dropped=IfDropped.NOTICE,
+    )
 
 
 class RowOptions(Labels, FileOptions):
@@ -76,17 +96,30 @@ class RowOptions(Labels, FileOptions):
 
     heading = "Which rows count"
     where: Filters = repeated(
-        lists.conditions, "COL=VALUE", "Keep only these rows. It also takes != < <= > and >=."
+        lists.conditions,
+        "COL=VALUE",
+        "Keep only these rows. It also takes != < <= > and >=.",
+        if_dropped=IfDropped.ROWS_NEED_WITHOUT,
     )
-    missing: option.Choice[Missing] = one_of("What a missing result counts as. Default worst.")
+    missing: option.Choice[Missing] = one_of(
+        "What a missing result counts as. Default worst.", if_dropped=IfDropped.HARMLESS
+    )
     na: option.Names = option.names(
-        "TEXT", "This text marks a missing value, in place of NA, NaN, null and #N/A."
+        "TEXT",
+        "This text marks a missing value, in place of NA, NaN, null and #N/A.",
+        if_dropped=IfDropped.HARMLESS,
     )
     table: option.Name = flag(
-        parsers.text, "NAME", "Which sheet of a workbook, or list of a JSON file, to read."
+        parsers.text,
+        "NAME",
+        "Which sheet of a workbook, or list of a JSON file, to read.",
+        if_dropped=IfDropped.HARMLESS,
     )
     expect: option.Count = flag(
-        parsers.whole(1), "N", "Refuse the input unless it has N rows before any filter."
+        parsers.whole(1),
+        "N",
+        "Refuse the input unless it has N rows before any filter.",
+        if_dropped=IfDropped.NOTICE,
     )
     trust: Kinds = TRUST
 

@@ -8,7 +8,7 @@ from pacbound.commands.flags.result_files import FileOptions, metric_name
 from pacbound.errors import quoted
 from pacbound.metrics.mean import Mean
 from pacbound.options import option, parsers
-from pacbound.options.option import flag, repeated
+from pacbound.options.option import IfDropped, flag, repeated
 
 if TYPE_CHECKING:
     from pacbound.examples import Reading, Role
@@ -27,13 +27,17 @@ class SeveralModels(Results, FileOptions):
         "NAME",
         "error (the default), accuracy, mean, recall, specificity, false-positive-rate, mae, "
         "pass@K or pass^K.",
+        if_dropped=IfDropped.HARMLESS,
     )
     models: option.Names = repeated(
         _names,
         "A,B",
         "The models in one file: their names in --model-column, or else a column for each.",
+        if_dropped=IfDropped.HARMLESS,
     )
-    model_column: option.Name = flag(parsers.text, "COL", "Column that names each row's model.")
+    model_column: option.Name = flag(
+        parsers.text, "COL", "Column that names each row's model.", if_dropped=IfDropped.HARMLESS
+    )
 
     def paired_mean(self) -> Mean:
         if self.metric is None:

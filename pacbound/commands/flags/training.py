@@ -8,7 +8,17 @@ from pacbound.errors import InputError
 from pacbound.options import option
 from pacbound.options.call import Options
 from pacbound.options.groups import CLASS_COLUMN, IGNORE, SEED, Seed
-from pacbound.options.option import Choice, Count, Data, Option, Real, Switch, flag, switch
+from pacbound.options.option import (
+    Choice,
+    Count,
+    Data,
+    IfDropped,
+    Option,
+    Real,
+    Switch,
+    flag,
+    switch,
+)
 from pacbound.options.parsers import path, path_or_data, rate, several, text, whole
 
 if TYPE_CHECKING:
@@ -31,34 +41,78 @@ def _widths(value: object) -> tuple[int, ...]:
 class OwnNetwork(Options):
     heading = "Your own network"
     prior_weights: Data = flag(
-        path_or_data, "FILE", "Centre the prior on this ReLU network: .npz or .safetensors."
+        path_or_data,
+        "FILE",
+        "Centre the prior on this ReLU network: .npz or .safetensors.",
+        if_dropped=IfDropped.HARMLESS,
     )
     prior_rows: Count = flag(
-        whole(0), "T", "That network has seen only the first T rows, which are not certified."
+        whole(0),
+        "T",
+        "That network has seen only the first T rows, which are not certified.",
+        if_dropped=IfDropped.HARMLESS,
     )
     start: Data = flag(
-        path_or_data, "FILE", "Start the posterior at this network. It may have seen every row."
+        path_or_data,
+        "FILE",
+        "Start the posterior at this network. It may have seen every row.",
+        if_dropped=IfDropped.HARMLESS,
     )
 
 
 class Training(OwnNetwork):
     heading = "Training"
-    out: option.File = flag(path, "DIR", "Where to save the model. Required.")
-    label: option.Name = CLASS_COLUMN
-    method: Choice[Literal["gaussian", "compression"]] = option.one_of("Default gaussian.")
-    hidden: Widths = flag(_widths, "WIDTH,...", "Widths of hidden layers; 0 for a linear model.")
-    features: Choice[Literal["edges", "raw"]] = option.one_of(
-        "Put fixed edge filters before the network, or not. By default only compression tries them."
+    out: option.File = flag(
+        path, "DIR", "Where to save the model. Required.", if_dropped=IfDropped.HARMLESS
     )
-    single: Switch = switch("Certify and save one drawn network, in place of the Gibbs classifier.")
-    positive: Labels = flag(several(text, ","), "LABEL,...", "These labels are 1, all others 0.")
-    train_size: Count = flag(whole(2), "N", "Use the first N rows only.")
-    prior_fraction: Real = flag(rate, "F", "Learn the prior on this share; certify on the rest.")
-    random_labels: Switch = switch("Replace the labels with random ones.")
-    epochs: Count = flag(whole(1, 10**6), "E", "Passes over the data. Default: set by its size.")
+    label: option.Name = CLASS_COLUMN
+    method: Choice[Literal["gaussian", "compression"]] = option.one_of(
+        "Default gaussian.", if_dropped=IfDropped.HARMLESS
+    )
+    hidden: Widths = flag(
+        _widths,
+        "WIDTH,...",
+        "Widths of hidden layers; 0 for a linear model.",
+        if_dropped=IfDropped.HARMLESS,
+    )
+    features: Choice[Literal["edges", "raw"]] = option.one_of(
+        "Put fixed edge filters before the network, or not. By default only compression tries "
+        "them.",
+        if_dropped=IfDropped.HARMLESS,
+    )
+    single: Switch = switch(
+        "Certify and save one drawn network, in place of the Gibbs classifier.",
+        if_dropped=IfDropped.HARMLESS,
+    )
+    positive: Labels = flag(
+        several(text, ","),
+        "LABEL,...",
+        "These labels are 1, all others 0.",
+        if_dropped=IfDropped.HARMLESS,
+    )
+    train_size: Count = flag(
+        whole(2), "N", "Use the first N rows only.", if_dropped=IfDropped.HARMLESS
+    )
+    prior_fraction: Real = flag(
+        rate,
+        "F",
+        "Learn the prior on this share; certify on the rest.",
+        if_dropped=IfDropped.HARMLESS,
+    )
+    random_labels: Switch = switch(
+        "Replace the labels with random ones.", if_dropped=IfDropped.HARMLESS
+    )
+    epochs: Count = flag(
+        whole(1, 10**6),
+        "E",
+        "Passes over the data. Default: set by its size.",
+        if_dropped=IfDropped.HARMLESS,
+    )
     seed: Seed = SEED
     ignore: option.Names = IGNORE
-    overwrite: Switch = switch("Replace a model that is already in --out.")
+    overwrite: Switch = switch(
+        "Replace a model that is already in --out.", if_dropped=IfDropped.HARMLESS
+    )
 
     def check_training(self) -> None:
         if self.method == "compression":

@@ -13,7 +13,7 @@ from pacbound.commands.flags.result_files import FileOptions
 from pacbound.errors import FileError, InputError
 from pacbound.numerics.rounding import EXACT, show_up
 from pacbound.options.groups import Confidence
-from pacbound.options.option import Data, Real, Switch, flag, limit, switch
+from pacbound.options.option import Data, IfDropped, Real, Switch, flag, limit, switch
 from pacbound.options.parsers import rate, record_or_path
 from pacbound.results.certificate import Certificate, FileRead, read_whole
 
@@ -40,15 +40,27 @@ class Baseline(NamedTuple):
 
 class Unlabelled(Check, FileOptions):
     heading = "Without labels"
-    unlabelled: Switch = switch("Bound the rise in error by how often the predictions differ.")
-    baseline_certificate: Data = flag(
-        record_or_path, "FILE", "The baseline's --json. The bound is then on the new model's error."
+    unlabelled: Switch = switch(
+        "Bound the rise in error by how often the predictions differ.",
+        if_dropped=IfDropped.HARMLESS,
     )
-    max_risk: Real = limit(rate, "RATE", "The limit on that error.", from_column=False)
+    baseline_certificate: Data = flag(
+        record_or_path,
+        "FILE",
+        "The baseline's --json. The bound is then on the new model's error.",
+        if_dropped=IfDropped.HARMLESS,
+    )
+    max_risk: Real = limit(
+        rate, "RATE", "The limit on that error.", from_column=False, if_dropped=IfDropped.HARMLESS
+    )
 
     @cached_property
     def certified(self) -> Baseline | None:
         return None if self.baseline_certificate is None else _baseline(self.baseline_certificate)
+
+    def has_fixed_claim(self) -> bool:
+        """Either model may have been chosen on the data behind a baseline's certificate."""
+        return super().has_fixed_claim() and self.baseline_certificate is None
 
     def total_delta(self) -> Decimal:
         if self.certified and not self.has(*Confidence.flags.values()):
