@@ -53,6 +53,12 @@ def open_table(
 
 
 def _read(source: Source, wanted: Sequence[str], chosen: str | None) -> Table:
+    table = _read_by_content(source, wanted, chosen)
+    table.is_open_ended = source.is_open_ended
+    return table
+
+
+def _read_by_content(source: Source, wanted: Sequence[str], chosen: str | None) -> Table:
     if source.head.startswith(signatures.GZIP):
         source.unpack_gzip()
     signatures.refuse_unsupported(source.name, source.head)

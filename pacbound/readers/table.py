@@ -112,10 +112,14 @@ class Table:
     empty_rows: Callable[[], int] = int
     #: Whether it is one array of booleans, in which True is a right answer.
     holds_truths: bool = False
-    #: Whether each block is one row, given as soon as it is there, with the doubts up to date.
+    #: Whether the reading may stop at any row. When a block is given, the doubts, the notices and
+    #: `empty_rows` are those of the file up to any one of its rows, and no later row has raised.
     is_live: bool = False
     #: How many more rows its file has, which are those of other models.
     withheld: int = 0
+    #: Whether the rest may never come, so that it must not be read after a verdict. That holds
+    #: for a pipe and a generator, and not for a file on disk or whole data in memory.
+    is_open_ended: bool = False
 
     @property
     def has_header(self) -> bool:

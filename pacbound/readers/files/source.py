@@ -26,11 +26,15 @@ _CONTENT = re.compile(rb"(?m)^[ \t]*(?!#|//|```)\S")
 class Source:
     """An open file. `head` is its first chunk, by which its format is told.
 
-    A live one may still be being written, so it is read a line at a time.
+    A live one may still be being written, so it is read a line at a time until `read_ahead`.
     """
 
     def __init__(self, file: BinaryIO, name: str, size: int | None, is_live: bool) -> None:
         self.name, self.is_live, self.is_pipe = name, is_live, size is None
+        #: Whether more may come at any time, or never. Standard input may be a file on disk.
+        self.is_open_ended = size is None and not _is_on_disk(file)
+        #: Whether a live file is now read many lines at a time.
+        self.reads_ahead = False
         self.notices: list[str] = []
         self.doubts: list[Doubt] = []
         self._file = file
@@ -61,10 +65,16 @@ class Source:
             yield chunk
             chunk = next(self._chunks, None)  # `expect_whole` may have replaced them.
 
+    def read_ahead(self) -> None:
+        """Read a live file many lines at a time from here on, if they need not be waited for."""
+        self.reads_ahead = not self.is_open_ended
+
     def sha256(self) -> str:
         """The digest of the file as stored. Of a live pipe, that of the lines that were read."""
-        for _ in () if self.is_live and self.is_pipe else self._stored:
-            pass
+        if not (self.is_live and self.is_open_ended):
+            self.read_ahead()
+            for _ in self._stored:
+                pass
         return self._digest.hexdigest()
 
     def content_digest(self) -> str | None:
@@ -129,13 +139,23 @@ class Source:
         return file
 
     def _read_stored(self) -> bytes:
-        with _refusing_os_errors(self.name):
-            chunk = (self._file.readline if self.is_live else self._file.read)(CHUNK_BYTES)
+        try:
+            chunk = self._read_chunk()
+        except (OSError, ValueError) as error:
+            raise _unreadable(self.name, error) from error
         self._digest.update(chunk)
         self._done += len(chunk)
         if not self.is_live:
             progress.report(f"Reading {self.name}", self._done, self._size)
         return chunk
+
+    def _read_chunk(self) -> bytes:
+        if not self.is_live:
+            return self._file.read(CHUNK_BYTES)
+        # Damage in a gzip file would cost all the rows of its chunk, so those stay small.
+        if self.reads_ahead and not self._packed:
+            return self._file.read(CHUNK_BYTES) + self._file.readline(CHUNK_BYTES)
+        return self._file.readline(CHUNK_BYTES)
 
     def _unpacked(self, packed: bytes) -> Iterator[bytes]:
         import zlib
@@ -180,11 +200,13 @@ def open_source(path: FilePath, is_live: bool = False) -> Iterator[Source]:
     name = os.fsdecode(path)
     name = name if name.isprintable() and name else repr(name)
     with ExitStack() as stack:
-        with _refusing_os_errors(name):
+        try:
             if os.path.isdir(path):
                 raise FileError(f"{name} is a directory: give the path of one file in it")
             file = stack.enter_context(open(path, "rb"))
             status = os.fstat(file.fileno())
+        except (OSError, ValueError) as error:
+            raise _unreadable(name, error) from error
         size = status.st_size if stat.S_ISREG(status.st_mode) else None
         yield stack.enter_context(closing(Source(file, name, size, is_live)))
 
@@ -203,12 +225,16 @@ def refusing_damage(name: str, kind: str) -> Iterator[None]:
         ) from error
 
 
-@contextmanager
-def _refusing_os_errors(name: str) -> Iterator[None]:
+def _is_on_disk(file: BinaryIO) -> bool:
     try:
-        yield
-    except (OSError, ValueError) as error:
-        cause = getattr(error, "strerror", None) or error
-        without_data = f"a result file cannot be read ({cause}): check the path"
-        message = f"cannot read {name} ({cause}): check the path"
-        raise FileError(message, without_data=without_data) from error
+        return stat.S_ISREG(os.fstat(file.fileno()).st_mode)
+    except (AttributeError, OSError, ValueError):  # Standard input may have been replaced.
+        return False
+
+
+def _unreadable(name: str, error: OSError | ValueError) -> FileError:
+    cause = getattr(error, "strerror", None) or error
+    return FileError(
+        f"cannot read {name} ({cause}): check the path",
+        without_data=f"a result file cannot be read ({cause}): check the path",
+    )

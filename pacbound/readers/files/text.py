@@ -1,7 +1,6 @@
 """Bytes -> text in blocks of whole lines, whatever the encoding and the line ends."""
 
 import codecs
-import io
 import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
@@ -32,12 +31,6 @@ def decode(data: bytes, name: str) -> str:
 def preview(head: bytes) -> str:
     """The start of a file, decoded well enough to tell its format."""
     return head.decode(_wide_encoding(head) or "utf-8", "replace").lstrip("\ufeff")
-
-
-def finished_lines(chunks: Iterable[bytes], name: str, notices: list[str]) -> Iterator[str]:
-    """Each line as soon as it has ended. A last line without an end is left out."""
-    blocks = text_blocks(chunks, name, notices, only_ended=True)
-    return chain.from_iterable(map(io.StringIO, blocks))
 
 
 def text_blocks(

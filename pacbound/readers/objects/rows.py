@@ -69,26 +69,14 @@ def streamed_table(
     columns = [*(cell_text(key).strip() for key in keys), *awaited]
 
     def row_blocks(positions: Sequence[int]) -> Iterator[RowBlock]:
-        spellings = [*keys, *awaited]
-        unseen = {position for position in positions if position >= len(keys)}
+        cells = RecordCells(origin, table, keys, positions, doubted)
         remaining = iter(records)
-        while chunk := list(islice(remaining, 1 if origin.is_live else BLOCK_ROWS)):
-            if origin.is_live:
-                doubt_late_ids(table, map(cell_text, chunk[0][1].keys() - spellings))
-            if unseen:
-                shown = {folded(key): key for key in keys_of(chunk)}
-                for position in [p for p in unseen if folded(columns[p]) in shown]:
-                    spellings[position] = shown[folded(columns[position])]
-                    unseen.remove(position)
-            cells = [_column(origin, chunk, spellings[position]) for position in positions]
-            numbers = [number for number, _ in chunk]
-            marked = [i for i, number in enumerate(numbers) if number in doubted] if doubted else ()
-            yield RowBlock(cells, origin.unit, numbers, marked)
-        if unseen:
-            raise FileError(
-                f"{origin.name} has no key {quoted(columns[min(unseen)])}: "
-                f"use one of {quoted(', '.join(columns[: len(keys)]), 200)}"
-            )
+        if origin.is_live:
+            yield from map(cells.live_block, remaining)
+        else:
+            while chunk := list(islice(remaining, BLOCK_ROWS)):
+                yield cells.block(chunk)
+        cells.require_awaited_keys()
 
     source = origin.source
     sha256 = source.sha256 if source else no_digest
@@ -99,12 +87,79 @@ def streamed_table(
     return table
 
 
+class RecordCells:
+    """Takes the cells at some positions of a table from its records.
+
+    The table's columns are `keys`, and then those that are awaited.
+    """
+
+    def __init__(
+        self,
+        origin: Origin,
+        table: Table,
+        keys: Sequence[Any],
+        positions: Sequence[int],
+        doubted: Collection[int] = (),
+    ) -> None:
+        self._origin = origin
+        self._table = table
+        self._positions = positions
+        self._doubted = doubted
+        self._known = table.columns[: len(keys)]
+        self._spellings = [*keys, *table.columns[len(keys) :]]
+        self._unseen = {position for position in positions if position >= len(keys)}
+
+    def block(self, records: Sequence[Numbered]) -> RowBlock:
+        """Return the rows of these records, and refuse a value that can be no cell."""
+        if self._unseen:
+            self._look_for_awaited_keys(records)
+        keys = [self._spellings[position] for position in self._positions]
+        columns = [_column(self._origin, records, key) for key in keys]
+        numbers = [number for number, _ in records]
+        marked: Sequence[int] = ()
+        if self._doubted:
+            marked = [index for index, number in enumerate(numbers) if number in self._doubted]
+        return RowBlock(columns, self._origin.unit, numbers, marked)
+
+    def live_block(self, record: Numbered) -> RowBlock:
+        """Return the row of one record, with the table's doubts brought up to date."""
+        if late_keys := record[1].keys() - self._spellings:
+            doubt_late_ids(self._table, map(cell_text, late_keys))
+        return self.block([record])
+
+    def are_plain(self, records: Sequence[Numbered]) -> bool:
+        """Return whether no key is still awaited, and these records bring no new id."""
+        late_keys = set(keys_of(records)).difference(self._spellings)
+        return not self._unseen and not _id_names(map(cell_text, late_keys))
+
+    def require_awaited_keys(self) -> None:
+        """Refuse a table in which a key that was named never came."""
+        if self._unseen:
+            absent = self._table.columns[min(self._unseen)]
+            raise FileError(
+                f"{self._origin.name} has no key {quoted(absent)}: "
+                f"use one of {quoted(', '.join(self._known), 200)}"
+            )
+
+    def _look_for_awaited_keys(self, records: Sequence[Numbered]) -> None:
+        shown = {folded(key): key for key in keys_of(records)}
+        for position in sorted(self._unseen):
+            name = folded(self._table.columns[position])
+            if name in shown:
+                self._spellings[position] = shown[name]
+                self._unseen.remove(position)
+
+
 def doubt_late_ids(table: Table, late_keys: Iterable[str]) -> None:
     """Keys that turn up after the columns are settled are not read, so no id among them is."""
-    if late := [key for key in late_keys if squeezed(key) in ID_NAMES]:
+    if late := _id_names(late_keys):
         cause = f"{table.name}: the first record lacks {min(late)}, so repeats cannot be seen"
         fix = "give every record its id, also one that crashed"
         update(table.doubts, Doubt("hidden-repeats", cause, fix, Unknown()))
+
+
+def _id_names(keys: Iterable[str]) -> list[str]:
+    return [key for key in keys if squeezed(key) in ID_NAMES]
 
 
 def _column(origin: Origin, records: Sequence[Numbered], key: object) -> list[str]:

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from pacbound.errors import FileError, quoted
@@ -161,3 +161,13 @@ def parse_json(text: str, name: str, line: int | None = None) -> Any:
     except (BadValueError, RecursionError) as error:
         fault = too_deep() if isinstance(error, RecursionError) else error
         raise FileError(f"{name}, line {line} {fault}" if line else f"{name} {fault}") from None
+
+
+def line_values(blocks: Iterable[str], name: str, number: int = 0) -> Iterator[tuple[int, object]]:
+    """Each line's value with its number. `number` lines come before these blocks."""
+    for block in blocks:
+        # Not splitlines(), which also splits at the U+2028 that a string may hold.
+        for line in block.removesuffix("\n").split("\n"):
+            number += 1
+            if line and not line.isspace():
+                yield number, parse_json(line, name, number)

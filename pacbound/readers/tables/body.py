@@ -48,7 +48,7 @@ class Body:
         self, columns: Sequence[RowCells], numbers: Sequence[int], positions: Sequence[int]
     ) -> Iterator[RowBlock]:
         """Take rows of the right width, given by column. The usual ones cost no Python code."""
-        if self._gap or self._last is None or not self._are_plain(columns[0]):
+        if not self.is_plain_run(columns[0]):
             yield from self._take_singly(list(zip(*columns, strict=True)), numbers, positions)
         else:
             self._last = [column[-1] for column in columns], numbers[-1]
@@ -61,6 +61,22 @@ class Body:
         if set(map(len, rows)) == {len(self._header)}:
             return self.take_columns(list(zip(*rows, strict=True)), numbers, positions)
         return self._take_singly(rows, numbers, positions)
+
+    def take_in_runs(
+        self, rows: Sequence[RowCells], numbers: Sequence[int], positions: Sequence[int]
+    ) -> Iterator[RowBlock]:
+        """Take any rows, so that one which may give a notice, a doubt or an error comes alone."""
+        is_even = set(map(len, rows)) == {len(self._header)}
+        if len(rows) <= 1 or (is_even and self.is_plain_run([row[0] for row in rows])):
+            yield from self.take_rows(rows, numbers, positions)
+            return
+        middle = len(rows) // 2
+        yield from self.take_in_runs(rows[:middle], numbers[:middle], positions)
+        yield from self.take_in_runs(rows[middle:], numbers[middle:], positions)
+
+    def is_plain_run(self, first_cells: RowCells) -> bool:
+        """Return whether the next rows, of the right width, give no notice, doubt or error."""
+        return not self._gap and self._last is not None and self._are_plain(first_cells)
 
     def finish(self) -> None:
         """Check the foot of the table, and note what was left out."""

@@ -1,5 +1,6 @@
 """Decodes a few keys from many lines of JSON at once, at several times the speed of `json`."""
 
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from operator import attrgetter
@@ -10,19 +11,28 @@ from msgspec import UNSET
 
 from pacbound.readers.objects.values import cell_text
 
+_ESCAPED_ASCII = re.compile(r"\\u00[2-7]")
 _SCALARS = {str, int, bool, type(None), msgspec.UnsetType}
 
 
 class ColumnDecoder:
-    def __init__(self, keys: Sequence[str]) -> None:
+    """Decodes these keys. If they `are_all_keys`, it leaves lines with any other to `json`."""
+
+    def __init__(self, keys: Sequence[str], are_all_keys: bool = False) -> None:
+        self._are_all_keys = are_all_keys
         self._keys = {f"key{number}": key for number, key in enumerate(keys)}
         fields = [(name, Any, UNSET) for name in self._keys]
-        record = msgspec.defstruct("Record", fields, rename=self._keys, gc=False)
+        record = msgspec.defstruct(
+            "Record", fields, rename=self._keys, gc=False, forbid_unknown_fields=are_all_keys
+        )
         # A float stays the text that it was written as.
         self._decoder = msgspec.json.Decoder(record, float_hook=str)
 
     def columns(self, lines: str, count: int) -> list[Sequence[str]] | None:
         """The cells of each key in `count` lines, or None if any line needs a closer look."""
+        # An escape could hide that a key comes twice.
+        if self._are_all_keys and "\\" in lines and _ESCAPED_ASCII.search(lines):
+            return None
         try:
             records = self._decoder.decode_lines(lines)
         except (ValueError, msgspec.MsgspecError, RecursionError):

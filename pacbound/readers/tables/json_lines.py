@@ -5,17 +5,28 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from itertools import chain
+from typing import TYPE_CHECKING
 
 from pacbound.errors import FileError
 from pacbound.readers.columns import absent_names
 from pacbound.readers.files import limits
+from pacbound.readers.files.live_text import live_blocks
 from pacbound.readers.files.source import Source
-from pacbound.readers.files.text import finished_lines, preview, text_blocks
+from pacbound.readers.files.text import preview, text_blocks
 from pacbound.readers.logs import lm_eval, promptfoo
-from pacbound.readers.objects.rows import Origin, doubt_late_ids, flat_records, streamed_table
-from pacbound.readers.objects.values import check_value_count, parse_json, value_marks
-from pacbound.readers.table import LIVE_SEARCH_ROWS, RowBlock, Table, refuse_table_flag
+from pacbound.readers.objects.rows import (
+    Origin,
+    RecordCells,
+    doubt_late_ids,
+    flat_records,
+    streamed_table,
+)
+from pacbound.readers.objects.values import check_value_count, line_values, parse_json, value_marks
+from pacbound.readers.table import BLOCK_ROWS, LIVE_SEARCH_ROWS, RowBlock, Table, refuse_table_flag
 from pacbound.readers.tables.json_document import table_of_document
+
+if TYPE_CHECKING:
+    from pacbound.readers.tables.json_columns import ColumnDecoder
 
 # The columns are the keys in this much of a file; more is read while a wanted key is absent.
 _SAMPLE_CHARACTERS = limits.MIB // 4
@@ -27,8 +38,7 @@ def read_json(source: Source, wanted: Sequence[str], chosen: str | None = None) 
     head = preview(source.head).rstrip("\ufffd")  # In UTF-16, it ends within a character.
     if source.is_live and source.goes_past_head and source.head[-1:] == b"\n" and _is_object(head):
         refuse_table_flag(source.name, chosen)
-        lines = finished_lines(source.chunks(), source.name, source.notices)
-        return _table_of_lines(source, lines, wanted, is_live=True)
+        return _table_of_lines(source, live_blocks(source), wanted, is_live=True)
     blocks = text_blocks(_watched(source), source.name, source.notices, long_first_line=True)
     start = ""
     first_line = rest = ""
@@ -101,13 +111,13 @@ def _table_of_lines(
 
     keys: dict[str, None] = {}
     awaited: list[str] = []
-    values = _values(sampling(), source.name)
+    values = line_values(sampling(), source.name)
     if (first := next(values, None)) is None:
         raise FileError(
             f"{source.name} ends within its first line: end each record with a line end"
         )
     if promptfoo.is_result(first[1]):
-        return promptfoo.table_of_results(origin, _values(chain(sample, blocks), source.name))
+        return promptfoo.table_of_results(origin, line_values(chain(sample, blocks), source.name))
     metrics: dict[str, None] = {}
     for _, record in flat_records(origin, chain([first], values)):
         keys |= dict.fromkeys(record)
@@ -125,40 +135,54 @@ def _table_of_lines(
 
     if not is_live:
         blocks = noting_late_keys(blocks)
-    records = flat_records(origin, _values(chain(sample, blocks), source.name))
+    records = flat_records(origin, line_values(chain(sample, blocks), source.name))
     rows = lm_eval.refusing_unnamed_filters(origin, log, records)
     table = streamed_table(origin, list(keys), rows, log, list(dict.fromkeys(awaited)))
-    if not (log or awaited or is_live) and sum(map(len, sample)) >= _SAMPLE_CHARACTERS:
+    if log:
+        return table
+    # Loading the fast decoder pays only for a large file.
+    can_decode_fast = not awaited and sum(map(len, sample)) >= _SAMPLE_CHARACTERS
+
+    def live_rows(positions: Sequence[int]) -> Iterator[RowBlock]:
+        from pacbound.readers.tables.live_json_lines import live_row_blocks
+
+        decoder = _column_decoder(list(keys), are_all_keys=True) if can_decode_fast else None
+        cells = RecordCells(origin, table, list(keys), positions)
+        starts = range(0, len(sample), BLOCK_ROWS)
+        sampled = ("".join(sample[start : start + BLOCK_ROWS]) for start in starts)
+        return live_row_blocks(origin, chain(sampled, blocks), cells, decoder, positions)
+
+    if is_live:
+        source.read_ahead()
+        if source.reads_ahead:
+            table.row_blocks = live_rows
+    elif can_decode_fast:
         table.row_blocks = partial(_many_lines, origin, list(keys), chain(sample, blocks))
     return table
+
+
+def _column_decoder(keys: Sequence[str], are_all_keys: bool = False) -> "ColumnDecoder | None":
+    """Return a fast decoder for these keys, unless one of them is unusual or comes twice."""
+    from pacbound.readers.tables.json_columns import ColumnDecoder
+
+    # A dot may stand for a nested key, and other characters may be written in several ways.
+    is_plain = all(re.fullmatch(r"[\w -]+", key, re.ASCII) for key in keys)
+    if is_plain and len(set(keys)) == len(keys):
+        return ColumnDecoder(keys, are_all_keys)
+    return None
 
 
 def _many_lines(
     origin: Origin, keys: Sequence[str], blocks: Iterable[str], positions: Sequence[int]
 ) -> Iterator[RowBlock]:
     """Blocks of plain lines are decoded at once, and any others a line at a time."""
-    from pacbound.readers.tables.json_columns import ColumnDecoder
-
-    chosen = [keys[position] for position in positions]
-    # A dot may stand for a nested key, and other characters may be written in several ways.
-    is_plain = all(re.fullmatch(r"[\w -]+", key, re.ASCII) for key in chosen)
-    decoder = ColumnDecoder(chosen) if is_plain and len(set(chosen)) == len(chosen) else None
+    decoder = _column_decoder([keys[position] for position in positions])
     done = 0
     for block in blocks:
         count = block.count("\n") + (not block.endswith("\n"))
         if decoder and (columns := decoder.columns(block, count)):
             yield RowBlock(columns, origin.unit, range(done + 1, done + count + 1))
         else:
-            records = flat_records(origin, _values([block], origin.name, done))
+            records = flat_records(origin, line_values([block], origin.name, done))
             yield from streamed_table(origin, keys, records).row_blocks(positions)
         done += count
-
-
-def _values(blocks: Iterable[str], name: str, number: int = 0) -> Iterator[tuple[int, object]]:
-    """Each line's value with its number. `number` lines come before these blocks."""
-    for block in blocks:
-        # Not splitlines(), which also splits at the U+2028 that a string may hold.
-        for line in block.removesuffix("\n").split("\n"):
-            number += 1
-            if line and not line.isspace():
-                yield number, parse_json(line, name, number)

@@ -77,5 +77,6 @@ def _drawn_as_needed(items: Iterator[object], wanted: Sequence[str]) -> Table:
         if not absent_names(wanted, map(str, keys_of(first))):
             break
     table = streamed_table(origin, keys_of(first), chain(first, records))
+    table.is_open_ended = True
     table.holds_truths = table.columns == ["value"] and is_truth(first[0][1].get("value"))
     return table
