@@ -20,7 +20,9 @@ def main() -> NoReturn:
     except Exception:
         import traceback
 
-        traceback.print_exc()
+        from pacbound.render.text import without_commands
+
+        print(without_commands(traceback.format_exc()), end="", file=sys.stderr)
         print("pacbound: this is a fault in pacbound, not a verdict", file=sys.stderr)
         code = FAULT
     gc.freeze()

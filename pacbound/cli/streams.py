@@ -8,7 +8,7 @@ from typing import TextIO
 
 from pacbound.errors import FileError
 from pacbound.render.formats import Screen
-from pacbound.render.text import printable
+from pacbound.render.text import printable, without_commands
 
 
 def write(chunks: Iterable[str]) -> None:
@@ -31,7 +31,7 @@ def use_utf8_for_files() -> None:
 def tell(kind: str, message: str) -> None:
     """Print one line on standard error."""
     try:
-        _send(sys.stderr, [f"{kind}: {printable(message)}\n"])
+        _send(sys.stderr, [without_commands(f"{kind}: {printable(message)}\n")])
     except OSError:
         return  # There is nowhere left to complain.
 

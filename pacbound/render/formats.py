@@ -3,7 +3,13 @@
 from typing import NamedTuple
 
 from pacbound.errors import InputError
-from pacbound.render.text import printable, without_commands
+from pacbound.render.text import (
+    JSON_HASHES,
+    XML_HASHES,
+    printable,
+    with_hashes_escaped,
+    without_commands,
+)
 from pacbound.results.record import Record
 
 
@@ -16,7 +22,13 @@ class Screen(NamedTuple):
 
 
 def render(record: Record, format: str, screen: Screen | None = None) -> str:
-    return without_commands(_text(record, format, screen or Screen()))
+    """Return a record in a format, with nothing in it that a CI runner would obey."""
+    text = _text(record, format, screen or Screen())
+    if format == "json":
+        text = with_hashes_escaped(text, JSON_HASHES)
+    elif format in ("junit", "html", "notebook"):
+        text = with_hashes_escaped(text, XML_HASHES)
+    return without_commands(text)
 
 
 def _text(record: Record, format: str, screen: Screen) -> str:

@@ -11,7 +11,7 @@ from pacbound.errors import InputError, MissingExtraError
 from pacbound.numerics.rounding import show
 from pacbound.render.intervals import PLAIN_METRICS, named_bounds, worst_of
 from pacbound.render.pages.certificate import marks, verdict_text
-from pacbound.render.text import printable
+from pacbound.render.text import XML_HASHES, printable, with_hashes_escaped
 from pacbound.results.certificate import Certificate
 from pacbound.results.chart import Chart
 from pacbound.results.ranking import Ranking
@@ -77,6 +77,8 @@ def picture(record: Record, chart: Chart | None, kind: str) -> bytes:
         # The mark tells our pictures from others, which an error report must not replace.
         metadata = {"Description": "A pacbound report"} | ({"Date": None} if kind == "svg" else {})
         figure.savefig(stream, format=kind, dpi=130, metadata=metadata)
+    if kind == "svg":
+        return with_hashes_escaped(stream.getvalue().decode(), XML_HASHES).encode()
     return stream.getvalue()
 
 

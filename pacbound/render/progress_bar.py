@@ -6,7 +6,7 @@ from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING
 
 from pacbound import progress
-from pacbound.render.text import printable
+from pacbound.render.text import printable, without_commands
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -30,9 +30,10 @@ def progress_bar() -> Iterator[None]:
             if task != current:
                 for earlier in bar.task_ids:
                     bar.remove_task(earlier)
-                bar.add_task(printable(task), total=total, note="")
+                bar.add_task(without_commands(printable(task)), total=total, note="")
                 current = task
-            bar.update(bar.task_ids[0], completed=done, total=total, note=printable(note))
+            note = without_commands(printable(note))
+            bar.update(bar.task_ids[0], completed=done, total=total, note=note)
 
         with progress.listening(update):
             yield

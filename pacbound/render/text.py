@@ -6,7 +6,15 @@ import re
 # direction marks, and what XML or UTF-8 cannot hold. Joiners are part of Persian and of emoji.
 _CONTROL = r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 _MARKDOWN = r"[\\`*\[\]<>|~$&#!@]|(?<![^\W_])_|_(?![^\W_])|:(?=[/\w+-])|(?<=www)\."
+# CI runners obey a line that begins with ::, even after spaces, and ##[ or ##vso[ anywhere in it.
+_LEADING_COMMAND = r"(?m)^((?:[^\S\n]|\x1b\[[\d;]*m)*)::"
+_HASH_COMMAND = r"(?i)##(?=(?:vso)?\[)"
 _NUMBER = r"[+-]?(\d+[.,]?\d*|\.\d+)([eE][+-]?\d+)?%?"
+
+
+#: How JSON, and XML or HTML, can spell ## so that a parser reads it but a CI runner does not.
+JSON_HASHES = "#\\u0023"
+XML_HASHES = "#&#35;"
 
 
 def printable(text: str) -> str:
@@ -15,10 +23,15 @@ def printable(text: str) -> str:
 
 
 def without_commands(lines: str) -> str:
-    """CI runners take a line that begins with :: as a command, even after spaces."""
-    return (
-        re.sub(r"(?m)^((?:[^\S\n]|\x1b\[[\d;]*m)*)::", r"\1'::", lines) if "::" in lines else lines
-    )
+    """Return the text with a ' in whatever a CI runner would obey as a command."""
+    if "::" in lines:
+        lines = re.sub(_LEADING_COMMAND, r"\1'::", lines)
+    return with_hashes_escaped(lines, "##'")
+
+
+def with_hashes_escaped(text: str, escaped: str) -> str:
+    """Return the text with `escaped` for the ## that begins a command to a CI runner."""
+    return re.sub(_HASH_COMMAND, lambda _: escaped, text) if "##" in text else text
 
 
 def markdown_text(text: str) -> str:

@@ -2,6 +2,8 @@
 
 import json
 import os
+import subprocess
+import sys
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -109,3 +111,53 @@ def test_an_error_leaves_a_picture_that_is_not_ours(passing, write):
     write("logo.svg", "<svg/>")
     assert_refused(cli("gate --plot logo.svg"))
     assert Path("logo.svg").read_text() == "<svg/>"
+
+
+@pytest.mark.parametrize("format", ["table", "markdown", "csv", "json", "html", "value"])
+def test_no_output_holds_a_command_that_a_runner_obeys_anywhere_in_a_line(format, write):
+    names = ["##[error]x", "a ##vso[task.complete]y", "###VSO[z]"]
+    rows = [{"g": name, "correct": 1, "errors": 0, "samples": 9} for name in names]
+    write("##[r]", "\n".join(map(json.dumps, [*rows, {**rows[0], "correct": None}])))
+    write("pacbound.toml", CHECK.replace("r.csv", "##[r]") + "name = '##[error]n'\nby = 'g'")
+    lines = [
+        "validate ##[r] --by g",
+        "validate ##[r] --by ##[absent]",
+        "batch validate ##[r] --keep correct",
+        "gate --junit-file j --plot p.svg" if format == "json" else "gate",
+    ]
+    text = "".join(ran.out + ran.err for line in lines for ran in [cli(line, "--format", format)])
+    if format == "json":
+        text += Path("j").read_text() + Path("p.svg").read_text()
+    assert "absent]" in text
+    assert "##[" not in text
+    assert "##vso[" not in text.lower()
+
+
+def test_json_and_xml_still_hold_such_a_name_for_a_parser(passing, write):
+    write("pacbound.toml", CHECK + "name = '##[a] ##vso[b]'")
+    assert cli("gate --json --junit-file j").json["checks"][0]["name"] == "##[a] ##vso[b]"
+    assert ElementTree.parse("j").find(".//testcase").get("name") == "##[a] ##vso[b]"
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs a named pipe")
+def test_a_killed_gate_leaves_no_pass_behind(passing):
+    reports = f"{REPORTS} --html-file h.html"
+    assert cli(f"gate {reports}").code == 0
+    earlier = Path("m.md").read_text()
+    os.remove("r.csv")
+    os.mkfifo("r.csv")
+    command = [sys.executable, "-m", "pacbound", "gate", *reports.split()]
+    # Opening the pipe waits until the gate's check has begun to read it.
+    with subprocess.Popen(command) as gate, open("r.csv", "w"):
+        gate.kill()
+    assert json.loads(Path("r.json").read_text())["verdict"] is None
+    assert ElementTree.parse("j.xml").getroot().get("failures") == "1"
+    for report in ("r.json", "j.xml", "h.html", "p.svg"):
+        assert "not finished" in Path(report).read_text()
+    assert Path("m.md").read_text() == f"{earlier}\n**No verdict: not finished**\n"
+
+
+def test_a_gate_that_finishes_takes_back_its_not_finished(passing, write):
+    write("m.md", "earlier\n")
+    entry = cli("gate --markdown-file m.md --format markdown").out
+    assert Path("m.md").read_text() == f"earlier\n\n{entry}"

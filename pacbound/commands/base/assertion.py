@@ -4,7 +4,7 @@ from pacbound.commands.base.command import Result
 from pacbound.errors import InputError
 from pacbound.render.pages import page_of
 from pacbound.render.pages.others import findings
-from pacbound.render.text import printable
+from pacbound.render.text import printable, without_commands
 from pacbound.results.certificate import Certificate
 from pacbound.results.record import Record
 from pacbound.results.reports import BatchReport, GateReport
@@ -46,7 +46,7 @@ def require(result: Result) -> Result:
         for name, part in _parts(result)
         if part.verdict not in (None, "pass") and not part.advisory
     ][:_MOST_SHOWN]
-    raise AssertionError("\n".join(map(printable, filter(None, lines))))
+    raise AssertionError(without_commands("\n".join(map(printable, filter(None, lines)))))
 
 
 def _parts(result: Record) -> list[tuple[str | None, Certificate]]:
