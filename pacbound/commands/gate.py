@@ -14,6 +14,7 @@ from pacbound.commands.gating.configuration import (
     read_configuration,
     within,
 )
+from pacbound.commands.gating.dropped import refusal_of_pass
 from pacbound.errors import InputError, PacboundError, quoted
 from pacbound.numerics.rounding import EXACT
 from pacbound.options import parsers
@@ -89,16 +90,20 @@ class Gate(Reports, Picture, Command[GateReport]):
     def _report(self, checks: Sequence[Check], delta: float, adaptive: bool) -> GateReport:
         path, settings, entries = self._configuration
         records: list[Certificate] = []
-        for (name, _, is_advisory, notices), check in zip(entries, checks, strict=True):
+        for entry, check in zip(entries, checks, strict=True):
             try:
                 record = check.annotated(check.run())
             except PacboundError as error:
                 error.depends_on_rows |= bool(records)  # It shows that the earlier checks ran.
                 # Which check met a fault would tell more than the one bit that --adaptive allows.
-                raise error.within(path if adaptive else f"{path}, check {quoted(name)}") from None
-            record = replace(record, notices=[*notices, *record.notices])
-            records.append(replace(record, name=name, advisory=is_advisory or None))
+                raise error.within(
+                    path if adaptive else f"{path}, check {quoted(entry.name)}"
+                ) from None
+            record = replace(record, notices=[*entry.notices, *record.notices])
+            records.append(replace(record, name=entry.name, advisory=entry.is_advisory or None))
         verdict, statement = conclusion(records, delta)
+        if verdict == "pass":
+            _require_declared_defaults(self._configuration)
         if adaptive:
             records = without_verdicts(records)
             if verdict != "pass":
@@ -115,6 +120,14 @@ class Gate(Reports, Picture, Command[GateReport]):
             notices=[f"{one.name}: {notice}" for one in records for notice in one.notices],
             inputs={**self.inputs(), "config": path},
         )
+
+
+def _require_declared_defaults(configuration: Configuration) -> None:
+    """Refuse a pass that rests on a check which goes without a default, and does not say so."""
+    for entry in configuration.entries:
+        if entry.undeclared and not entry.is_advisory:
+            place = f"{configuration.path}, check {quoted(entry.name)}"
+            raise refusal_of_pass(entry.undeclared).within(place)
 
 
 def _by_ledger(checks: Sequence[Check]) -> dict[str, list[Reuse]]:

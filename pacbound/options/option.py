@@ -24,7 +24,7 @@ class IfDropped(Enum):
 
     #: Nothing. The check proves what its own statement says, and no less is expected of it.
     HARMLESS = auto()
-    #: A check that reads rows gets a notice.
+    #: The check gets a notice.
     NOTICE = auto()
     #: The gate's pass is refused, unless the check lists the option under `without`.
     NEEDS_WITHOUT = auto()

@@ -22,6 +22,11 @@ def keyword(spelling: str) -> str:
     return "_".join(spelling.lower().replace("-", " ").split())
 
 
+def as_key(name: str) -> str:
+    """Return a keyword as a gate's configuration spells it, such as max-risk."""
+    return name.replace("_", "-")
+
+
 def suggestion(name: str, known: Sequence[str]) -> str:
     """The fix for a name that is not among the known ones."""
     import difflib

@@ -115,3 +115,29 @@ def test_checks_that_need_not_hold_together_are_as_sure_as_the_least_sure(write)
     report = pacbound.gate()
     assert (report.delta, report.statement[:19]) == (0.2, "With 80% confidence")
     assert report.checks[1].lower_bound == lower(5, 2000, 0.1)
+
+
+CHOSEN = {
+    "finite": "errors = 30\nsamples = 2000\nhypotheses = 20\nruns = 2",
+    "compression": "errors = 30\nsamples = 2000\nbits = 20",
+    "seeger": "errors = 30\nsamples = 2000\nkl = 2\nmc-samples = 100000",
+    "ensemble": "file = 'e.csv'\nmethod = 'gibbs'",
+    "compare": "file = 'p.csv'\nbaseline = 'p.csv'\nunlabelled = true\n"
+    "baseline-certificate = 'c.json'",
+}
+
+
+@pytest.mark.parametrize("own_delta", ["", "delta = 0.05\n"])
+@pytest.mark.parametrize("command", CHOSEN)
+def test_only_a_fixed_claim_gets_the_whole_delta(command, own_delta, write):
+    write("e.csv", "a,b\n" + "0,0\n" * 300)
+    write("p.csv", "prediction\n" + "a\nb\n" * 300)
+    write("c.json", cli("validate --errors 1 -n 999 --delta 0.01 --json").out)
+    chosen = f"[[check]]\ncommand = '{command}'\nmax-risk = 0.5\n{CHOSEN[command]}\n"
+    fixed = "[[check]]\ncommand = 'validate'\nerrors = 1\nsamples = 999\nmax-risk = 0.5\n"
+    write("alone.toml", f"delta = 0.025\n{chosen}")
+    write("pacbound.toml", f"simultaneous = false\n{chosen}{own_delta}{fixed}{own_delta}")
+    report = cli("gate --json --json-file r.json").json
+    assert [report["delta"], *(check["delta"] for check in report["checks"])] == [0.05, 0.025, 0.05]
+    assert report["checks"][0]["bound"] == cli("gate alone.toml --json").json["checks"][0]["bound"]
+    assert cli("verify r.json").code == 0

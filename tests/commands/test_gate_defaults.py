@@ -1,11 +1,15 @@
 """A gate's [defaults], and its advisory checks."""
 
+import json
 from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
 
 import pacbound
+from pacbound.commands.validate import Validate
+from pacbound.options import parsers
+from pacbound.options.option import flag
 from tests.conftest import assert_refused, cli
 
 ROWS = "task,truth,guess,p,ms\n" + "".join(
@@ -96,3 +100,119 @@ def test_an_advisory_check_is_shown_and_paid_for_but_has_no_say(write):
     assert "fail (advisory)" in Path("r.md").read_text()
     assert pacbound.require(pacbound.gate()).verdict == "pass"
     assert gate(write, defaults, "max-risk = 0.0001", f"advisory = true\n{COUNTS}").code == 3
+
+
+THRESHOLD = "name = 't'\ncommand = 'threshold'\nprediction = 'p'\nmin-recall = 0.9\n"
+ERROR = "file = 'r.csv'\nlabel = 'truth'\nprediction = 'guess'\nmax = 0.5\n"
+SPAM = "file = 'r.csv'\nlabel = 'truth'\npositive = 'spam'\n"
+RECALL = "metric = 'recall'\nmin = 0.5\n"
+ENSEMBLE = "name = 't'\ncommand = 'ensemble'\nfile = 'e.csv'\nmethod = 'gibbs'\nmax-risk = 0.5\n"
+LOG_LOSS = "name = 't'\ncommand = 'log-loss'\nrisk = 0.1\nkl = 1\nsamples = 9999\npsi = 1\n"
+LOG_LOSS += "max-loss = 5\n"
+SEEGER = f"command = 'seeger'\nkl = 1\nmax-risk = 0.5\n{COUNTS}\n"
+COMPARE = "command = 'compare'\nworse = 1\nbetter = 1\nsamples = 999\nmargin = 0.1\n"
+
+
+@pytest.mark.parametrize(
+    ("default", "taker", "dropper"),
+    [
+        ("by = 'truth'", ERROR, SPAM + THRESHOLD),
+        ("macro = 'truth'", ERROR, SPAM + THRESHOLD),
+        ("gap = 'truth'", ERROR, SPAM + THRESHOLD),
+        ("macro = 'truth'", ERROR, ERROR + "name = 't'\ngap = 'truth'\n"),
+        ("where = 'ms>9'", ERROR, ENSEMBLE),
+        ("mc-samples = 100000", SEEGER, LOG_LOSS),
+        ("priors = 20", SEEGER, LOG_LOSS),
+    ],
+)
+def test_a_pass_needs_a_check_to_say_what_it_goes_without(default, taker, dropper, write):
+    write("e.csv", "a,b\n" + "0,0\n" * 300)
+    key = default.split()[0]
+    defaults = f"[defaults]\ncommand = 'validate'\n{default}"
+    fix = f'without = ["{key}"]'
+    assert_refused(gate(write, defaults, taker, dropper), "check 't'", fix)
+    ran = gate(write, defaults, taker, dropper + fix)
+    assert (ran.code, [text for text in ran.json["notices"] if "goes without" in text]) == (0, [])
+
+
+def test_a_gate_that_does_not_pass_keeps_its_verdict(write):
+    ran = gate(write, DEFAULTS + "by = 'truth'", "", THRESHOLD, "errors = 500\nsamples = 999")
+    assert (ran.code, ran.json["verdict"]) == (1, "fail")
+    assert "t: It goes without the default by." in ran.json["notices"]
+
+
+def test_an_advisory_check_that_goes_without_gets_a_notice_only(write):
+    ran = gate(write, DEFAULTS + "by = 'truth'", "", RECALL + "by = []", THRESHOLD + "advisory = 1")
+    assert ran.code == 0
+    assert "t: It goes without the default by." in ran.json["notices"]
+
+
+def test_checks_on_numbers_need_no_word_about_rows(write):
+    defaults = DEFAULTS.replace('positive = "spam"', "by = 'truth'\nwhere = 'ms>9'\npriors = 2")
+    ran = gate(write, defaults, "", COUNTS, SEEGER, COMPARE)
+    assert ran.code == 0
+    assert not any("goes without" in text for text in ran.json["notices"])
+
+
+def test_a_check_can_go_without_a_default_that_it_could_take(write):
+    ran = gate(write, DEFAULTS + "where = 'ms>=200'", RECALL, "without = 'where'")
+    assert [check["samples"] for check in ran.json["checks"]] == [100, 400]
+
+
+@pytest.mark.parametrize(
+    ("default", "check", "words"),
+    [
+        ("cluster = 'task'", "without = ['cluster']", "no check may go without"),
+        ("runs = 2", "without = ['runs']", "no check may go without"),
+        ("sequential = true", "without = ['sequential']", "no check may go without"),
+        ("stop-early = true", "without = ['stop-early']", "no check may go without"),
+        ("", "without = ['adaptive']", "no check may go without"),
+        ("", "without = ['ledger']", "no check may go without"),
+        ("where = 'ms>9'", "without = ['wher']", "did you mean where"),
+        ("where = 'ms>9'", "without = ['where']\nwhere = 'ms>5'", "keep one"),
+        ("", "without = [['by']]", "without: give it as text"),
+        ("without = ['positive']", "", "no check takes the default 'without'"),
+        ("stop-early = true", THRESHOLD, "cannot honour the default stop-early"),
+        ("stop-early = true", COMPARE + "sequential = false", "needs it to be sequential"),
+    ],
+)
+def test_what_no_check_may_go_without(default, check, words, write):
+    assert_refused(gate(write, DEFAULTS + default, RECALL, check), words)
+
+
+@pytest.mark.parametrize(("value", "expected"), [("true", True), ("false", None), ("'no'", None)])
+def test_a_check_that_cannot_stop_early_is_made_sequential(value, expected, write):
+    ran = gate(write, f"{DEFAULTS}stop-early = {value}", RECALL, COUNTS, COMPARE)
+    sequential = [check["inputs"].get("sequential") for check in ran.json["checks"]]
+    assert sequential == [None, expected, expected]
+
+
+def test_a_dropped_expect_or_id_gets_a_notice(write):
+    write("e.csv", "a,b\n" + "0,0\n" * 300)
+    ran = gate(write, DEFAULTS + "expect = 400\nid = 'ms'", RECALL, ENSEMBLE)
+    assert ran.code == 0
+    for key in ("expect", "id"):
+        assert f"t: It goes without the default {key}." in ran.json["notices"]
+
+
+def test_a_new_flag_that_declares_nothing_stops_the_pass(write, monkeypatch):
+    novel = flag(parsers.text, "TEXT", "A flag that was added without a thought for gates.")
+    novel.__set_name__(Validate, "novel")
+    monkeypatch.setattr(Validate, "flags", {**Validate.flags, "novel": novel})
+    defaults = DEFAULTS + "novel = 'x'"
+    assert_refused(gate(write, defaults, RECALL, SEEGER), 'without = ["novel"]')
+    assert gate(write, defaults, RECALL, SEEGER + "without = ['novel']").code == 0
+
+
+@pytest.mark.parametrize("adaptive", ["true", "false"])
+def test_the_refusal_of_a_pass_is_one_use_of_the_test_set(adaptive, write):
+    defaults = f"ledger = 'uses.json'\n{DEFAULTS}macro = 'truth'\nruns = 1\nadaptive = {adaptive}"
+    defaults = defaults.replace('positive = "spam"', "")
+    gap = "gap = 'truth'\nmax = 0.5\n"
+    assert_refused(gate(write, defaults, "", gap), "without")
+    assert [use["outcome"] for use in json.loads(Path("uses.json").read_text())["uses"]] == [
+        "refused"
+    ]
+    # Saying so changes no claim, so it is the same use again. Another claim is one too many.
+    assert gate(write, defaults, "", gap + "without = ['macro']").code == 0
+    assert_refused(gate(write, defaults, "max-risk = 0.2", gap), "has all 1 of the uses")

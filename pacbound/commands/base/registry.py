@@ -3,6 +3,7 @@
 import os
 from importlib import import_module
 
+from pacbound.commands.base.check import Check
 from pacbound.commands.base.command import Command
 from pacbound.options.option import Flag
 from pacbound.results.record import Record
@@ -29,6 +30,12 @@ def find(name: object) -> type[Command[Record]] | None:
 
 def commands() -> list[type[Command[Record]]]:
     return list(filter(None, map(find, names())))
+
+
+def checks() -> list[type[Check]]:
+    """Return the commands that give a certificate."""
+    found: list[type] = [*commands()]
+    return [command for command in found if issubclass(command, Check)]
 
 
 def calculators() -> list[type[Command[Record]]]:

@@ -8,12 +8,19 @@ from typing import NamedTuple
 from pacbound.commands.base import registry
 from pacbound.commands.base.calculator import Calculator
 from pacbound.commands.base.check import Check
-from pacbound.commands.gating.defaults import MUST_BE_HONOURED, with_defaults
+from pacbound.commands.gating.defaults import with_defaults
+from pacbound.commands.gating.dropped import (
+    Dropped,
+    declarations,
+    is_essential,
+    read_without,
+    weigh_dropped,
+)
 from pacbound.errors import FileError, InputError, PacboundError, quoted
 from pacbound.options import parsers
 from pacbound.options.groups import Confidence, Picture, Reuse
-from pacbound.options.option import File, Option, defaulted, flag
-from pacbound.options.spelling import keyword, suggestion
+from pacbound.options.option import File, Flag, Option, defaulted, flag
+from pacbound.options.spelling import as_key, keyword, suggestion
 from pacbound.readers.config import read_config
 
 _REPLACED = "Its own where replaces the default one. To keep both, list them in the check."
@@ -32,6 +39,20 @@ class Entry(NamedTuple):
     check: Check
     is_advisory: bool
     notices: list[str]
+    #: The defaults that it goes without, though it should not unless it says so.
+    undeclared: list[str]
+
+
+class _Draft(NamedTuple):
+    """A [[check]] table, before it has its defaults."""
+
+    name: str
+    #: How a message refers to it.
+    place: str
+    command: type[Check]
+    is_advisory: bool
+    without: object
+    own: dict[str, object]
 
 
 class Configuration(NamedTuple):
@@ -50,8 +71,7 @@ def read_configuration(config: str | None, ledger: str | None) -> Configuration:
             raise FileError("there are no checks; add a [[check]] table for each")
         if not isinstance(defaults, dict):
             raise FileError("defaults must be one table; write [defaults]")
-        if misplaced := keys.keys() & set(MUST_BE_HONOURED) - {"ledger"}:
-            raise FileError(f"{min(misplaced)} is a key of each check; put it under [defaults]")
+        _refuse_misplaced(keys)
         settings = Settings.parsed(keys).beside(folder)
         entries = _entries(tables, _keywords(defaults), folder)
         if ledger and settings.ledger and not _is_same(ledger, settings.ledger):
@@ -76,41 +96,89 @@ def _keywords(table: Mapping[str, object]) -> dict[str, object]:
     return options
 
 
+def _refuse_misplaced(top: Mapping[str, object]) -> None:
+    """Refuse a key at the top that every check must have, and say where it belongs."""
+    for name in sorted(top.keys() - Settings.flags.keys()):
+        if is_essential(declarations(name)):
+            raise FileError(f"{as_key(name)} is a key of each check; put it under [defaults]")
+
+
 def _entries(
     tables: list[dict[str, object]], defaults: Mapping[str, object], folder: str
 ) -> list[Entry]:
-    entries: dict[str, Entry] = {}
-    unused = set(defaults) - {"command", "advisory"}
+    """Return the checks with their defaults, or refuse checks that do not make a gate."""
+    drafts: list[_Draft] = []
     for number, table in enumerate(tables, 1):
-        with within(f"check {quoted(table.get('name', number))}"):
-            own = _keywords(table)
-            name = str(own.pop("name", "")) or f"check {number}"
-            if name in entries:
+        with within(place := f"check {quoted(table.get('name', number))}"):
+            draft = _draft(table, number, place, defaults)
+            if any(draft.name == other.name for other in drafts):
                 raise FileError("another check has this name; rename one")
-            command = _command(own.pop("command", defaults.get("command", "")))
-            with within("advisory"):
-                is_advisory = parsers.switch(own.pop("advisory", defaults.get("advisory", False)))
-            options = with_defaults(command, own, defaults)
-            unused -= options.keys()
-            is_replaced = "where" in own and own["where"] != defaults.get("where", own["where"])
-            notices = [_REPLACED] if is_replaced else []
-            entries[name] = Entry(
-                name, _check(command, options).beside(folder), is_advisory, notices
-            )
+        drafts.append(draft)
+    shared = {name: x for name, x in defaults.items() if name not in ("command", "advisory")}
+    commands = {draft.command for draft in drafts}
+    declared = {name: declarations(name, commands) for name in shared}
+    entries = []
+    unused = set(shared)
+    for draft in drafts:
+        with within(draft.place):
+            options, dropped = _options(draft, shared, declared)
+            check = _check(draft.command, options).beside(folder)
+        unused -= options.keys()
+        entries.append(
+            Entry(draft.name, check, draft.is_advisory, dropped.notices, dropped.undeclared)
+        )
     if unused:
-        key = min(unused).replace("_", "-")
-        known = {flag.key for one in entries.values() for flag in one.check.flags.values()}
+        key = as_key(min(unused))
+        known = {flag.key for command in commands for flag in command.flags.values()}
         fix = "drop it" if key in known else suggestion(key, sorted(known))
         raise InputError(f"no check takes the default {quoted(key)}; {fix}")
-    if all(entry.is_advisory for entry in entries.values()):
+    if all(entry.is_advisory for entry in entries):
         raise InputError("every check is advisory, so nothing is gated; make one a required check")
-    return list(entries.values())
+    return entries
+
+
+def _draft(
+    table: Mapping[str, object], number: int, place: str, defaults: Mapping[str, object]
+) -> _Draft:
+    """Set the keys that belong to the gate apart from those that are the command's options."""
+    own = _keywords(table)
+    name = str(own.pop("name", "")) or f"check {number}"
+    command = _command(own.pop("command", defaults.get("command", "")))
+    with within("advisory"):
+        is_advisory = parsers.switch(own.pop("advisory", defaults.get("advisory", False)))
+    without = own.pop("without", [])
+    return _Draft(name, place, command, is_advisory, without, own)
+
+
+def _options(
+    draft: _Draft, defaults: Mapping[str, object], declared: Mapping[str, list[Flag]]
+) -> tuple[dict[str, object], Dropped]:
+    """Return a check's options with its defaults, and what follows from those that it lacks."""
+    own = draft.own
+    with within("without"):
+        without = read_without(draft.without, own, declared)
+    offered = {name: value for name, value in defaults.items() if name not in without}
+    options = with_defaults(draft.command, own, offered)
+    lacking = [
+        (flag, value)
+        for name, value in offered.items()
+        if name not in options
+        for flag in declared[name]
+    ]
+    dropped = weigh_dropped(draft.command, options, lacking)
+    if dropped.needs_sequential:
+        if not parsers.switch(own.get("sequential", True)):
+            raise InputError("the default stop-early needs it to be sequential; drop that key")
+        options["sequential"] = True
+    if "where" in own and "where" in defaults and own["where"] != defaults["where"]:
+        dropped = dropped._replace(notices=[_REPLACED, *dropped.notices])
+    return options, dropped
 
 
 def _command(name: object) -> type[Check]:
     command: type | None = registry.find(name)
     if command is None or not issubclass(command, Check):
-        possible = [one.command_name for one in registry.commands() if Check in one.__mro__]
+        possible = [check.command_name for check in registry.checks()]
         problem = f"{quoted(name)} is not a command that gives a bound" if name else "no command"
         raise InputError(f"{problem}; {suggestion(str(name).lower(), possible)}")
     return command

@@ -7,9 +7,6 @@ from pacbound.commands.flags.result_files import file_flags
 from pacbound.errors import InputError
 from pacbound.metrics import catalogue
 
-#: A check that went without one of these would prove less than the gate says.
-MUST_BE_HONOURED = ("cluster", "runs", "adaptive", "sequential", "ledger")
-
 # A check that has one key of a group takes no other of that group from the defaults.
 _RIVALS = (
     {"delta", "confidence"},
@@ -40,14 +37,7 @@ def with_defaults(
         unfit |= {*_FILES, *(flag.name for flag in file_flags(command.flags))}
     taken = {key: x for key, x in defaults.items() if key in flags and key not in unfit}
     unfit = _unfit_for_results(command, {**taken, **own})
-    options = {key: value for key, value in taken.items() if key not in unfit} | dict(own)
-    for key in MUST_BE_HONOURED:
-        if defaults.get(key, False) is not False and key not in options:
-            raise InputError(
-                f"it cannot honour the default {key}; give {key} to each check that can, and "
-                "make sure that this one holds without it"
-            )
-    return options
+    return {key: value for key, value in taken.items() if key not in unfit} | dict(own)
 
 
 def _unfit_for_results(command: type[Check], options: Mapping[str, object]) -> set[str]:
