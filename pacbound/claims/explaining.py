@@ -20,6 +20,8 @@ class Facts(NamedTuple):
     #: The parts of L, in nats, by what each pays for.
     charges: Mapping[str, float]
     constant: float | None = None
+    #: What r stands for, where it is no plain risk.
+    observed_meaning: str = LETTERS["r"]
 
 
 def explanation(facts: Facts) -> Explanation:
@@ -27,7 +29,8 @@ def explanation(facts: Facts) -> Explanation:
     constant = facts.constant or 2 * math.sqrt(facts.letters["n"])
     values = {**facts.letters, "L": math.fsum(facts.charges.values()), "C": constant}
     used = list(dict.fromkeys(re.findall(r"\{(\w+)\}", formula.text)))
-    meanings = [f"{letter} is {LETTERS[letter]}" for letter in used]
+    meaning_of = {**LETTERS, "r": facts.observed_meaning}
+    meanings = [f"{letter} is {meaning_of[letter]}" for letter in used]
     meanings += [KL_INVERSE] if "klinv" in formula.text else []
     costs = {name: values[name] for name in ("KL", "D", "psi") if name in used}
     costs |= {"ln(C)": math.log(constant)} if formula.has_constant else {}

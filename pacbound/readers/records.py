@@ -50,6 +50,7 @@ class _Figures(msgspec.Struct, kw_only=True):
     higher_is_better: bool = False
     other_methods: dict[str, float] | None = None
     sources: list[FileRead] | None = None
+    doubts: list[str] | None = None
     slices: "list[_Figures] | None" = None
 
 

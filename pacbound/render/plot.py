@@ -104,14 +104,7 @@ def _draw_chart(axes: "Axes", chart: Chart) -> None:
                 axes.plot(series.x, edge, linestyle=dashes, color=colour, linewidth=0.8)
     for (label, level), dashes in zip(reversed(chart.levels), ("--", ":", "-."), strict=False):
         axes.axhline(level, color="0.3", linestyle=dashes, linewidth=1, label=label)
-    for number, (label, start, end) in enumerate(chart.regions):
-        label = "" if number and label == chart.regions[number - 1][0] else label
-        if start < end:
-            axes.axvspan(start, end, color=_GREEN, alpha=0.15, linewidth=0, label=label)
-        else:
-            axes.axvline(
-                start, color=_GREEN if label == "proved" else "black", linewidth=1, label=label
-            )
+    _draw_regions(axes, chart)
     if chart.y_range:
         axes.set_ylim(chart.y_range)
     if chart.log_x:
@@ -125,6 +118,19 @@ def _draw_chart(axes: "Axes", chart: Chart) -> None:
         axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.14), ncols=3)
     else:
         axes.legend()
+
+
+def _draw_regions(axes: "Axes", chart: Chart) -> None:
+    """Draw the stretches in green. A point of any kind but the first is a black line."""
+    kinds: list[str] = []
+    for kind, start, end in chart.regions:
+        label = "" if kind in kinds else kind  # The legend names each kind once.
+        kinds.append(kind)
+        if start < end:
+            axes.axvspan(start, end, color=_GREEN, alpha=0.15, linewidth=0, label=label)
+        else:
+            colour = _GREEN if kind == kinds[0] else "black"
+            axes.axvline(start, color=colour, linewidth=1, label=label)
 
 
 def _draw_ranking(figure: "Figure", ranking: Ranking) -> None:
@@ -207,11 +213,9 @@ def _draw_panel(axes: "Axes", units: Units, records: Sequence[Certificate]) -> N
     right.spines["right"].set_visible(False)
     axes.xaxis.set_major_formatter(lambda value, _: _tick(value, units.percent))
     what = dict.fromkeys(map(_quantity, records))
-    better = (
-        ""
-        if "threshold" in what
-        else f" ({'higher' if units.higher_is_better else 'lower'} is better)"
-    )
+    better = f" ({'higher' if units.higher_is_better else 'lower'} is better)"
+    if any(record.command == "threshold" for record in records):
+        better = ""
     axes.set_xlabel(_short(", ".join(what), 56) + better)
     axes.grid(axis="x")
 

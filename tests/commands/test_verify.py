@@ -271,3 +271,32 @@ def test_a_new_model_has_the_digest_of_its_data(write):
     assert cli("verify m").code == 0
     write("d.csv", rows + "\n")
     assert "d.csv has changed" in cli("verify m").words
+
+
+def test_a_gate_is_held_to_its_own_releases_rule_on_sharing_delta(write):
+    check = "[[check]]\ncommand = 'finite'\nerrors = 30\nsamples = 2000\nhypotheses = 20\n"
+    write("pacbound.toml", f"{check}max-risk = 0.05\ndelta = 0.05\n" * 2)
+    # Each check has the whole delta of the gate, as 0.2.0 allowed.
+    stored = cli("gate --json").json | {
+        "simultaneous": False,
+        "delta": 0.05,
+        "statement": "With 95% confidence every check's limit is met.",
+    }
+    ran = verify(stored | {"pacbound_version": "0.2.0"})
+    assert (ran.code, "run the gate again" in ran.json["findings"][-1]["detail"]) == (0, True)
+    assert verify(stored | {"pacbound_version": "0.2.0", "delta": 0.04}).code == 1
+    ran = verify(stored | {"pacbound_version": "0.3.0"})
+    assert (ran.code, "delta is stored as 0.05, but comes to 0.1" in ran.out) == (1, True)
+
+
+@pytest.mark.parametrize(
+    ("version", "judged", "is_told"),
+    [("0.2.0", "", True), ("0.2.0", "1", False), ("0.3.0", "", False)],
+)
+def test_an_earlier_bound_with_a_missing_judges_value_is_told_why_it_differs(
+    version, judged, is_told, write
+):
+    write("r.csv", f"s,j\n1,{judged}\n" + "1,1\n,1\n,1\n" * 60)
+    stored = cli("validate r.csv --score s --judge j --json").json
+    ran = verify(stored | {"pacbound_version": version, "bound": stored["bound"] / 2})
+    assert (ran.code, "judge's value was missing" in ran.json["statement"]) == (1, is_told)

@@ -10,7 +10,14 @@ from pacbound.bounds.holdout import SEQUENTIAL, Losses
 from pacbound.bounds.paired import disagreements
 from pacbound.claims.certify import with_confidence
 from pacbound.claims.claim import Limit
-from pacbound.commands.audit.findings import difference, finding, is_close, unchecked
+from pacbound.commands.audit.findings import (
+    Obstacle,
+    Step,
+    difference,
+    finding,
+    is_close,
+    unchecked,
+)
 from pacbound.commands.base import Certificate, Check
 from pacbound.commands.compare import Compare
 from pacbound.commands.validate import Validate
@@ -19,7 +26,6 @@ from pacbound.metrics.disagreement import Disagreement
 from pacbound.metrics.mean import Mean, Sample
 from pacbound.metrics.metric import Interval, Metric
 from pacbound.numerics.rounding import show_down, show_exact
-from pacbound.results.audit import Finding
 from pacbound.results.record import Verdict
 from pacbound.results.units import RATE
 
@@ -28,7 +34,7 @@ Expected = Iterator[tuple[str, object, object]]
 _NEEDS_ROWS = "it takes the rows to work it out; its figures agree with each other"
 
 
-def without_rows(part: str, record: Certificate, call: Check) -> list[Finding]:
+def without_rows(part: str, record: Certificate, call: Check) -> list[Step]:
     """The bound from the stored counts where they decide it, and the verdict from the bound."""
     claim = call.claim(call.budget())
     parts = record.slices or [record]
@@ -51,11 +57,11 @@ def without_rows(part: str, record: Certificate, call: Check) -> list[Finding]:
     problems += [text for one in parts for text in _impossible_counts(one)]
     bound = finding(part, "bound", problems, "from the stored counts")
     if not problems and not are_known:
-        bound = unchecked(part, "bound", _NEEDS_ROWS)
+        bound = unchecked(part, "bound", Obstacle.NEEDS_SOURCES, _NEEDS_ROWS)
     return [bound, verdict_finding(part, record)]
 
 
-def verdict_finding(part: str, record: Certificate) -> Finding:
+def verdict_finding(part: str, record: Certificate) -> Step:
     parts = record, *(record.slices or ())
     return finding(
         part, "verdict", _problems([("verdict", one.verdict, _verdict(one)) for one in parts])

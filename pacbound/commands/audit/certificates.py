@@ -1,17 +1,17 @@
-"""Checks a stored certificate, or a gate's report, by making its call again."""
+"""Checks a stored certificate by making its call again."""
 
 import hashlib
-import math
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 
-from pacbound.claims.gates import conclusion
 from pacbound.commands.audit.arithmetic import statement_problems, verdict_finding, without_rows
 from pacbound.commands.audit.findings import (
-    NOT_AT_HAND,
+    ADAPTIVE,
+    Obstacle,
+    Step,
     compared,
-    difference,
     finding,
-    is_close,
+    is_before_0_3_0,
+    sources_absent,
     unchecked,
 )
 from pacbound.commands.audit.sources import Finder
@@ -19,69 +19,63 @@ from pacbound.commands.base import Certificate, Check, registry
 from pacbound.commands.base.check import TwoSidedCheck
 from pacbound.errors import FileError, InputError, quoted
 from pacbound.options.call import IN_MEMORY
-from pacbound.readers.records import Report, Stored, certificate_of, checked
-from pacbound.results.audit import Finding
+from pacbound.readers.records import Stored, certificate_of
 
 _SOURCES = ("file", "baseline", "model_file", "baseline_certificate")
-ADAPTIVE = "an adaptive certificate has no figures, and a recount would show them"
-
-
-def check_report(stored: Stored, finder: Finder) -> list[Finding]:
-    report = checked(stored, Report)
-    records = list(map(certificate_of, report.checks))
-    if not records:
-        raise FileError("the report has no checks; get it again from its maker")
-    if report.adaptive:
-        return [unchecked("", "verdict", ADAPTIVE)]
-    names = {name for record in records for name in _named_files(record)}
-    findings = []
-    for check, record in zip(report.checks, records, strict=True):
-        if "pacbound_version" not in stored and not report.simultaneous and len(records) > 1:
-            # Release 0.1.0 shared the lower bounds' delta without recording it.
-            shares = record.command in ("validate", "compare", "finite")
-            inputs = {**record.inputs, **({"lower_split": len(records)} if shares else {})}
-            check = {**check, "inputs": inputs}
-        findings += check_certificate(check, finder, record.name or "", names)
-    deltas = [record.delta for record in records]
-    delta = math.fsum(deltas) if report.simultaneous else _unshared(records)
-    verdict, statement = conclusion(records, report.delta)
-    problems = [] if is_close(report.delta, delta) else [difference("delta", report.delta, delta)]
-    if report.verdict != verdict:
-        problems.append(difference("verdict", report.verdict, verdict))
-    if report.statement != statement:
-        problems.append(difference("statement", report.statement, statement))
-    if stored.get("assumptions") != list(
-        {text: None for one in records for text in one.assumptions}
-    ):
-        problems.append("the assumptions are not those of the checks")
-    return [
-        *findings,
-        finding("", "the gate's verdict", problems, f"its checks' stored verdicts make {verdict}"),
-    ]
+_JUDGE_CORRECTED = (
+    "releases before 0.3.0 gave too low a bound where a judge's value was missing, so certify it "
+    "again"
+)
 
 
 def check_certificate(
     stored: Stored, finder: Finder, part: str = "", names: Collection[str] = ()
-) -> list[Finding]:
+) -> list[Step]:
+    """Return what became of each step of checking a certificate.
+
+    `part` is its name in a gate's report, and `names` are those of all the report's sources.
+    """
     record = certificate_of(stored)
+    steps = _steps(stored, record, finder, part, names)
+    has_missing_rows = any(source["rows_missing"] for source in record.sources or ())
+    if is_before_0_3_0(stored) and "judge" in record.inputs and has_missing_rows:
+        return _with_cause(steps, _JUDGE_CORRECTED)
+    return steps
+
+
+def _with_cause(steps: list[Step], cause: str) -> list[Step]:
+    """Return the steps with the cause beside each difference, unless a source has changed."""
+    if any(step.what == "sources" and step.outcome == "differs" for step in steps):
+        return steps
+    return [
+        step._replace(detail=f"{step.detail}; {cause}") if step.outcome == "differs" else step
+        for step in steps
+    ]
+
+
+def _steps(
+    stored: Stored, record: Certificate, finder: Finder, part: str, names: Collection[str]
+) -> list[Step]:
     if record.inputs.get("adaptive"):
-        return [unchecked(part, "verdict", ADAPTIVE)]
+        return [unchecked(part, "verdict", Obstacle.ADAPTIVE, ADAPTIVE)]
     if record.command == "train":
         from pacbound.commands.audit.models import check_arithmetic
 
-        absent = unchecked(part, "sources", f"{NOT_AT_HAND}the model; verify its folder")
+        absent = sources_absent(part, "the model; verify its folder")
         return [absent, *check_arithmetic(stored, part)]
     try:
-        call = _call(record)
-        places, absent_names = _places(call, finder, names or set(_named_files(record)))
+        call = stored_call(record)
+        places, absent_names = _places(call, finder, names or set(named_files(record)))
         if not absent_names:
             return _recounted(stored, call.extended(places), part)
-        absent = unchecked(part, "sources", NOT_AT_HAND + ", ".join(absent_names))
+        absent = sources_absent(part, ", ".join(absent_names))
         if "model_file" in record.inputs:  # Only its length counts, and that is stored.
             by_length = call.extended({"model_file": None, "bits": record.bits})
             return [absent, *_recounted(stored, by_length, part)]
         if "baseline_certificate" in record.inputs:
-            bound = unchecked(part, "bound", "it takes the baseline's certificate")
+            bound = unchecked(
+                part, "bound", Obstacle.NEEDS_SOURCES, "it takes the baseline's certificate"
+            )
             if problems := statement_problems(record):
                 bound = finding(part, "bound", problems)
             return [absent, bound, verdict_finding(part, record)]
@@ -90,10 +84,10 @@ def check_certificate(
         return [finding(part, "recount", [f"the same call is now refused: {error}"])]
 
 
-def _call(record: Certificate) -> Check:
+def stored_call(record: Certificate) -> Check:
     """The stored call, without any option that writes."""
-    command: type | None = registry.find(record.command)
-    if command is None or not issubclass(command, Check):
+    command = registry.find_check(record.command)
+    if command is None:
         raise InputError(f"{quoted(record.command)} is no command that gives a certificate")
     writers = {"ledger", "note", *(name for name, flag in command.flags.items() if flag.writes)}
     inputs = {name: value for name, value in record.inputs.items() if name not in writers}
@@ -104,7 +98,7 @@ def _call(record: Certificate) -> Check:
     return call
 
 
-def _named_files(record: Certificate) -> list[str]:
+def named_files(record: Certificate) -> list[str]:
     names = (record.inputs.get(key) for key in _SOURCES)
     several = record.inputs.get("files")
     files = [*filter(None, names), *(several if isinstance(several, list) else ())]
@@ -141,7 +135,7 @@ def _places(
     return places, names
 
 
-def _recounted(stored: Stored, call: Check, part: str) -> list[Finding]:
+def _recounted(stored: Stored, call: Check, part: str) -> list[Step]:
     fresh = call.annotated(call.run()).to_dict()
     inputs, sources = stored["inputs"], stored.get("sources")
     if inputs.get("stop_early") and sources and _begins_with(call, sources[0]["sha256"]):
@@ -163,10 +157,3 @@ def _begins_with(call: Check, digest: str) -> bool:
                 if so_far.hexdigest() == digest:
                     return True
     return False
-
-
-def _unshared(records: Iterable[Certificate]) -> float:
-    """The delta of a gate whose checks need not hold together. A threshold has a share of it."""
-    deltas = [(record.command == "threshold", record.delta) for record in records]
-    others = [delta for is_threshold, delta in deltas if not is_threshold]
-    return max([*others, *(len(deltas) * delta for is_threshold, delta in deltas if is_threshold)])

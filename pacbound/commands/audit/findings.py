@@ -4,24 +4,56 @@ import json
 import math
 import re
 from collections.abc import Collection, Iterator
+from enum import Enum, auto
+from typing import NamedTuple
 
 from pacbound.errors import quoted
 from pacbound.readers.records import Stored
-from pacbound.results.audit import Finding
+from pacbound.results.audit import Finding, Outcome
 from pacbound.version import __version__
 
-#: In `detail`, what shows that a finding is unchecked for want of a file.
-NOT_AT_HAND = "not at hand: "
+ADAPTIVE = "an adaptive certificate has no figures, and a recount would show them"
 
 # These are the user's words or the tool's remarks, and no part of what is proved.
 _UNPROVED = {"inputs", "notices", "notes", "name", "advisory", "pacbound_version"}
 _WORDING = {"statement", "quantity", "assumptions", "advice", "samples_needed"}
 _COUNTED = {"samples", "errors", "empirical_risk", "estimate", "worse", "better", "graded"}
 _COUNTED |= {"rows_read", "rows_missing", "rows_filtered", "columns", "format", "test_risk"}
+_COUNTED |= {"doubts"}
 # How far two correct computations may differ, besides 1e-9 of the figure: searches stop short of
 # the exact value, and a fitted posterior depends a little on the linear algebra library.
 _ROOM = {"gaffke": 2e-8, "two-sample": 1e-6, "gibbs": 1e-6, "vote": 1e-6, "second-order": 1e-6}
 _MOST_SHOWN = 2
+
+
+class Obstacle(Enum):
+    """Why a step could not be checked."""
+
+    SOURCE_ABSENT = auto()
+    ADAPTIVE = auto()
+    #: Only the rows could show it, and they were not read.
+    NEEDS_SOURCES = auto()
+    #: Nothing that was stored could show it.
+    NO_EVIDENCE = auto()
+
+
+class Step(NamedTuple):
+    """One thing that `verify` checks, and what became of it."""
+
+    #: The check that it belongs to. Empty for the file as a whole.
+    part: str
+    what: str
+    outcome: Outcome
+    detail: str
+    obstacle: Obstacle | None = None
+
+    def as_finding(self) -> Finding:
+        return Finding(part=self.part, what=self.what, outcome=self.outcome, detail=self.detail)
+
+
+def is_before_0_3_0(stored: Stored) -> bool:
+    """Return whether release 0.1.0, which stored no version, or 0.2.0 wrote the record."""
+    return stored.get("pacbound_version") in (None, "0.2.0")
 
 
 def compared(stored: Stored, fresh: Stored, skipped: Collection[str] = ()) -> dict[str, list[str]]:
@@ -49,16 +81,20 @@ def difference(name: str, old: object, new: object) -> str:
     return f"{name} is stored as {old}, but comes to {new}"
 
 
-def finding(part: str, what: str, problems: list[str], detail: str = "") -> Finding:
+def finding(part: str, what: str, problems: list[str], detail: str = "") -> Step:
     if not problems:
-        return Finding(part=part, what=what, outcome="confirmed", detail=detail)
+        return Step(part, what, "confirmed", detail)
     more = f"; and {len(problems) - _MOST_SHOWN:,} more" if problems[_MOST_SHOWN:] else ""
     detail = "; ".join(problems[:_MOST_SHOWN]) + more
-    return Finding(part=part, what=what, outcome="differs", detail=detail)
+    return Step(part, what, "differs", detail)
 
 
-def unchecked(part: str, what: str, why: str) -> Finding:
-    return Finding(part=part, what=what, outcome="unchecked", detail=why)
+def unchecked(part: str, what: str, obstacle: Obstacle, why: str) -> Step:
+    return Step(part, what, "unchecked", why, obstacle)
+
+
+def sources_absent(part: str, names: str) -> Step:
+    return unchecked(part, "sources", Obstacle.SOURCE_ABSENT, f"not at hand: {names}")
 
 
 def is_close(old: float | None, new: float | None, room: float = 0.0) -> bool:

@@ -6,12 +6,14 @@ import numpy as np
 
 from pacbound.commands.audit.arithmetic import statement_problems
 from pacbound.commands.audit.findings import (
-    NOT_AT_HAND,
+    Obstacle,
+    Step,
     compared,
     difference,
     figures_in,
     finding,
     is_close,
+    sources_absent,
     unchecked,
 )
 from pacbound.commands.audit.sources import Finder
@@ -29,14 +31,13 @@ from pacbound.models.networks.training_data import TrainingData
 from pacbound.options.groups import Confidence
 from pacbound.readers.files.source import refusing_damage
 from pacbound.readers.records import Stored, certificate_of, read_stored
-from pacbound.results.audit import Finding
 
 # What `train` adds to its calculator's certificate, or words in its own way.
 _OF_TRAINING = ("command", "method", "assumptions", "statement", "quantity")
-_OF_THE_MODEL = ("recompute", "test_risk", "sources")
+_OF_THE_MODEL = ("recompute", "test_risk", "sources", "doubts")
 
 
-def check_model(folder: str, finder: Finder) -> list[Finding]:
+def check_model(folder: str, finder: Finder) -> list[Step]:
     model = saved_model.load_model(folder)
     stored = read_stored(os.path.join(folder, saved_model.CERTIFICATE))
     record = certificate_of(stored)
@@ -53,15 +54,22 @@ def check_model(folder: str, finder: Finder) -> list[Finding]:
             problems += _prior_problems(folder, record, call, "pacbound_version" in stored)
         findings.append(finding("", "weights", problems))
         if call.prior_fraction or call.prior_weights is not None:
-            findings.append(unchecked("", "prior", "nothing shows which rows its centre has seen"))
+            findings.append(
+                unchecked(
+                    "",
+                    "prior",
+                    Obstacle.NO_EVIDENCE,
+                    "nothing shows which rows its centre has seen",
+                )
+            )
         if (place := finder.find(name, [name])) is None:
-            return [unchecked("", "sources", NOT_AT_HAND + name), *findings]
+            return [sources_absent("", name), *findings]
         return [*_recounted(model, record, call.prepared(place), call.seed), *findings]
     except (InputError, FileError) as error:
         return [*findings, finding("", "recount", [f"the same call is now refused: {error}"])]
 
 
-def check_arithmetic(stored: Stored, part: str) -> list[Finding]:
+def check_arithmetic(stored: Stored, part: str) -> list[Step]:
     """The bound and the verdict, from the figures that `train` gave its calculator."""
     record = certificate_of(stored)
     calculator: type[Check] = Compression if record.method == "compression" else Seeger
@@ -145,12 +153,15 @@ def _charges_of_0_1_0(index: int, settings: prior.Settings) -> tuple[float, int]
     return prior.prior_std(1 + (index - 1) / 50), 16 + prior.spelt(numbers).bit_length()
 
 
-def _recounted(
-    model: SavedModel, record: Certificate, data: TrainingData, seed: int
-) -> list[Finding]:
+def _recounted(model: SavedModel, record: Certificate, data: TrainingData, seed: int) -> list[Step]:
     source = finding("", "sources", [])
     if not record.sources:
-        source = unchecked("", "sources", "release 0.1.0 stored no SHA-256 of the training data")
+        source = unchecked(
+            "",
+            "sources",
+            Obstacle.NO_EVIDENCE,
+            "release 0.1.0 stored no SHA-256 of the training data",
+        )
     elif record.sources[0]["sha256"] != data.dataset.sha256:
         source = finding(
             "", "sources", [f"{data.dataset.name} has changed: its SHA-256 is another"]

@@ -8,13 +8,14 @@ from pacbound.bounds.planning import MAX_SAMPLES
 from pacbound.commands.base.calculator import Calculator
 from pacbound.commands.base.check import Check
 from pacbound.errors import InputError
-from pacbound.metrics.mean import log_deltas
+from pacbound.metrics.mean import Mean, log_deltas
 from pacbound.numerics.rounding import three_digits_up
 from pacbound.numerics.search import first_true, last_true
 from pacbound.results.certificate import Certificate
 from pacbound.results.lessons import Explanation
 
 _ONE_MEAN = "--explain shows the bound on one plain mean; docs/bounds.md has this one, so drop it"
+_SCALED = "the observed difference, scaled to lie between 0 and 1; width is that of the range"
 _COMPLEXITIES = ("kl", "kl_bits", "divergence", "bits", "log_hypotheses")
 
 
@@ -30,10 +31,7 @@ def _explained(call: Check, record: Certificate) -> Explanation:
     from pacbound.claims.formulas import FORMULAS
 
     inputs = record.inputs
-    is_plain = record.metric not in ("f1", "macro-f1", "auc") and not (
-        record.groups or record.slices
-    )
-    if record.method not in FORMULAS or not is_plain or "baseline_certificate" in inputs:
+    if record.method not in FORMULAS or not _is_one_mean(record):
         raise InputError(_ONE_MEAN)
     assert record.bound is not None and record.empirical_risk is not None
     name = record.method
@@ -49,16 +47,27 @@ def _explained(call: Check, record: Certificate) -> Explanation:
         # These bound (difference + 1) / 2, which lies between 0 and 1.
         low, high = inputs.get("range", (0, 1))
         scaled = (letters["r"] / (high - low) + 1) / 2
-        halved = explanation(facts._replace(letters={**letters, "r": scaled}))
+        facts = facts._replace(letters={**letters, "r": scaled}, observed_meaning=_SCALED)
+        halved = explanation(facts)
         result["formula"] = f"width * (2 * ({result['formula']}) - 1)"
         result["with_numbers"] = f"{high - low:g} * (2 * ({halved['with_numbers']}) - 1)"
-        meaning = "observed difference, scaled to lie between 0 and 1; width is that of the range"
-        result["where"] = result["where"].replace("observed risk", meaning)
+        result["where"] = halved["where"]
     if record.range and record.range != (0, 1):
         result["where"] += " All is in terms of the loss, scaled to lie between 0 and 1."
     is_useless = record.vacuous or (record.unit == "rate" and record.bound > 0.95)
     result["remedy"] = _remedy(call, record) if is_useless and not record.sources else None
     return result
+
+
+def _is_one_mean(record: Certificate) -> bool:
+    """Return whether the bound is a method's formula on one mean, with nothing built on it."""
+    if record.groups or record.slices or "baseline_certificate" in record.inputs:
+        return False
+    if "metric" not in record.inputs:
+        return True
+    from pacbound.metrics import catalogue
+
+    return isinstance(catalogue.named(record.inputs["metric"], None, is_score=False), Mean)
 
 
 def charges(budget: Budget, method: str, class_nats: float = 0.0) -> dict[str, float]:

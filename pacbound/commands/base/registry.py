@@ -28,14 +28,19 @@ def find(name: object) -> type[Command[Record]] | None:
     return next((one for one in commands if one.command_name == name), None)
 
 
+def find_check(name: object) -> type[Check] | None:
+    """Return the command of this name, if there is one and it gives a certificate."""
+    command: type | None = find(name)
+    return command if command is not None and issubclass(command, Check) else None
+
+
 def commands() -> list[type[Command[Record]]]:
     return list(filter(None, map(find, names())))
 
 
 def checks() -> list[type[Check]]:
     """Return the commands that give a certificate."""
-    found: list[type] = [*commands()]
-    return [command for command in found if issubclass(command, Check)]
+    return [check for name in names() if (check := find_check(name))]
 
 
 def calculators() -> list[type[Command[Record]]]:

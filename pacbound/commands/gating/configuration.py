@@ -176,8 +176,8 @@ def _options(
 
 
 def _command(name: object) -> type[Check]:
-    command: type | None = registry.find(name)
-    if command is None or not issubclass(command, Check):
+    command = registry.find_check(name)
+    if command is None:
         possible = [check.command_name for check in registry.checks()]
         problem = f"{quoted(name)} is not a command that gives a bound" if name else "no command"
         raise InputError(f"{problem}; {suggestion(str(name).lower(), possible)}")

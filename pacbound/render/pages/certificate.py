@@ -190,18 +190,18 @@ def _inputs(record: Certificate) -> list[tuple[str, str]]:
 
 
 def _source(source: FileRead) -> Grid:
-    rows = [
-        ("name", f"{source['name']} ({source['format']})"),
-        ("columns", ", ".join(f"{role} = {name}" for role, name in source["columns"].items())),
-        (
-            "rows",
+    rows = [("name", f"{source['name']} ({source['format']})")]
+    if source["columns"]:
+        roles = [f"{role} = {name}" for role, name in source["columns"].items()]
+        rows.append(("columns", ", ".join(roles)))
+    if source["format"] != "certificate":
+        counts = (
             f"{source['rows_read']:,} read, {source['rows_missing']:,} missing, "
-            f"{source['rows_filtered']:,} filtered out",
-        ),
-        *(("SHA-256", digest) for digest in (source["sha256"] or "").split()),
-    ]
-    rows = [row for row in rows if row[0] != "rows" or source["format"] != "certificate"]
-    return Grid("File", [row for row in rows if row[1]])
+            f"{source['rows_filtered']:,} filtered out"
+        )
+        rows.append(("rows", counts))
+    rows += [("SHA-256", digest) for digest in (source["sha256"] or "").split()]
+    return Grid("File", rows)
 
 
 def _weights(record: Certificate) -> Grid | None:

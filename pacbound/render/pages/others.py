@@ -85,8 +85,8 @@ def _gate(report: GateReport) -> Page:
     )
     assumptions = [f"At delta = {show(report.delta)}, {sharing}.", *report.assumptions]
     why = _VERDICT_REASONS[report.verdict]
-    if any(check.advisory for check in report.checks):
-        why = why.replace("every bound", "every required bound")
+    if report.verdict == "pass" and any(check.advisory for check in report.checks):
+        why = "every required bound meets its limit."
     if notes := [
         (f"{check.name}: {key}", note)
         for check in report.checks
