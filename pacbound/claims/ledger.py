@@ -15,6 +15,7 @@ from filelock import FileLock, Timeout
 
 from pacbound import saving
 from pacbound.errors import FileError
+from pacbound.messages import Message, Setting, Text
 
 FORMAT_VERSION = 1
 _SECONDS_TO_WAIT = 120
@@ -28,8 +29,10 @@ class Terms(NamedTuple):
     delta: float
     adaptive: bool
 
-    def __str__(self) -> str:
-        return f"--runs {self.runs} --delta {self.delta!r}{' --adaptive' if self.adaptive else ''}"
+    def as_options(self) -> Message:
+        """Return the options that give these terms."""
+        options = Message(Setting("runs", self.runs), " ", Setting("delta", self.delta))
+        return Message(options, " ", Setting("adaptive", True)) if self.adaptive else options
 
 
 class Use(NamedTuple):
@@ -51,7 +54,8 @@ class Ledger(NamedTuple):
             return []
         terms, uses = stored
         if terms != self.terms:
-            raise self._error(f"was begun with {terms}, not {self.terms}; give the same again")
+            begun, given = terms.as_options(), self.terms.as_options()
+            raise self._error("was begun with ", begun, ", not ", given, "; give the same again")
         return uses
 
     def record(self, fingerprint: str | None, outcome: str, notes: Mapping[str, str]) -> int:
@@ -82,8 +86,9 @@ class Ledger(NamedTuple):
 
     def used_up(self) -> FileError:
         return self._error(
-            f"has all {self.terms.runs:,} of the uses that --runs allows; draw a fresh test set, "
-            "and give it a ledger of its own"
+            f"has all {self.terms.runs:,} of the uses that ",
+            Setting("runs"),
+            " allows; draw a fresh test set, and give it a ledger of its own",
         )
 
     def _write(self, uses: list[Use]) -> None:
@@ -110,8 +115,8 @@ class Ledger(NamedTuple):
             fix = f"{_RESTORE}, or for a new ledger name a file that does not exist"
             raise self._error(f"is damaged, or is no ledger; {fix}") from None
 
-    def _error(self, problem: str) -> FileError:
-        message = f"the ledger {self.path} {problem}"
+    def _error(self, *problem: Text) -> FileError:
+        message = Message(f"the ledger {self.path} ", *problem)
         return FileError(message, without_data=message)
 
 

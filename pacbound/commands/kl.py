@@ -5,6 +5,7 @@ from decimal import Decimal
 
 from pacbound.commands.base import Command, Question, function
 from pacbound.errors import InputError
+from pacbound.messages import Message, Spelt
 from pacbound.numerics.rounding import show_exact, show_up
 from pacbound.options.lists import distribution
 from pacbound.options.option import Chances, Number, Option, Path, Real, flag
@@ -54,8 +55,9 @@ class Kl(Command[Divergence]):
         parts = []
         for option in (Kl.posterior_mean, Kl.posterior_std, Kl.prior_mean, Kl.prior_std):
             values = self.required(option)
-            name = self.typed(option) if isinstance(values, str | Decimal) else str(option)
-            parts.append(Part(str(option), name, values))
+            bare = Spelt(str(option), option.in_python())
+            name = self.typed(option) if isinstance(values, str | Decimal) else bare
+            parts.append(Part(bare, name, values))
         tensors, parameters = divergence_by_tensor(parts, order)
         is_one = all(isinstance(part.values, Decimal) for part in parts)
         assumptions = [
@@ -70,11 +72,16 @@ class Kl(Command[Divergence]):
         from pacbound.numerics.discrete import discrete_divergence, normalised
 
         gaussian = Kl.posterior_mean, Kl.posterior_std, Kl.prior_mean, Kl.prior_std
-        self.forbid(*gaussian, reason="--posterior and --prior are whole distributions; drop it")
+        reason = Message(Kl.posterior, " and ", Kl.prior, " are whole distributions; drop it")
+        self.forbid(*gaussian, reason=reason)
         posterior, prior = self.required(Kl.posterior), self.required(Kl.prior)
         if len(posterior) != len(prior):
-            sizes = f"--posterior has {len(posterior):,} outcomes, but --prior {len(prior):,}"
-            raise InputError(f"{sizes}; give both a chance for each")
+            raise InputError(
+                Kl.posterior,
+                f" has {len(posterior):,} outcomes, but ",
+                Kl.prior,
+                f" {len(prior):,}; give both a chance for each",
+            )
         for number in (n for n, chance in enumerate(prior) if posterior[n] and not chance):
             raise InputError(
                 f"the prior gives outcome {number + 1:,} no chance, but the posterior does, so the "

@@ -10,10 +10,11 @@ from pacbound.commands.base import Budget, Question, function
 from pacbound.commands.base.calculator import Calculator
 from pacbound.commands.base.check import fixed_beforehand
 from pacbound.commands.flags.comparison_goal import APPROXIMATE, ComparisonGoal
+from pacbound.messages import Message
 from pacbound.numerics.rounding import round_up, show_down, show_exact
 from pacbound.options import groups
 from pacbound.options.groups import CLASS_SIZES, ClassSize, Complexity, Confidence, Picture
-from pacbound.options.option import Choice, Count, Real, flag, limit, one_of
+from pacbound.options.option import Choice, Count, Flag, Real, flag, limit, one_of
 from pacbound.options.parsers import rate
 from pacbound.results.chart import Chart, Series
 from pacbound.results.lessons import Explanation
@@ -74,10 +75,10 @@ class SamplesNeeded(
         target = self.exactly_one(Goal.gap, Goal.max_risk, Goal.min_accuracy, ComparisonGoal.margin)
         if self.margin is not None:
             return self._for_comparison()
-        self.forbid(*ComparisonGoal.flags.values(), reason="it goes with --margin; add that")
+        self.forbid(*ComparisonGoal.flags.values(), reason=_goes_with(ComparisonGoal.margin))
         expected = self.at_most_one(Goal.gap, Goal.errors, Goal.risk, Goal.true_risk)
         if self.true_risk is None:
-            self.forbid(Goal.power, reason="it goes with --true-risk; add that")
+            self.forbid(Goal.power, reason=_goes_with(Goal.true_risk))
         if (limit := self.risk_limit()) is None:
             return self._for_gap(float(self.required(Goal.gap)))
         if limit == 0:
@@ -142,8 +143,8 @@ class SamplesNeeded(
         return self._plan(method, samples, f"{samples:,} examples bring {reached}.")
 
     def _for_power(self, limit: float, true_risk: float) -> Plan:
-        reason = "--true-risk plans a count of errors; use --risk instead"
-        self.forbid(*Complexity.flags.values(), reason=reason)
+        use_risk = Message(Goal.true_risk, " plans a count of errors; use ", Goal.risk, " instead")
+        self.forbid(*Complexity.flags.values(), reason=use_risk)
         power, test = self._power(), self._test(limit)
         if (enough := test.surely_enough(true_risk, power)) is None:
             raise self.refusal(Goal.true_risk, _TOO_MANY)
@@ -172,9 +173,10 @@ class SamplesNeeded(
         )
 
     def _for_comparison(self) -> Plan:
-        reason = "--margin plans a comparison; give --disagreement instead"
+        plans = Message(ComparisonGoal.margin, " plans a comparison")
+        reason = Message(plans, "; give ", ComparisonGoal.disagreement, " instead")
         self.forbid(Goal.errors, Goal.risk, Goal.true_risk, reason=reason)
-        reason = "--margin plans a comparison of two fixed models; drop it"
+        reason = Message(plans, " of two fixed models; drop it")
         self.forbid(*Complexity.flags.values(), *ClassSize.flags.values(), reason=reason)
         self.forbid(SamplesNeeded.method, reason="the plan is for compare's default; drop it")
         comparison = self.comparison(self._budget())
@@ -273,6 +275,10 @@ class SamplesNeeded(
 
     def _fewest(self, method: str, limit: float) -> int | None:
         return planning.fewest_samples(lambda n: self._bound(method, n) <= limit, self.errors or 1)
+
+
+def _goes_with(needed: Flag) -> Message:
+    return Message("it goes with ", needed, "; add that")
 
 
 samples_needed = function(SamplesNeeded)

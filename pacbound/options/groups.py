@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
 
 from pacbound.bounds.holdout import Losses
+from pacbound.messages import Message
 from pacbound.numerics.rounding import EXACT
 from pacbound.options import lists, option, parsers
 from pacbound.options.call import Options
@@ -72,7 +73,8 @@ class Counts(Options):
         if self.risk is not None:
             losses = Losses(samples, float(self.risk))
         elif (self.errors or self.correct or 0) > samples:
-            raise self.refusal(given, f"more than the {samples:,} examples; check it and --samples")
+            reason = f"more than the {samples:,} examples; check it and "
+            raise self.refusal(given, reason, Counts.samples)
         else:
             errors = samples - self.correct if self.correct is not None else self.errors or 0
             losses = Losses.of_errors(errors, samples)
@@ -151,7 +153,8 @@ class ClassSize(Options):
         """ln |H|, which is 0 for a single model."""
         self.at_most_one(*CLASS_SIZES)
         if self.parameters is None:
-            self.forbid(ClassSize.bits_per_parameter, reason="it describes --parameters; add that")
+            needs_parameters = Message("it describes ", ClassSize.parameters, "; add that")
+            self.forbid(ClassSize.bits_per_parameter, reason=needs_parameters)
             return self.hypotheses.log if self.hypotheses else float(self.log_hypotheses or 0)
         log_size = float(self.parameters) * float(self.bits_per_parameter or 32) * math.log(2)
         if log_size > MAX_NATS:

@@ -14,6 +14,7 @@ from typing import NamedTuple, TypeGuard, TypeVar
 
 from pacbound.bounds.planning import MAX_SAMPLES
 from pacbound.errors import InputError
+from pacbound.messages import Setting
 from pacbound.numerics.rounding import EXACT, show
 
 MAX_NATS = 10**15
@@ -107,7 +108,9 @@ def delta(value: object) -> Decimal:
     """A failure probability."""
     parsed = rate(value)
     if parsed > Decimal("0.5"):
-        raise InputError("delta is the chance of being wrong, at most 0.5; try --confidence")
+        raise InputError(
+            "delta is the chance of being wrong, at most 0.5; try ", Setting("confidence")
+        )
     if parsed < MIN_DELTA:
         raise InputError("too small; give a delta from 1e-300 to 0.5")
     return parsed
@@ -117,7 +120,9 @@ def confidence(value: object) -> Decimal:
     """One less a failure probability."""
     parsed = rate(value)
     if parsed < Decimal("0.5"):
-        raise InputError("a confidence is at least 50%; for the chance of being wrong use --delta")
+        raise InputError(
+            "a confidence is at least 50%; for the chance of being wrong use ", Setting("delta")
+        )
     if EXACT.subtract(1, parsed) < MIN_DELTA:
         raise InputError("no sample gives certainty; give a confidence such as 99.9%")
     return parsed

@@ -8,6 +8,7 @@ from typing import Any, NoReturn, TypeVar
 import msgspec
 
 from pacbound.errors import FileError, quoted
+from pacbound.messages import Setting
 from pacbound.readers.files.source import open_source
 from pacbound.readers.files.text import decode
 from pacbound.readers.objects.values import BadValueError, unique_keys
@@ -77,10 +78,16 @@ def read_stored(path: str) -> Stored:
     except (ValueError, BadValueError, RecursionError) as error:
         raise FileError(
             f"{name} is damaged, or is not JSON ({quoted(error, 100)}); give what --json or a "
-            "gate's --json-file wrote"
+            "gate's ",
+            Setting("json_file"),
+            " wrote",
         ) from None
     if not isinstance(stored, dict) or not {"schema_version", "command"} <= stored.keys():
-        raise FileError(f"{name} is no record of pacbound's; give what --json or --json-file wrote")
+        raise FileError(
+            f"{name} is no record of pacbound's; give what --json or ",
+            Setting("json_file"),
+            " wrote",
+        )
     if stored["schema_version"] != 1:
         raise FileError(f"{name} has schema version {stored['schema_version']}; upgrade pacbound")
     return stored

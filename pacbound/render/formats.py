@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from pacbound.errors import InputError
+from pacbound.messages import Setting
 from pacbound.render.text import (
     JSON_HASHES,
     XML_HASHES,
@@ -38,7 +39,12 @@ def _text(record: Record, format: str, screen: Screen) -> str:
         return json.dumps(record.to_dict(), indent=2, allow_nan=False) + "\n"
     if format == "value":
         if getattr(record, "adaptive", False) or "adaptive" in getattr(record, "inputs", ()):
-            raise InputError("--format value prints a number, and --adaptive shows none; drop one")
+            raise InputError(
+                Setting("format", "value"),
+                " prints a number, and ",
+                Setting("adaptive", True),
+                " shows none; drop one",
+            )
         return "".join(printable(str(answer)) + "\n" for answer in record.answers())
     if format == "csv":
         from pacbound.render.spreadsheet import csv_of, flat_rows

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from pacbound.errors import InputError, MissingExtraError
+from pacbound.messages import Setting
 from pacbound.numerics.rounding import show
 from pacbound.render.intervals import PLAIN_METRICS, named_bounds, worst_of
 from pacbound.render.pages.certificate import marks, verdict_text
@@ -44,7 +45,7 @@ def picture_format(path: str) -> str:
     """Checks, before the work, that the picture can be drawn."""
     kind = path.rpartition(".")[2].lower()
     if kind not in ("png", "svg"):
-        raise InputError(f"--plot {path}: name a file that ends in .png or .svg")
+        raise InputError(Setting("plot", path), ": name a file that ends in .png or .svg")
     try:
         import matplotlib  # noqa: F401
     except ImportError:

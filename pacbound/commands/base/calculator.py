@@ -9,6 +9,7 @@ from typing import ClassVar, Self, TypeVar, cast
 
 from pacbound.commands.base.command import Command
 from pacbound.errors import InputError, quoted
+from pacbound.messages import Message, Setting, Spelt
 from pacbound.options import parsers
 from pacbound.options.option import Flag, IfDropped, Option, Switch, flag, switch
 from pacbound.options.spelling import keyword, suggestion
@@ -19,6 +20,9 @@ from pacbound.results.plan import Plan
 
 Answer = TypeVar("Answer", bound=Certificate | Plan)
 Span = Option[Sequence[object] | None, tuple[str, ...] | None]
+
+#: Why an option that shows figures cannot go with --adaptive.
+VERDICT_ONLY = Message(Setting("adaptive", True), " shows the verdict only; drop one")
 
 _STEPS = 20
 
@@ -54,12 +58,13 @@ class Calculator(Command[Answer]):
     def answer(self) -> Answer:
         """Without a value of its own, the option that is swept has the sweep's last."""
         if "adaptive" in self.inputs():
-            reason = "--adaptive shows the verdict only; drop one"
-            self.forbid(Calculator.explain, Calculator.sweep, reason=reason)
+            self.forbid(Calculator.explain, Calculator.sweep, reason=VERDICT_ONLY)
         if self.sweep is None or self.has(swept := self._swept()):
             return super().answer()
         if self.limits() and not self.limits_are_goals:
-            raise self.refusal(self.limits()[0], f"a verdict needs one value of {swept}; give it")
+            raise self.refusal(
+                self.limits()[0], "a verdict needs one value of ", swept, "; give it"
+            )
         at_end = self.extended({swept.name: self.sweep[2]})
         record = at_end.answer()
         notice = f"The statement is for {at_end.typed(swept)}, where the sweep ends."
@@ -95,7 +100,7 @@ class Calculator(Command[Answer]):
         if all(isinstance(end, parsers.Size) and end.log < 690 for end in ends):
             ends = [round(math.exp(cast(parsers.Size, end).log)) for end in ends]
         if not all(isinstance(end, int | Decimal) and not isinstance(end, bool) for end in ends):
-            raise self.refusal(Calculator.sweep, f"{swept} is not one plain number; name another")
+            raise self.refusal(Calculator.sweep, swept, " is not one plain number; name another")
         first, last = (float(cast(Decimal, end)) for end in ends)
         if first >= last:
             raise self.refusal(Calculator.sweep, "give the smaller value first, then the larger")
@@ -113,7 +118,8 @@ class Calculator(Command[Answer]):
             try:
                 record: Certificate | Plan = self._at(swept, value).run()
             except InputError as error:
-                raise error.within(f"--sweep, at {swept} {value:,}") from None
+                point = Spelt(f"{swept} {value:,}", f"{swept.name}={value}")
+                raise error.within(Message(Calculator.sweep, ", at ", point)) from None
             own = record.samples if isinstance(record, Plan) else record.bound
             bounds = {str(record.method): own or 0, **(record.other_methods or {})}
             if isinstance(record, Certificate):

@@ -14,7 +14,7 @@ from pacbound.numerics.search import first_true, last_true
 from pacbound.results.certificate import Certificate
 from pacbound.results.lessons import Explanation
 
-_ONE_MEAN = "--explain shows the bound on one plain mean; docs/bounds.md has this one, so drop it"
+_ONE_MEAN = "shows the bound on one plain mean; docs/bounds.md has this one, so drop it"
 _SCALED = "the observed difference, scaled to lie between 0 and 1; width is that of the range"
 _COMPLEXITIES = ("kl", "kl_bits", "divergence", "bits", "log_hypotheses")
 
@@ -32,7 +32,7 @@ def _explained(call: Check, record: Certificate) -> Explanation:
 
     inputs = record.inputs
     if record.method not in FORMULAS or not _is_one_mean(record):
-        raise InputError(_ONE_MEAN)
+        raise InputError(Calculator.explain, " ", _ONE_MEAN)
     assert record.bound is not None and record.empirical_risk is not None
     name = record.method
     if name == "catoni" and "lambda" not in inputs:

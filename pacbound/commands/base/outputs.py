@@ -7,6 +7,7 @@ from contextlib import suppress
 
 from pacbound import saving
 from pacbound.errors import InputError, PacboundError
+from pacbound.messages import Setting
 from pacbound.options.option import Flag
 from pacbound.readers.paths import is_several, would_find
 from pacbound.render.formats import render
@@ -33,7 +34,9 @@ def check(outputs: Mapping[Flag, str], inputs: Inputs) -> None:
     for flag, path in outputs.items():
         saving.check_writable(path, str(flag))
         if not saving.is_stream(path) and any(_is_read(path, *read) for read in inputs):
-            raise InputError(f"{flag} {path}: this file is an input, or among them; name another")
+            raise InputError(
+                Setting(flag.name, path), ": this file is an input, or among them; name another"
+            )
         if flag.writes == "plot":
             picture_format(path)
 

@@ -10,6 +10,7 @@ from typing import TypeVar
 from pacbound import progress, saving
 from pacbound.claims.ledger import Ledger, Terms
 from pacbound.errors import InputError, PacboundError
+from pacbound.messages import Setting
 from pacbound.options.call import IN_MEMORY
 from pacbound.options.groups import Confidence, Reuse
 from pacbound.readers.paths import expand, is_several, would_find
@@ -65,15 +66,16 @@ def counted(
 def _checked(path: str, calls: Sequence[Reuse], delta: float | None) -> Ledger:
     """Whatever can be refused before the work is."""
     first = calls[0]
+    named = Setting("ledger", path)
     if not first.runs:
-        raise InputError(f"--ledger {path}: add --runs, the number of uses that it may record")
+        raise InputError(named, ": add ", Reuse.runs, ", the number of uses that it may record")
     if any(call.runs != first.runs for call in calls):
         raise InputError(f"the checks that share the ledger {path} differ in runs; give one value")
     if saving.is_stream(path):
-        raise InputError(f"--ledger {path}: it must last from run to run; name a plain file")
-    saving.check_writable(path, "--ledger")
+        raise InputError(named, ": it must last from run to run; name a plain file")
+    saving.check_writable(path, str(Reuse.ledger))
     if any(is_several(read) and would_find(read, path) for one in calls for read in _paths(one)):
-        raise InputError(f"--ledger {path}: it would be read as results; keep it elsewhere")
+        raise InputError(named, ": it would be read as results; keep it elsewhere")
     assert isinstance(first, Confidence)
     delta = delta or float(first.total_delta())
     ledger = Ledger(path, Terms(first.runs, delta, "adaptive" in first.inputs()))

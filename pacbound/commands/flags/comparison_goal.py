@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from pacbound.bounds.budget import Budget
 from pacbound.bounds.planning import MAX_SAMPLES
+from pacbound.messages import Message
 from pacbound.numerics.rounding import show_exact
 from pacbound.options.call import Options
 from pacbound.options.option import Real, flag, limit
@@ -47,10 +48,18 @@ class ComparisonGoal(Options):
         if abs(margin) >= 1:
             raise self.refusal(ComparisonGoal.margin, "it must be below 1; write 1% for a point")
         if abs(difference) > disagreement:
-            reason = "two models cannot differ by more than --disagreement; check both"
+            reason = Message(
+                "two models cannot differ by more than ",
+                ComparisonGoal.disagreement,
+                "; check both",
+            )
             raise self.refusal(ComparisonGoal.difference, reason)
         if difference >= margin:
-            reason = "no number of examples helps; it must be above --difference, by default 0"
+            reason = Message(
+                "no number of examples helps; it must be above ",
+                ComparisonGoal.difference,
+                ", by default 0",
+            )
             raise self.refusal(ComparisonGoal.margin, reason)
         worse, better = ((float(disagreement) + side * float(difference)) / 2 for side in (1, -1))
         return Comparison(float(margin), budget.log_upper, worse, better)

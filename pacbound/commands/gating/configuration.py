@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from pacbound.commands.base import registry
-from pacbound.commands.base.calculator import Calculator
+from pacbound.commands.base.calculator import VERDICT_ONLY, Calculator
 from pacbound.commands.base.check import Check
 from pacbound.commands.gating.defaults import with_defaults
 from pacbound.commands.gating.dropped import (
@@ -17,6 +17,7 @@ from pacbound.commands.gating.dropped import (
     weigh_dropped,
 )
 from pacbound.errors import FileError, InputError, PacboundError, quoted
+from pacbound.messages import Message
 from pacbound.options import parsers
 from pacbound.options.groups import Confidence, Picture, Reuse
 from pacbound.options.option import File, Flag, Option, defaulted, flag
@@ -75,7 +76,7 @@ def read_configuration(config: str | None, ledger: str | None) -> Configuration:
         settings = Settings.parsed(keys).beside(folder)
         entries = _entries(tables, _keywords(defaults), folder)
         if ledger and settings.ledger and not _is_same(ledger, settings.ledger):
-            raise InputError("it names another ledger than --ledger does; keep one")
+            raise InputError("it names another ledger than ", Reuse.ledger, " does; keep one")
         if ledger := settings.ledger or ledger:
             entries = [_with_ledger(entry, ledger) for entry in entries]
         return Configuration(path, settings, entries)
@@ -189,10 +190,11 @@ def _check(command: type[Check], options: Mapping[str, object]) -> Check:
     if "files" in command.flags and isinstance(listed, list) and set(map(type, listed)) == {str}:
         options = {**options, "file": options.get("files"), "files": listed}
     check = command.parsed(options)
-    check.forbid(Picture.plot, reason="a gate draws one picture; give --plot to the gate itself")
+    one_picture = Message("a gate draws one picture; give ", Picture.plot, " to the gate itself")
+    check.forbid(Picture.plot, reason=one_picture)
     check.forbid(Calculator.sweep, reason="a check has one verdict; sweep it outside the gate")
     if "adaptive" in check.inputs():
-        check.forbid(Calculator.explain, reason="--adaptive shows the verdict only; drop one")
+        check.forbid(Calculator.explain, reason=VERDICT_ONLY)
     if not check.limits():
         limits = [flag.key for flag in check.flags.values() if flag.is_limit]
         raise InputError(f"it has no limit; add {' or '.join(limits)}")
