@@ -13,7 +13,8 @@ import pacbound
 from tests.conftest import EXAMPLES, assert_refused, cli
 from tests.expectations import cases_in
 from tests.metrics.test_worked_cases import FOLDER
-from tests.promises.test_release_0_1_0 import CALLS, DATA, fill
+from tests.promises.recordings import DATA, fill
+from tests.promises.test_release_0_1_0 import CALLS, RELEASE
 
 OF_0_1_0 = [
     call
@@ -43,7 +44,7 @@ def edits(record):
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
-    folder = fill(tmp_path_factory.mktemp("stored"))
+    folder = fill(tmp_path_factory.mktemp("stored"), RELEASE)
     shutil.copytree(FOLDER, folder, dirs_exist_ok=True)
     return folder
 
@@ -146,7 +147,7 @@ def test_a_field_of_the_wrong_kind_gives_a_message_and_never_a_fault(results):
     "name", ["validate examples/predictions.csv", "gate examples/pacbound.toml"]
 )
 def test_one_changed_row_is_found_and_named(name, tmp_path, monkeypatch):
-    monkeypatch.chdir(fill(tmp_path))
+    monkeypatch.chdir(fill(tmp_path, RELEASE))
     stored = next(call["json"] for call in OF_0_1_0 if call["args"].startswith(name))
     path = Path("examples/predictions.csv")
     path.write_text(path.read_text().replace("ham,ham", "ham,spam", 1))
