@@ -54,6 +54,17 @@ def positions_named(table: Table, names: Iterable[str]) -> list[int]:
     return [i for i, column in enumerate(table.columns) if squeezed(column) in wanted]
 
 
+def positions_of_data(table: Table, left_out: Iterable[int] = ()) -> list[int]:
+    """Return the columns that may be models or features, other than those left out.
+
+    An index is none. A struct gives way to its fields, which are left out with it.
+    """
+    others = {*table.index_positions, *table.fields_of}
+    for position in left_out:
+        others.update([position, *table.fields_of.get(position, ())])
+    return [position for position in range(len(table.columns)) if position not in others]
+
+
 def listing(names: Sequence[str], most: int = 20) -> str:
     """Some of a user's names, for a message."""
     shown = ", ".join(quoted(name, 40) for name in names[:most])

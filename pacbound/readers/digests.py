@@ -8,16 +8,27 @@ from pacbound.readers.floats import Floats
 from pacbound.readers.table import RowBlock, Table
 
 
+class RespeltCells(list[str]):
+    """Cells whose digest is taken from another spelling of the same values."""
+
+    def __init__(self, cells: Sequence[str], digested: Sequence[str]) -> None:
+        super().__init__(cells)
+        self.digested = digested
+
+
 def with_digest(table: Table) -> Table:
     """Gives the table a digest of the names and cells of the columns that are read."""
     blocks = table.row_blocks
     digests: dict[int, hashlib._Hash] = {}
 
     def row_blocks(positions: Sequence[int]) -> Iterator[RowBlock]:
-        digests.update({position: hashlib.sha256() for position in positions})
+        digests.update(
+            {position: hashlib.sha256() for position in set(positions) - table.undigested}
+        )
         for block in blocks(positions):
             for position, cells in dict(zip(positions, block.columns, strict=True)).items():
-                digests[position].update(_bytes(cells))
+                if position not in table.undigested:
+                    digests[position].update(_bytes(cells))
             yield block
 
     def sha256() -> str:
@@ -34,6 +45,8 @@ def with_digest(table: Table) -> Table:
 
 
 def _bytes(cells: Sequence[str]) -> bytes:
+    if isinstance(cells, RespeltCells):
+        cells = cells.digested
     if isinstance(cells, Floats):
         return cells.array.tobytes()
     return "\0".join([*cells, ""]).encode(errors="backslashreplace")

@@ -120,6 +120,12 @@ class Table:
     #: Whether the rest may never come, so that it must not be read after a verdict. That holds
     #: for a pipe and a generator, and not for a file on disk or whole data in memory.
     is_open_ended: bool = False
+    #: The columns that come from a pandas index. They name rows, and are no model or feature.
+    index_positions: set[int] = field(default_factory=set)
+    #: For each struct in memory, the further columns that are its fields.
+    fields_of: dict[int, range] = field(default_factory=dict)
+    #: The columns of data in memory that its digest leaves out.
+    undigested: set[int] = field(default_factory=set)
 
     @property
     def has_header(self) -> bool:

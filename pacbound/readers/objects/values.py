@@ -56,6 +56,11 @@ def cell_text(value: object) -> str:
     return "" if text in ("nan", "NaN") else text
 
 
+def is_missing(value: object) -> bool:
+    """Return whether a value is None, NaN or one of the marks that numpy and pandas use."""
+    return type(value).__name__ in _MISSING_TYPES or (isinstance(value, float) and value != value)
+
+
 def json_text(value: object, depth: int = 0) -> str:
     """JSON with numbers as they were written and keys in order, so that equal values match."""
     if depth > limits.MAX_JSON_DEPTH:

@@ -5,8 +5,21 @@ from itertools import chain, islice, zip_longest
 from typing import Any
 
 from pacbound.errors import FileError
-from pacbound.readers.arrays.columns import table_of_columns, table_of_one_array
-from pacbound.readers.columns import absent_names
+from pacbound.readers.arrays.columns import (
+    leave_ids_undigested,
+    table_of_columns,
+    table_of_one_array,
+    table_with_index,
+)
+from pacbound.readers.columns import absent_names, squeezed
+from pacbound.readers.frames.arrow import pandas_index_names
+from pacbound.readers.frames.layout import (
+    NamedColumn,
+    columns_of,
+    index_columns,
+    struct_fields,
+)
+from pacbound.readers.frames.typed_columns import library_of
 from pacbound.readers.objects.rows import (
     Numbered,
     Origin,
@@ -25,10 +38,8 @@ def table_in_memory(data: Any, wanted: Sequence[str] = (), is_live: bool = False
     """Frames are known by what they can do, so that none of their packages is imported."""
     if is_live and isinstance(data, Mapping) and any(map(is_lazy, data.values())):
         return _drawn_as_needed(_side_by_side(data), wanted)
-    if isinstance(data, Mapping) or (hasattr(data, "columns") and hasattr(data, "items")):
-        return table_of_columns(list(data.items()), _NAME)
-    if names := getattr(data, "column_names", None) or getattr(data, "columns", None):
-        return table_of_columns([(name, data[name]) for name in names], _NAME)
+    if (columns := columns_of(data)) is not None:
+        return _table_of_frame(data, columns, wanted)
     if hasattr(data, "__array__"):
         return table_of_one_array(data, _NAME)
     if is_live and is_lazy(data):
@@ -51,6 +62,28 @@ def table_in_memory(data: Any, wanted: Sequence[str] = (), is_live: bool = False
     if not is_even or any(isinstance(cell, str) for cell in rows[0]):
         raise FileError(f"{_NAME} has uneven rows, or text without column names: give dicts")
     return table_of_columns(list(enumerate(zip(*rows, strict=True))), _NAME)
+
+
+def _table_of_frame(data: Any, own: list[NamedColumn], wanted: Sequence[str]) -> Table:
+    """Return the table of a frame's own columns, the fields of its structs, and its index."""
+    columns = list(own)
+    taken = {str(name) for name, _ in own}
+    fields_of: dict[int, range] = {}
+    for position, (name, values) in enumerate(own):
+        fields = [field for field in struct_fields(name, values) if field[0] not in taken]
+        if fields:
+            fields_of[position] = range(len(columns), len(columns) + len(fields))
+            columns += fields
+    index = index_columns(data.values() if isinstance(data, Mapping) else [data], taken)
+    readable = {"id", *map(squeezed, wanted)}
+    index = [(title, level) for title, level in index if squeezed(title) in readable]
+    table = table_with_index(columns, index, _NAME, wanted)
+    table.fields_of = fields_of
+    leave_ids_undigested(table, range(len(own), len(columns)), wanted)
+    if library_of(data) == "pyarrow":
+        stored = pandas_index_names(data.schema)
+        table.index_positions.update(i for i, name in enumerate(table.columns) if name in stored)
+    return table
 
 
 def is_lazy(values: object) -> bool:

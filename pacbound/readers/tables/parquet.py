@@ -1,19 +1,15 @@
 """Parquet files, streamed through pyarrow."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from pacbound import progress
 from pacbound.errors import FileError, MissingExtraError
 from pacbound.readers.files.source import Source, refusing_damage
-from pacbound.readers.floats import Floats
-from pacbound.readers.objects.values import cell_text
+from pacbound.readers.frames.arrow import arrow_cells, pandas_index_names
 from pacbound.readers.table import BLOCK_ROWS, RowBlock, Table
 
 _KIND = "Parquet file"
-# Cast to text, their bytes would be taken for UTF-8.
-_NOT_TEXT = re.compile("binary|uuid")
 
 
 def read_parquet(source: Source) -> Table:
@@ -45,6 +41,8 @@ def read_parquet(source: Source) -> Table:
     columns = [".".join(path).strip() for path in paths]
     table = Table(source.name, "parquet", columns, row_blocks, source.sha256)
     table.notices, table.doubts = source.notices, source.doubts
+    index = pandas_index_names(file.schema_arrow)
+    table.index_positions = {position for position, path in enumerate(paths) if path[0] in index}
     return table
 
 
@@ -62,25 +60,4 @@ def _cells(block: Any, path: tuple[str, ...]) -> Sequence[str]:
     column = block.column(path[0])
     for name in path[1:]:
         column = column.flatten()[column.type.get_field_index(name)]
-    return _texts(column)
-
-
-def _texts(column: Any) -> Sequence[str]:
-    import pyarrow
-
-    if pyarrow.types.is_dictionary(column.type):
-        column = column.dictionary_decode()
-    if pyarrow.types.is_floating(column.type):
-        return Floats(column.to_numpy(zero_copy_only=False))
-    if pyarrow.types.is_nested(column.type) or _NOT_TEXT.search(str(column.type)):
-        return list(map(cell_text, column.to_pylist()))
-    try:
-        cells: list[str] = column.cast(pyarrow.string()).fill_null("").to_pylist()
-    except (pyarrow.ArrowInvalid, pyarrow.ArrowNotImplementedError):
-        if isinstance(column, pyarrow.ExtensionArray):
-            return list(map(cell_text, column.storage.to_pylist()))
-        if pyarrow.types.is_timestamp(column.type) and column.type.tz:
-            # The time zone is not known on this system, but the instant in UTC is.
-            return _texts(column.cast(pyarrow.timestamp(column.type.unit)))
-        return list(map(cell_text, column.to_pylist()))
-    return cells
+    return arrow_cells(column)
