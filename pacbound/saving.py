@@ -80,18 +80,28 @@ def _descriptor(path: str) -> int | None:
     numbered = re.fullmatch(r"/(?:dev|proc/self)/fd/(\d{1,9})", path)
     for descriptor in (int(numbered[1]),) if numbered else (1, 2):
         with suppress(OSError):
-            if os.path.samestat(os.stat(path), os.fstat(descriptor)):
+            status = os.stat(path)
+            # On Windows, devices and pipes have no number, and so would all seem the same.
+            if status.st_ino and os.path.samestat(status, os.fstat(descriptor)):
                 return descriptor
     return None
 
 
 def check_folder(folder: str, flag: str) -> None:
     """Refuse a folder that could not be made or written to."""
-    nearest = os.path.abspath(folder)
-    while not os.path.lexists(nearest):
-        nearest = os.path.dirname(nearest)
+    for nearest in path_and_parents(os.path.abspath(folder)):
+        if os.path.lexists(nearest):
+            break
     if not os.path.isdir(nearest) or not os.access(nearest, os.W_OK):
         raise FileError(f"{flag} {folder}: {nearest} is not a writable folder; name another")
+
+
+def path_and_parents(path: str) -> Iterator[str]:
+    """Yield a path and each folder above it, up to a root, a drive or the empty path."""
+    yield path
+    while (parent := os.path.dirname(path)) != path:
+        yield parent
+        path = parent
 
 
 def save_folder(folder: str, files: Mapping[str, bytes], stale: Iterable[str]) -> None:

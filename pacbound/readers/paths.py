@@ -12,6 +12,7 @@ from urllib.parse import unquote
 from pacbound.errors import FileError
 from pacbound.readers.columns import absent_names, listing
 from pacbound.readers.table import RowBlock, Table
+from pacbound.saving import path_and_parents
 
 # Hidden files, the bookkeeping of Spark and pyarrow, and the lock files of Excel.
 _NO_RESULTS = re.compile(r"[._]|~\$")
@@ -64,17 +65,30 @@ def would_find(several: str, path: str) -> bool:
 
 def constant_columns(files: Sequence[str]) -> list[dict[str, str]]:
     """For each file, its name below the folder that all share, and its partitions' values."""
-    shared = os.path.commonpath([os.path.dirname(os.path.abspath(file)) for file in files])
-    columns = []
-    for file in files:
-        # Partitioned Parquet keeps a column in its folders' names, as in region=north.
-        folders = (name.partition("=") for name in os.path.dirname(file).split(os.sep))
-        values = {key: unquote(value) for key, equals, value in folders if key and equals}
-        values = {
-            key: text.replace("__HIVE_DEFAULT_PARTITION__", "") for key, text in values.items()
-        }
-        columns.append({**values, "file": os.path.relpath(file, shared).replace(os.sep, "/")})
-    return columns
+    names = _names_below_shared_folder(files)
+    return [{**_partitions(file), "file": name} for file, name in zip(files, names, strict=True)]
+
+
+def _names_below_shared_folder(files: Sequence[str]) -> list[str]:
+    paths = [os.path.abspath(file) for file in files]
+    try:
+        shared = os.path.commonpath([os.path.dirname(path) for path in paths])
+    except ValueError:  # Files on different drives share no folder.
+        names = paths
+    else:
+        names = [os.path.relpath(path, shared) for path in paths]
+    return [name.replace(os.sep, "/") for name in names]
+
+
+def _partitions(file: str) -> dict[str, str]:
+    """Return the columns that partitioned Parquet keeps in folders' names, as in region=north."""
+    _, folders = os.path.splitdrive(os.path.dirname(file))
+    values = {}
+    for folder in folders.replace(os.sep, "/").split("/"):
+        key, equals, value = folder.partition("=")
+        if key and equals:
+            values[key] = unquote(value).replace("__HIVE_DEFAULT_PARTITION__", "")
+    return values
 
 
 def with_columns(table: Table, constants: Mapping[str, str]) -> Table:
@@ -95,9 +109,7 @@ def with_columns(table: Table, constants: Mapping[str, str]) -> Table:
 
 def _matches(pattern: str) -> list[str]:
     # The folders that exist are no part of the pattern, though their names may hold brackets.
-    folder = pattern
-    while folder and not os.path.isdir(folder):
-        folder = os.path.dirname(folder)
+    folder = next(filter(os.path.isdir, path_and_parents(pattern)), "")
     return sorted(glob.glob(glob.escape(folder) + pattern[len(folder) :], recursive=True))
 
 
