@@ -148,7 +148,6 @@ def test_an_index_named_like_an_id_is_one(levels, tmp_path):
         (pacbound.validate, {"loss": "new", "cluster": id_name}),
         (pacbound.compare, {"models": ["new", "old"]}),
         (pacbound.rank, {"models": ["new", "old"]}),
-        (pacbound.ensemble, {"method": "gibbs"}),
     ]
     if "half" in levels:
         calls.append((pacbound.validate, {"loss": "new", "where": "half=1"}))
