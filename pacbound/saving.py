@@ -6,17 +6,24 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 
 from pacbound.errors import FileError
+from pacbound.messages import Setting, Text
 
 
-def check_writable(path: str, flag: str) -> None:
+def path_setting(flag: Text, path: str) -> Setting:
+    """Return the option, such as --json-file, with the path that it was given."""
+    return Setting(str(flag).removeprefix("--").replace("-", "_"), path)
+
+
+def check_writable(path: str, flag: Text) -> None:
     """Refuse a hopeless path before the work, not after it."""
     folder = os.path.dirname(path) or "."
+    given = path_setting(flag, path)
     if os.path.isdir(path):
-        raise FileError(f"{flag} {path}: this is a folder; name a file")
+        raise FileError(given, ": this is a folder; name a file")
     if not os.path.isdir(folder):
-        raise FileError(f"{flag} {path}: there is no folder {folder}; create it first")
+        raise FileError(given, f": there is no folder {folder}; create it first")
     if not os.access(path if os.path.exists(path) else folder, os.W_OK):
-        raise FileError(f"{flag} {path}: permission denied; write it elsewhere")
+        raise FileError(given, ": permission denied; write it elsewhere")
 
 
 @contextmanager
@@ -87,13 +94,15 @@ def _descriptor(path: str) -> int | None:
     return None
 
 
-def check_folder(folder: str, flag: str) -> None:
+def check_folder(folder: str, flag: Text) -> None:
     """Refuse a folder that could not be made or written to."""
     for nearest in path_and_parents(os.path.abspath(folder)):
         if os.path.lexists(nearest):
             break
     if not os.path.isdir(nearest) or not os.access(nearest, os.W_OK):
-        raise FileError(f"{flag} {folder}: {nearest} is not a writable folder; name another")
+        raise FileError(
+            path_setting(flag, folder), f": {nearest} is not a writable folder; name another"
+        )
 
 
 def path_and_parents(path: str) -> Iterator[str]:

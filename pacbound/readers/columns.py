@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 
 from pacbound.errors import FileError, quoted
+from pacbound.messages import Message, Text
 from pacbound.readers.table import Table
 
 _NUMBERED = ("task", "example", "sample", "question", "instance", "doc")
@@ -29,7 +30,7 @@ def squeezed(name: str) -> str:
     return re.sub(r"[\s_.:-]", "", name.casefold())
 
 
-def position_of(table: Table, name: str, flag: str) -> int:
+def position_of(table: Table, name: str, flag: Text) -> int:
     """Where the column that a flag names stands. A closer spelling wins over a looser one."""
     spellings: tuple[Callable[[str], str], ...] = (str, str.casefold, squeezed)
     for spell in spellings:
@@ -39,13 +40,17 @@ def position_of(table: Table, name: str, flag: str) -> int:
             return found[0]
         if found:
             raise column_error(table, f"has several columns named {quoted(name)}; rename one")
-    problem = f"has no column {quoted(name)} for {flag}"
-    raise column_error(table, f"{problem}; it has {listing(table.columns)}", f"{problem}; check it")
+    problem = Message(f"has no column {quoted(name)} for ", flag)
+    raise column_error(
+        table,
+        Message(problem, f"; it has {listing(table.columns)}"),
+        Message(problem, "; check it"),
+    )
 
 
-def column_error(table: Table, problem: str, without_data: str = "") -> FileError:
-    told = f"a result file {without_data or problem}"
-    return FileError(f"{table.name} {problem}", without_data=told)
+def column_error(table: Table, problem: Text, without_data: Text = "") -> FileError:
+    told = Message("a result file ", without_data or problem)
+    return FileError(f"{table.name} ", problem, without_data=told)
 
 
 def positions_named(table: Table, names: Iterable[str]) -> list[int]:

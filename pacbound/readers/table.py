@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from pacbound.doubts import Doubt
 from pacbound.errors import FileError
+from pacbound.messages import Setting
 
 Row = tuple[str, ...]
 
@@ -43,8 +44,9 @@ def refuse_table_flag(name: str, chosen: str | None) -> None:
     """For a file that offers no choice of tables."""
     if chosen is not None:
         raise FileError(
-            f"{name} holds one table: drop --table, which names a sheet of a workbook "
-            "or a list of a plain JSON document"
+            f"{name} holds one table: drop ",
+            Setting("table"),
+            ", which names a sheet of a workbook or a list of a plain JSON document",
         )
 
 

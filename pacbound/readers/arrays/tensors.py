@@ -16,8 +16,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pacbound.errors import FileError, quoted
+from pacbound.messages import Message, Text
 from pacbound.readers.files import limits, signatures
 from pacbound.readers.files.source import refusing_damage
+from pacbound.saving import path_setting
 
 PIECE = 2**16
 #: The name of a tensor that has none.
@@ -39,18 +41,22 @@ class Tensor(NamedTuple):
 
 
 @contextmanager
-def open_tensors(source: Any, flag: str) -> Iterator[dict[str, Tensor]]:
+def open_tensors(source: Any, flag: Text) -> Iterator[dict[str, Tensor]]:
     """The tensors of a file, of a mapping of arrays, or of one array."""
     if not isinstance(source, str):
         arrays = source if isinstance(source, Mapping) else {LONE: source}
-        yield {str(key): _in_memory(array, f"{flag} {key}") for key, array in arrays.items()}
+        yield {
+            str(key): _in_memory(array, Message(flag, f" {key}")) for key, array in arrays.items()
+        }
         return
     with ExitStack() as stack:
         try:
             file = stack.enter_context(open(source, "rb"))
             head = file.read(64)
         except OSError as error:
-            raise FileError(f"{flag} {source}: {error.strerror}; give a file or a number") from None
+            raise FileError(
+                path_setting(flag, source), f": {error.strerror}; give a file or a number"
+            ) from None
         with refusing_damage(source, "file of tensors"):
             tensors = _read(source, file, head)
         yield tensors
@@ -152,7 +158,7 @@ def _raw_pieces(stream: IO[bytes], dtype: np.dtype[Any], size: int) -> Iterator[
         yield np.frombuffer(data, dtype)
 
 
-def _in_memory(values: Any, name: str) -> Tensor:
+def _in_memory(values: Any, name: Text) -> Tensor:
     with refusing_damage(name, "array"):
         array = np.asarray(values)
     _check_numeric(name, array.dtype)
@@ -160,8 +166,8 @@ def _in_memory(values: Any, name: str) -> Tensor:
     return Tensor(array.shape, lambda: (array.flat[i : i + PIECE].astype(float) for i in starts))
 
 
-def _check_numeric(name: str, dtype: np.dtype[Any]) -> None:
+def _check_numeric(name: Text, dtype: np.dtype[Any]) -> None:
     if dtype.hasobject:
-        raise FileError(f"{name} holds pickled objects, which are never loaded; use numpy.savez")
+        raise FileError(name, " holds pickled objects, which are never loaded; use numpy.savez")
     if dtype.kind not in "fiu":
-        raise FileError(f"{name} is of type {dtype}; save it as floats")
+        raise FileError(name, f" is of type {dtype}; save it as floats")

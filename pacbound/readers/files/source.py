@@ -13,6 +13,7 @@ from typing import IO, BinaryIO, TypeAlias
 from pacbound import progress
 from pacbound.doubts import Doubt
 from pacbound.errors import FileError, PacboundError, quoted
+from pacbound.messages import Text
 from pacbound.readers.files import limits
 
 FilePath: TypeAlias = str | os.PathLike[str]
@@ -212,7 +213,7 @@ def open_source(path: FilePath, is_live: bool = False) -> Iterator[Source]:
 
 
 @contextmanager
-def refusing_damage(name: str, kind: str) -> Iterator[None]:
+def refusing_damage(name: Text, kind: str) -> Iterator[None]:
     """Turn whatever a library raises on bad bytes into a FileError."""
     try:
         yield
@@ -221,7 +222,7 @@ def refusing_damage(name: str, kind: str) -> Iterator[None]:
     except BaseException as error:  # A panic in a Rust library is no Exception.
         cause = quoted(str(error) or type(error).__name__, 100)
         raise FileError(
-            f"{name} is not a readable {kind} ({cause}): write or copy it again"
+            name, f" is not a readable {kind} ({cause}): write or copy it again"
         ) from error
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from pacbound.doubts import Doubt, RowsMarked, RowsMissing
 from pacbound.errors import FileError, quoted
+from pacbound.messages import Setting, Spelt
 from pacbound.readers.objects.rows import (
     Fields,
     Numbered,
@@ -38,7 +39,11 @@ def table_of_run(origin: Origin, document: object, chosen: str | None) -> Table:
     """The cases of both lists, or of the one that --table names."""
     run, name = _run(document), origin.name
     if chosen not in (None, *_LISTS):
-        raise FileError(f"{name} has no cases {quoted(chosen)}: give --table {' or '.join(_LISTS)}")
+        first, second = _LISTS
+        other = Spelt(second, repr(second))
+        raise FileError(
+            f"{name} has no cases {quoted(chosen)}: give ", Setting("table", first), " or ", other
+        )
     cases = _cases(run, [chosen] if chosen else _LISTS)
     records = list(flat_records(origin, enumerate(cases, 1), _row_of))
     marked = {number for number, case in enumerate(cases, 1) if _is_ungraded(case)}

@@ -5,6 +5,7 @@ from typing import Any
 
 from pacbound.doubts import Doubt
 from pacbound.errors import FileError, quoted
+from pacbound.messages import Setting
 from pacbound.readers.columns import absent_names
 from pacbound.readers.files import limits
 from pacbound.readers.logs import deepeval, inspect_log, lm_eval, promptfoo, swe_bench
@@ -102,7 +103,8 @@ class _Finder:
         if len(wrapped) > 1:
             raise FileError(
                 f"{self._name} has records under several keys ({_listing(wrapped)}): "
-                "choose one with --table"
+                "choose one with ",
+                Setting("table"),
             )
         lengths = {len(items) for items in lists.values()}
         if wrapped and not self._has_wanted(lists.keys() - wrapped):
@@ -115,7 +117,8 @@ class _Finder:
             sizes = ", ".join(f"{quoted(key)} has {len(lists[key])}" for key in list(lists)[:10])
             raise FileError(
                 f"{self._name} has lists of unequal length ({sizes}): "
-                "give each one value per example, or choose one with --table"
+                "give each one value per example, or choose one with ",
+                Setting("table"),
             )
         if unused := [key for key in top if key not in used]:
             self.notices.append(

@@ -6,6 +6,7 @@ from typing import Any
 
 from pacbound.doubts import Doubt, RowsMissing
 from pacbound.errors import FileError, quoted
+from pacbound.messages import Message, Setting
 from pacbound.readers.columns import absent_names, listing
 from pacbound.readers.files import limits
 from pacbound.readers.objects.rows import Origin, flat_records, keys_of
@@ -30,9 +31,12 @@ class Lists:
         if len(found) == 1:
             return found[0]
         names = listing([".".join(path) for path, _ in self._lists])
-        fix = f"give --table one of {names}" if names else "drop --table"
+        if names:
+            fix = Message("give ", Setting("table"), f" one of {names}")
+        else:
+            fix = Message("drop ", Setting("table"))
         cause = "several lists" if found else "no list"
-        raise FileError(f"{self._origin.name} has {cause} named {quoted(name)}: {fix}")
+        raise FileError(f"{self._origin.name} has {cause} named {quoted(name)}: ", fix)
 
     def only_one_with(
         self, wanted: Sequence[str], notices: list[str], doubts: list[Doubt]
@@ -52,7 +56,9 @@ class Lists:
         if alike := [table for table in tables if table[1] is not chosen and table[2] & keys]:
             others = listing([other for other, _, _ in alike])
             cause = f"{self._origin.name} has records with some of the same keys under {others}"
-            fix = "join the lists, or name the one that holds all examples with --table"
+            fix = Message(
+                "join the lists, or name the one that holds all examples with ", Setting("table")
+            )
             missing = sum(len(items) for _, items, _ in alike)
             doubts.append(Doubt("unlisted-tests", cause, fix, RowsMissing(missing)))
         return chosen

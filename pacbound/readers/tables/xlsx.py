@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from pacbound.doubts import Doubt, RowsMarked
 from pacbound.errors import FileError, MissingExtraError, quoted
+from pacbound.messages import Setting
 from pacbound.readers.columns import absent_names, folded, listing
 from pacbound.readers.files.archive import Archive
 from pacbound.readers.files.source import Source, refusing_damage
@@ -147,8 +148,9 @@ def _named(sheets: list[_Sheet], title: str, source: Source) -> _Sheet:
     found = found or [sheet for sheet in sheets if folded(sheet.name) == folded(title)]
     if len(found) != 1:
         raise FileError(
-            f"{source.name} has no filled sheet named {quoted(title)}: "
-            f"give --table one of {listing([sheet.name for sheet in sheets])}"
+            f"{source.name} has no filled sheet named {quoted(title)}: give ",
+            Setting("table"),
+            f" one of {listing([sheet.name for sheet in sheets])}",
         )
     return found[0]
 
@@ -159,7 +161,9 @@ def _only(sheets: list[_Sheet], wanted: Sequence[str], source: Source) -> _Sheet
     titles = quoted(", ".join(sheet.name for sheet in sheets), 200)
     tables = [sheet for sheet in sheets if _could_be_meant(sheet, wanted)]
     if len(tables) != 1:
-        raise FileError(f"{source.name} has several sheets ({titles}): choose one with --table")
+        raise FileError(
+            f"{source.name} has several sheets ({titles}): choose one with ", Setting("table")
+        )
     source.notices.append(
         f"{source.name}: of the sheets {titles}, only {quoted(tables[0].name)} was read."
     )
