@@ -25,15 +25,18 @@ class Facts(NamedTuple):
 
 
 def explanation(facts: Facts) -> Explanation:
+    """Return the formula in letters and in numbers, with each term's part of the bound."""
     formula = FORMULAS[facts.formula]
     constant = facts.constant or 2 * math.sqrt(facts.letters["n"])
     values = {**facts.letters, "L": math.fsum(facts.charges.values()), "C": constant}
     used = list(dict.fromkeys(re.findall(r"\{(\w+)\}", formula.text)))
     meaning_of = {**LETTERS, "r": facts.observed_meaning}
     meanings = [f"{letter} is {meaning_of[letter]}" for letter in used]
-    meanings += [KL_INVERSE] if "klinv" in formula.text else []
+    if "klinv" in formula.text:
+        meanings.append(KL_INVERSE)
     costs = {name: values[name] for name in ("KL", "D", "psi") if name in used}
-    costs |= {"ln(C)": math.log(constant)} if formula.has_constant else {}
+    if formula.has_constant:
+        costs["ln(C)"] = math.log(constant)
     return Explanation(
         formula=formula.text.format_map({letter: letter for letter in used}),
         with_numbers=formula.text.format_map({letter: _number(values[letter]) for letter in used}),
@@ -45,9 +48,10 @@ def explanation(facts: Facts) -> Explanation:
 
 
 def _terms(facts: Facts, costs: Mapping[str, float]) -> list[Term]:
-    """The costs enter the bound as one sum, so its gap is shared in proportion to their nats."""
+    """Return the bound's terms. The costs enter as one sum, so they share the gap by their nats."""
     corrected = facts.letters.get("r", facts.observed)
-    gap, total = facts.bound - corrected, math.fsum(costs.values())
+    gap = facts.bound - corrected
+    total = math.fsum(costs.values())
     parts: list[tuple[str, float | None, float]] = [("observed", None, facts.observed)]
     if corrected != facts.observed:
         parts.append(("estimating it by sampling", None, corrected - facts.observed))

@@ -8,14 +8,17 @@ from pacbound.results.record import Verdict, overall
 
 
 def conclusion(checks: Sequence[Certificate], delta: float) -> tuple[Verdict, str]:
-    """The verdict and its statement. Advisory checks have no say in the verdict."""
+    """Return the gate's verdict and its statement. Advisory checks have no say in the verdict."""
     required = [check.verdict or "inconclusive" for check in checks if not check.advisory]
     verdict = overall(set(required)) or "inconclusive"
     kind = "required " if len(required) < len(checks) else ""
-    statement = f"{with_confidence(delta)} every {kind}check's limit is met."
-    if verdict != "pass":
+    if verdict == "pass":
+        statement = f"{with_confidence(delta)} every {kind}check's limit is met."
+    else:
         missed = len(required) - required.count("pass")
         statement = f"Not passed: {missed:,} of {len(required):,} {kind}checks."
-    if missed := sum(check.verdict != "pass" for check in checks if check.advisory):
-        statement += f" {missed:,} advisory check{'s' if missed > 1 else ''} did not pass."
+    advisory_misses = sum(check.verdict != "pass" for check in checks if check.advisory)
+    if advisory_misses:
+        noun = "checks" if advisory_misses > 1 else "check"
+        statement += f" {advisory_misses:,} advisory {noun} did not pass."
     return verdict, statement

@@ -49,8 +49,9 @@ class Ledger(NamedTuple):
     terms: Terms
 
     def uses(self) -> list[Use]:
-        """Refuses a ledger that is damaged, or that began with other terms."""
-        if (stored := self._read()) is None:
+        """Return the uses so far, or refuse a ledger that is damaged or began with other terms."""
+        stored = self._read()
+        if stored is None:
             return []
         terms, uses = stored
         if terms != self.terms:
@@ -59,7 +60,7 @@ class Ledger(NamedTuple):
         return uses
 
     def record(self, fingerprint: str | None, outcome: str, notes: Mapping[str, str]) -> int:
-        """Returns the number of this use."""
+        """Add a use unless it is there already, and return its number. Refuse one too many."""
         lock = FileLock(f"{os.path.realpath(self.path)}.lock", timeout=_SECONDS_TO_WAIT)
         with saving.writing(self.path):
             try:
@@ -68,7 +69,8 @@ class Ledger(NamedTuple):
                 raise self._error("is locked by another job; wait for it, and run again") from None
         try:
             uses = self.uses()
-            if (number := self.number_of(fingerprint, uses)) > len(uses):
+            number = self.number_of(fingerprint, uses)
+            if number > len(uses):
                 now = datetime.now(UTC).isoformat(timespec="seconds")
                 self._write([*uses, Use(now, fingerprint, outcome, notes)])
             return number
@@ -76,7 +78,7 @@ class Ledger(NamedTuple):
             lock.release()
 
     def number_of(self, fingerprint: str | None, uses: list[Use]) -> int:
-        """That of an earlier use with this fingerprint, or else the next, if one is left."""
+        """Return the number of the use with this fingerprint, or the next. Refuse one too many."""
         for number, use in enumerate(uses, 1):
             if fingerprint and use.fingerprint == fingerprint:
                 return number
@@ -85,6 +87,7 @@ class Ledger(NamedTuple):
         return len(uses) + 1
 
     def used_up(self) -> FileError:
+        """Return the error for a ledger that has no use left."""
         return self._error(
             f"has all {self.terms.runs:,} of the uses that ",
             Setting("runs"),
@@ -98,10 +101,12 @@ class Ledger(NamedTuple):
         saving.save(self.path, f"{text}\n".encode())
 
     def _read(self) -> tuple[Terms, list[Use]] | None:
+        """Return the stored terms and uses, or None if there is no file. Refuse a damaged one."""
         try:
             with open(self.path, "rb") as file:
                 content = json.load(file)
-            if (version := content["format_version"]) > FORMAT_VERSION:
+            version = content["format_version"]
+            if version > FORMAT_VERSION:
                 raise self._error(f"has format version {version}; upgrade pacbound")
             if content.pop("checksum") != _checksum(content):
                 raise self._error(f"has been edited, as its checksum shows; {_RESTORE}")
@@ -121,5 +126,5 @@ class Ledger(NamedTuple):
 
 
 def _checksum(content: Mapping[str, Any]) -> str:
-    """Of the values, so that other line ends or indents are no edit."""
+    """Return a digest of the values, so that other line ends or indents are no edit."""
     return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()

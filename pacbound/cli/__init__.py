@@ -8,7 +8,10 @@ FAULT, INTERRUPTED = 70, 130
 
 
 def main() -> NoReturn:
-    """Python's own exit code for a crash is 1, which would read as the verdict `fail`."""
+    """Run the command line, and exit with its code.
+
+    A crash exits with 70, as Python's own 1 would read as the verdict `fail`.
+    """
     # Imports and rows make many objects and few cycles; looking for cycles costs a tenth of a run.
     gc.set_threshold(100_000)
     try:

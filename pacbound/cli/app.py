@@ -45,7 +45,8 @@ def run(arguments: Sequence[str]) -> int:
         raise (abort.__cause__ or KeyboardInterrupt()) from None
     except click.UsageError as error:
         where = error.ctx.command_path if error.ctx else "pacbound"
-        streams.tell("error", message := f"{error.format_message()} See `{where} --help`.")
+        message = f"{error.format_message()} See `{where} --help`."
+        streams.tell("error", message)
         _report_error(arguments, message)
         return BAD_INPUT
     except PacboundError as error:
@@ -55,8 +56,9 @@ def run(arguments: Sequence[str]) -> int:
 
 
 def _report_error(arguments: Sequence[str], message: str) -> None:
-    """Even a command line that cannot be parsed must not leave an earlier report in place."""
-    if command := registry.find(next((word for word in arguments if word[:1] != "-"), "")):
+    """Put the error in the reports that a faulty command line names, so no earlier one stays."""
+    name = next((word for word in arguments if not word.startswith("-")), "")
+    if command := registry.find(name):
         command.report_error(loosely_parsed(arguments, command.flags), message)
 
 
@@ -106,7 +108,10 @@ def _group() -> click.Group:
 
 
 def _printing(spellings: list[str], help: str = "Show this help.") -> click.Option:
-    """--help or --version. click's own exit with 1, a verdict, when the pipe is closed."""
+    """Return the option --help or --version.
+
+    click's own exit with 1, which is a verdict, when the pipe is closed.
+    """
 
     def show(ctx: click.Context, option: click.Parameter, asked: bool) -> None:
         if asked and not ctx.resilient_parsing:
@@ -120,8 +125,10 @@ def _printing(spellings: list[str], help: str = "Show this help.") -> click.Opti
 
 
 def _command(command: type[Command[Record]]) -> click.Command:
+    """Return click's command for one of ours."""
     name = command.command_name
-    own = flags = {**command.flags, **Printing.flags}
+    own = {**command.flags, **Printing.flags}
+    flags = own
     if name == "batch":  # It also takes the flags of the calculator that it runs.
         passed_on = (flag for one in registry.calculators() for flag in one.flags.values())
         flags = {
@@ -139,11 +146,13 @@ def _command(command: type[Command[Record]]) -> click.Command:
         callback=lambda **parsed: _answer(command, keywords(parsed, flags)),
         add_help_option=False,
     )
-    built.headings, built.examples = headings(command, Printing), command.usage
+    built.headings = headings(command, Printing)
+    built.examples = command.usage
     return built
 
 
 def _answer(command: type[Command[Record]], options: dict[str, object]) -> int:
+    """Run the command, print its record, and return the exit code of its verdict."""
     name = command.command_name
     try:
         printing = Printing.parsed({key: options.pop(key, None) for key in Printing.flags})
@@ -155,7 +164,7 @@ def _answer(command: type[Command[Record]], options: dict[str, object]) -> int:
     if format in ("csv", "markdown"):
         streams.use_utf8_for_files()
     record: Record
-    if (name, format) == ("batch", "csv") and "plot" not in options:
+    if name == "batch" and format == "csv" and "plot" not in options:
         from pacbound.cli.batch import print_csv
 
         record = print_csv(options, _progress)

@@ -18,13 +18,13 @@ _LAST = (_OTHERS, "Confidence", "A test set that is used more than once", "Outpu
 
 
 def description(command: type[Command[Record]]) -> str:
-    """The command's docstring without its example for Python. Indented lines stay as they are."""
+    """Return the command's docstring without its example for Python, keeping indented lines."""
     paragraphs = (inspect.getdoc(command) or "").partition("\n\n>>>")[0].split("\n\n")
     return "\n\n".join(f"\b\n{text}" if text[:1] == " " else text for text in paragraphs)
 
 
 def headings(*groups: type[Options]) -> dict[str, str]:
-    """The heading of each option, which is that of the class that declares it."""
+    """Return the heading of each option, which is that of the class that declares it."""
     return {
         name: _LIMITS if flag.is_limit else vars(declaring).get("heading", _OTHERS)
         for group in groups

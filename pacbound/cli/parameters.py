@@ -27,6 +27,7 @@ class _Words(click.types.StringParamType):
 
 
 def parameter(declared: Flag, hidden: bool = False) -> click.Parameter:
+    """Return click's argument or option for one of ours."""
     if declared.is_rest:
         return click.Argument([declared.name], nargs=-1, type=_Words(declared), metavar="[FILE]...")
     if declared.positional:
@@ -47,7 +48,7 @@ def parameter(declared: Flag, hidden: bool = False) -> click.Parameter:
 
 
 def keywords(parsed: Mapping[str, Any], flags: Mapping[str, Flag]) -> dict[str, object]:
-    """The library's keywords for what was typed."""
+    """Return the library's keywords for what was typed, or refuse a flag that was given twice."""
     options = {}
     for name, value in parsed.items():
         declared = flags[name]
@@ -66,9 +67,13 @@ def keywords(parsed: Mapping[str, Any], flags: Mapping[str, Flag]) -> dict[str, 
 
 
 def loosely_parsed(words: Sequence[str], flags: Mapping[str, Flag]) -> dict[str, object]:
-    """The reports that a faulty command line names."""
-    words = [
-        part for word in words for part in (word.split("=", 1) if word[:2] == "--" else [word])
-    ]
+    """Return the paths of the reports that a faulty command line names, by keyword."""
+    parts = []
+    for word in words:
+        parts += word.split("=", 1) if word.startswith("--") else [word]
     writers = {str(flag): flag.name for flag in flags.values() if flag.writes}
-    return {writers[a]: b for a, b in pairwise(words) if a in writers and b[:2] != "--"}
+    return {
+        writers[flag]: value
+        for flag, value in pairwise(parts)
+        if flag in writers and not value.startswith("--")
+    }

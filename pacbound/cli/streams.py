@@ -22,7 +22,7 @@ def write(chunks: Iterable[str]) -> None:
 
 
 def use_utf8_for_files() -> None:
-    """CSV and Markdown that leave by a pipe are files, whose names must survive any locale."""
+    """Make piped output UTF-8, so that the names in CSV and Markdown survive any locale."""
     is_unset = "PYTHONIOENCODING" not in os.environ
     if is_unset and isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
         sys.stdout.reconfigure(encoding="utf-8")
@@ -41,8 +41,9 @@ def is_terminal(stream: TextIO | None) -> bool:
 
 
 def screen() -> Screen:
-    """What standard output can show."""
-    width, columns = 80, os.environ.get("COLUMNS", "")
+    """Return what standard output can show."""
+    width = 80
+    columns = os.environ.get("COLUMNS", "")
     if columns.isdecimal():
         width = int(columns)
     elif is_terminal(sys.stdout):

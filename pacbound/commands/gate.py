@@ -65,7 +65,8 @@ class Gate(Reports, Picture, Command[GateReport]):
 
     def read_paths(self) -> list[tuple[Flag, str]]:
         path, _, entries = self._configuration
-        return [(Gate.config, path), *(read for one in entries for read in one.check.read_paths())]
+        of_checks = [read for entry in entries for read in entry.check.read_paths()]
+        return [(Gate.config, path), *of_checks]
 
     @cached_property  # It may come from a pipe.
     def _configuration(self) -> Configuration:
@@ -81,13 +82,15 @@ class Gate(Reports, Picture, Command[GateReport]):
         if adaptive:
             self.forbid(Gate.plot, reason="an adaptive gate shows its verdict only; drop it")
         report = partial(self._report, checks, delta, adaptive)
-        if not (ledgers := _by_ledger(checks)):
+        ledgers = _by_ledger(checks)
+        if not ledgers:
             return report()
-        from pacbound.commands.base.uses import counted
+        from pacbound.commands.base.uses import run_with_ledger
 
-        return counted(ledgers, delta, report, self.notes())
+        return run_with_ledger(ledgers, delta, report, self.notes())
 
     def _report(self, checks: Sequence[Check], delta: float, adaptive: bool) -> GateReport:
+        """Run the checks and return their report, or refuse a pass that proves too little."""
         path, settings, entries = self._configuration
         records: list[Certificate] = []
         for entry, check in zip(entries, checks, strict=True):
@@ -96,11 +99,11 @@ class Gate(Reports, Picture, Command[GateReport]):
             except PacboundError as error:
                 error.depends_on_rows |= bool(records)  # It shows that the earlier checks ran.
                 # Which check met a fault would tell more than the one bit that --adaptive allows.
-                raise error.within(
-                    path if adaptive else f"{path}, check {quoted(entry.name)}"
-                ) from None
-            record = replace(record, notices=[*entry.notices, *record.notices])
-            records.append(replace(record, name=entry.name, advisory=entry.is_advisory or None))
+                place = path if adaptive else f"{path}, check {quoted(entry.name)}"
+                raise error.within(place) from None
+            notices = [*entry.notices, *record.notices]
+            advisory = entry.is_advisory or None
+            records.append(replace(record, name=entry.name, advisory=advisory, notices=notices))
         verdict, statement = conclusion(records, delta)
         if verdict == "pass":
             _require_declared_defaults(self._configuration)
@@ -131,19 +134,21 @@ def _require_declared_defaults(configuration: Configuration) -> None:
 
 
 def _by_ledger(checks: Sequence[Check]) -> dict[str, list[Reuse]]:
-    """The checks that name each ledger, however they spell its path."""
+    """Return the checks that name each ledger, however they spell its path."""
     ledgers: dict[str, list[Reuse]] = defaultdict(list)
     spellings: dict[str, str] = {}
     for check in checks:
         if isinstance(check, Reuse) and check.ledger:
-            ledgers[spellings.setdefault(os.path.realpath(check.ledger), check.ledger)].append(
-                check
-            )
+            first_spelling = spellings.setdefault(os.path.realpath(check.ledger), check.ledger)
+            ledgers[first_spelling].append(check)
     return dict(ledgers)
 
 
 def _share_delta(settings: Settings, checks: Sequence[Check]) -> tuple[float, list[Check]]:
-    """The chance that a `pass` is wrong, and the checks with their shares of it."""
+    """Return the chance that a `pass` is wrong, and the checks with their shares of it.
+
+    Refuse deltas that are given both at the top and in a check, or in only some checks.
+    """
     has_own = [check.has(*Confidence.flags.values()) for check in checks]
     if not any(has_own):
         budget = Budget.of(float(settings.total_delta()))
@@ -162,19 +167,20 @@ def _share_delta(settings: Settings, checks: Sequence[Check]) -> tuple[float, li
         # A wrong pass needs the bound of a check that is truly over its limit to be wrong. That
         # may be any of the checks, so the claim is only as sure as the least sure of them.
         return float(max(deltas)), [check.one_of_many(len(checks)) for check in checks]
-    if 2 * (total := float(reduce(EXACT.add, deltas))) > 1:
+    total = float(reduce(EXACT.add, deltas))
+    if total > 0.5:
         raise InputError("the checks' deltas add up to more than 0.5; share one at the top")
     return total, list(checks)
 
 
 def _is_adaptive(checks: Sequence[Check]) -> bool:
-    runs = {
-        check.runs or 0 if isinstance(check, TwoSidedCheck) and check.adaptive else None
-        for check in checks
-    }
-    if len(runs) > 1:
+    """Return whether the checks are adaptive, or refuse a mix of kinds or of runs."""
+    adaptive = [check for check in checks if isinstance(check, TwoSidedCheck) and check.adaptive]
+    if not adaptive:
+        return False
+    if len(adaptive) < len(checks) or len({check.runs for check in adaptive}) > 1:
         raise InputError("make every check adaptive, with the same runs, or none")
-    return runs != {None}
+    return True
 
 
 gate = function(Gate)

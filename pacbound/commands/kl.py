@@ -69,6 +69,7 @@ class Kl(Command[Divergence]):
         return replace(record, tensors=tensors, assumptions=assumptions)
 
     def _discrete(self) -> Divergence:
+        """Return the divergence of two lists of chances, or refuse lists that have none."""
         from pacbound.numerics.discrete import discrete_divergence, normalised
 
         gaussian = Kl.posterior_mean, Kl.posterior_std, Kl.prior_mean, Kl.prior_std
@@ -82,19 +83,22 @@ class Kl(Command[Divergence]):
                 Kl.prior,
                 f" {len(prior):,}; give both a chance for each",
             )
-        for number in (n for n, chance in enumerate(prior) if posterior[n] and not chance):
-            raise InputError(
-                f"the prior gives outcome {number + 1:,} no chance, but the posterior does, so the "
-                "divergence is infinite; give the prior some mass there"
-            )
+        for index, chance in enumerate(prior):
+            if posterior[index] and not chance:
+                raise InputError(
+                    f"the prior gives outcome {index + 1:,} no chance, but the posterior does, so "
+                    "the divergence is infinite; give the prior some mass there"
+                )
         total = discrete_divergence(
             normalised(posterior), normalised(prior), self.order or Decimal(1)
         )
         is_off = any(abs(sum(one, Decimal(-1))) > Decimal("1e-9") for one in (posterior, prior))
-        return self._record(total, len(prior), ["The chances were scaled to sum to 1."] * is_off)
+        notices = ["The chances were scaled to sum to 1."] if is_off else []
+        return self._record(total, len(prior), notices)
 
     def _record(self, total: float, parameters: int, notices: list[str]) -> Divergence:
-        order, is_kl = float(self.order or 1), self.order in (None, 1)
+        order = float(self.order or 1)
+        is_kl = self.order in (None, 1)
         kind = "KL divergence" if is_kl else f"Renyi divergence of order {show_exact(order)}"
         return Divergence(
             command="kl",

@@ -71,6 +71,7 @@ class SamplesNeeded(
         return replace(plan, other_methods={method: n for method, n in sizes.items() if n})
 
     def run_briefly(self) -> Plan:
+        """Return the plan by one method, or refuse a goal that no number of examples reaches."""
         self.at_most_one(*CLASS_SIZES, *Complexity.flags.values())
         target = self.exactly_one(Goal.gap, Goal.max_risk, Goal.min_accuracy, ComparisonGoal.margin)
         if self.margin is not None:
@@ -90,10 +91,7 @@ class SamplesNeeded(
         method = self._chosen(self._methods())
         if (samples := self._fewest(method, limit)) is None:
             raise self.refusal(target, _TOO_MANY)
-        result = {0: "no errors", 1: "at most 1 error"}.get(self.errors or 0)
-        if self.risk is not None:
-            result = f"an empirical risk of {show_exact(float(self.risk), True)}"
-        result = result or f"at most {self.errors:,} errors"
+        result = self._expected_result()
         proved = self._proved("a true risk", limit)
         plan = self._plan(method, samples, f"{samples:,} examples with {result} prove {proved}.")
         return replace(plan, allowed_errors=self._losses(samples).errors)
@@ -115,7 +113,7 @@ class SamplesNeeded(
         return Chart("examples", y_label, series, [("target", target)], log_x=True)
 
     def explanation(self, record: Plan) -> Explanation:
-        """That of the bound at the planned size, with the most errors that pass."""
+        """Return the explanation of the bound at the planned size, with the most errors allowed."""
         from pacbound.claims.explaining import Facts, explanation
         from pacbound.commands.base.explanations import charges
 
@@ -123,18 +121,23 @@ class SamplesNeeded(
         losses = self._losses(samples)
         if record.allowed_errors is not None:
             losses = Losses.of_errors(record.allowed_errors, samples)
-        bound = self._gap(samples) if self.gap is not None else record.limit or 0.0
-        if self.gap is None and self.margin is None:
+        if self.gap is not None:
+            bound = self._gap(samples)
+        elif self.margin is not None:
+            bound = record.limit or 0.0
+        else:
             bound = self._bound(method, samples, losses)
         risk = losses.risk if self.margin is None else float(self.difference or 0)
         letters = {"n": samples, "k": losses.errors or 0, "r": risk}
-        letters |= {"KL": self.kl_nats()} if self._has_kl() else {}
+        if self._has_kl():
+            letters["KL"] = self.kl_nats()
         result = explanation(Facts(method, bound, risk, letters, charges(self._budget(), method)))
         goal = "meets the limit" + (" with the chance asked for" if record.power else "")
         result["where"] = f"The plan is the n at which this {goal}. {result['where']}"
         return result
 
     def _for_gap(self, gap: float) -> Plan:
+        """Return the plan that brings the textbook bound within `gap` of the observed error."""
         method = self._chosen(["mcallester" if self._has_kl() else "hoeffding"])
         samples = planning.fewest_samples(lambda n: round_up(self._gap(n)) <= gap)
         if samples is None:
@@ -143,9 +146,11 @@ class SamplesNeeded(
         return self._plan(method, samples, f"{samples:,} examples bring {reached}.")
 
     def _for_power(self, limit: float, true_risk: float) -> Plan:
+        """Return the plan with which a model of this true risk is likely to pass."""
         use_risk = Message(Goal.true_risk, " plans a count of errors; use ", Goal.risk, " instead")
         self.forbid(*Complexity.flags.values(), reason=use_risk)
-        power, test = self._power(), self._test(limit)
+        power = self._power()
+        test = self._test(limit)
         if (enough := test.surely_enough(true_risk, power)) is None:
             raise self.refusal(Goal.true_risk, _TOO_MANY)
         least, enough = planning.window(test, true_risk, power, enough)
@@ -173,6 +178,7 @@ class SamplesNeeded(
         )
 
     def _for_comparison(self) -> Plan:
+        """Return the plan with which `compare` is likely to prove the margin."""
         plans = Message(ComparisonGoal.margin, " plans a comparison")
         reason = Message(plans, "; give ", ComparisonGoal.disagreement, " instead")
         self.forbid(Goal.errors, Goal.risk, Goal.true_risk, reason=reason)
@@ -201,8 +207,14 @@ class SamplesNeeded(
         return Chart("examples", "chance of passing", series, [("power", self._power())])
 
     def _plan(self, method: str, samples: int, statement: str) -> Plan:
-        fixed = "The prior" if self._has_kl() else "The model"
-        fixed = fixed if self.margin is None else "Each model"
+        if self.has(*CLASS_SIZES):
+            fixed = "The class"
+        elif self.margin is not None:
+            fixed = "Each model"
+        elif self._has_kl():
+            fixed = "The prior"
+        else:
+            fixed = "The model"
         return Plan(
             command=self.command_name,
             method=method,
@@ -215,7 +227,7 @@ class SamplesNeeded(
             statement=f"{with_confidence(self._budget().delta)}, {statement}",
             assumptions=[
                 INDEPENDENT,
-                f"{'The class' if self.has(*CLASS_SIZES) else fixed} is fixed without seeing them.",
+                f"{fixed} is fixed without seeing them.",
                 _FIXED_SIZE,
                 *fixed_beforehand(self.runs),
             ],
@@ -223,6 +235,14 @@ class SamplesNeeded(
             inputs=self.inputs(),
             other_methods={},
         )
+
+    def _expected_result(self) -> str:
+        """Return the words for the result that the plan is for."""
+        if self.risk is not None:
+            return f"an empirical risk of {show_exact(float(self.risk), percent=True)}"
+        if not self.errors:
+            return "no errors"
+        return "at most 1 error" if self.errors == 1 else f"at most {self.errors:,} errors"
 
     def _proved(self, risk: str, limit: float) -> str:
         if self.min_accuracy is None:
@@ -237,7 +257,8 @@ class SamplesNeeded(
         return self.has(*Complexity.flags.values())
 
     def _power(self) -> float:
-        if not 1e-9 <= (power := 0.8 if self.power is None else float(self.power)) <= 1 - 1e-9:
+        power = 0.8 if self.power is None else float(self.power)
+        if not 1e-9 <= power <= 1 - 1e-9:
             raise self.refusal(Goal.power, "give a chance between 0 and 1, such as 80%")
         return power
 
@@ -245,6 +266,7 @@ class SamplesNeeded(
         return ("seeger", "mcallester") if self._has_kl() else self._losses(1).methods
 
     def _chosen(self, valid: Sequence[str]) -> str:
+        """Return the method that was asked for, or else the tightest. Refuse an invalid one."""
         if self.method and self.method not in valid:
             reason = f"not for this question; use {' or '.join(valid)}"
             raise self.refusal(SamplesNeeded.method, reason)
@@ -274,6 +296,7 @@ class SamplesNeeded(
         return holdout.upper_bound(method, losses, self._budget().log_upper)
 
     def _fewest(self, method: str, limit: float) -> int | None:
+        """Return the fewest examples at which the expected result passes, if any number does."""
         return planning.fewest_samples(lambda n: self._bound(method, n) <= limit, self.errors or 1)
 
 

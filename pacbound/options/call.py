@@ -28,9 +28,11 @@ class Options:
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
         own = [value for value in vars(cls).values() if isinstance(value, Flag)]
-        for choice in filter(lambda flag: isinstance(flag, Choice), own):
-            words = get_args(get_args(cls.__annotations__[choice.name])[0])
-            choice.parse, choice.metavar = parsers.choice(*words), "|".join(words)
+        for choice in [flag for flag in own if isinstance(flag, Choice)]:
+            (literal,) = get_args(cls.__annotations__[choice.name])
+            words = get_args(literal)
+            choice.parse = parsers.choice(*words)
+            choice.metavar = "|".join(words)
         groups = [base for base in cls.__bases__ if issubclass(base, Options)]
         flags = [flag for group in groups for flag in group.flags.values()] + own
         cls.flags = {flag.name: flag for flag in sorted(flags, key=lambda f: not f.positional)}
@@ -43,6 +45,7 @@ class Options:
     def by_name(
         cls, arguments: Sequence[object], keywords: Mapping[str, object]
     ) -> dict[str, object]:
+        """Return the arguments and keywords as one mapping, or raise TypeError for too many."""
         names = [name for name, flag in cls.flags.items() if flag.positional][: len(arguments)]
         if len(names) < len(arguments) or keywords.keys() & names:
             raise TypeError(f"{cls.command_name} was given too many arguments; use keywords")
@@ -50,23 +53,26 @@ class Options:
 
     @classmethod
     def parsed(cls, values: Mapping[str, object]) -> Self:
-        """The call with options from outside: a command line, a gate's check or a row."""
+        """Return the call with options from a command line, a check or a row, or refuse them."""
         return cls(**values)
 
     def extended(self, values: Mapping[str, object]) -> Self:
-        """A copy with more options from outside. None takes one away."""
+        """Return a copy with more options from outside, or refuse them. None takes one away."""
         twin = object.__new__(type(self))
         vars(twin).update(vars(self), _typed=dict(self._typed))
         twin._read(values)
         return twin
 
     def changed(self, option: Option[Typed, Parsed], value: Typed) -> Self:
+        """Return a copy with another value for one option, or refuse the value."""
         return self.extended({option.name: value})
 
     def without(self, *flags: Flag) -> Self:
+        """Return a copy in which these options were not given."""
         return self.extended({flag.name: None for flag in flags if self.has(flag)})
 
     def _read(self, values: Mapping[str, object]) -> None:
+        """Parse and keep the values. Refuse an unknown option, or a value that does not parse."""
         for name, value in values.items():
             # Python reserves the word lambda, so that keyword is lambda_; a record says lambda.
             flag = self.flags.get(name) or self.flags.get(f"{name}_")
@@ -77,9 +83,11 @@ class Options:
                 parsed = None if value is None else flag.parse(value)
             except InputError as error:
                 raise self.refusal(flag, error.message) from None
-            if parsed is None or (parsed is flag.default and not flag.metavar):
+            is_switched_off = not flag.metavar and parsed is flag.default
+            is_empty_list = flag.repeatable and isinstance(parsed, tuple | list) and not parsed
+            if parsed is None or is_switched_off:
                 vars(self).pop(flag.name, None)
-            elif not (flag.repeatable and isinstance(parsed, tuple | list) and not parsed):
+            elif not is_empty_list:
                 vars(self)[flag.name] = parsed
 
     def _unknown(self, name: str) -> InputError:
@@ -92,18 +100,19 @@ class Options:
         return InputError(f"{self.command_name} takes no ", Spelt(words, words.replace("-", "_")))
 
     def given(self) -> dict[Flag, object]:
-        """The options that were given, with their parsed values."""
+        """Return the options that were given, with their parsed values."""
         return {self.flags[name]: value for name, value in vars(self).items() if name in self.flags}
 
     def has(self, *flags: Flag) -> bool:
-        """Whether any of these was given. A switch that is off was not."""
+        """Return whether any of these was given. A switch that is off was not."""
         return any(flag.name in vars(self) for flag in flags)
 
     def limits(self) -> list[Flag]:
+        """Return the limits that were given."""
         return [flag for flag in self.given() if flag.is_limit]
 
     def beside(self, folder: str) -> Self:
-        """The call with its paths taken from a folder, as a gate's are from its configuration's."""
+        """Return the call with its paths taken from a folder, such as a configuration's."""
         moved: dict[str, object] = {}
         for flag, paths in self.paths().items():
             joined = [os.path.join(folder, path) for path in paths]
@@ -111,19 +120,25 @@ class Options:
         return self.extended(moved)
 
     def paths(self) -> dict[Flag, Sequence[str]]:
-        """The options that name files or folders."""
-        named = {flag: value for flag, value in self.given().items() if flag.is_path}
-        return {
-            flag: value if isinstance(value, tuple) else [value]
-            for flag, value in named.items()
-            if (flag.repeatable and isinstance(value, tuple))
-            or (isinstance(value, str) and value != "-")
-        }
+        """Return the files and folders that each option names. Standard input is none."""
+        paths: dict[Flag, Sequence[str]] = {}
+        for flag, value in self.given().items():
+            if not flag.is_path:
+                continue
+            if flag.repeatable and isinstance(value, tuple):
+                paths[flag] = value
+            elif isinstance(value, str) and value != "-":
+                paths[flag] = [value]
+        return paths
 
     def read_paths(self) -> list[tuple[Flag, str]]:
-        """The files, folders and patterns that the call reads, each with its option."""
-        read = (flag for flag in self.paths() if "FILE" in flag.metavar and not flag.writes)
-        return [(flag, path) for flag in read for path in self.paths()[flag]]
+        """Return the files, folders and patterns that the call reads, each with its option."""
+        return [
+            (flag, path)
+            for flag, paths in self.paths().items()
+            if "FILE" in flag.metavar and not flag.writes
+            for path in paths
+        ]
 
     def typed(self, flag: Flag) -> Spelt:
         """Return a flag with its value as the user gave it, for a message."""
@@ -133,16 +148,17 @@ class Options:
         return parsers.is_percentage(self._typed.get(flag.name))
 
     def refusal(self, flag: Flag, *reason: Text) -> InputError:
-        """The error for one option's value."""
+        """Return the error for one option's value, which it shows before the reason."""
         return InputError(self.typed(flag), ": ", *reason)
 
     def forbid(self, *flags: Flag, reason: Text) -> None:
         """Refuse options that would have no effect, so that none is ignored in silence."""
-        for flag in filter(self.has, flags):
-            raise self.refusal(flag, reason)
+        for flag in flags:
+            if self.has(flag):
+                raise self.refusal(flag, reason)
 
     def at_most_one(self, *flags: Flag) -> Flag | None:
-        """Which of some alternatives was given, if any."""
+        """Return which of some alternatives was given, if any. Refuse two of them."""
         present = [flag for flag in flags if flag.name in vars(self)]
         if len(present) > 1:
             first, second = map(self.typed, present[:2])
@@ -150,34 +166,34 @@ class Options:
         return present[0] if present else None
 
     def exactly_one(self, *flags: Flag) -> Flag:
-        """Which of some alternatives was given."""
+        """Return which of some alternatives was given. Refuse none, or two."""
         if flag := self.at_most_one(*flags):
             return flag
         name = self.command_name
         raise InputError(f"{name} needs ", listed(flags), "; ", Usage(name, "--help"))
 
     def required(self, option: Option[Typed, Parsed | None]) -> Parsed:
-        """The value of an option that must be given."""
+        """Return the value of an option, or refuse a call that lacks it."""
         return cast(Parsed, vars(self)[self.exactly_one(option).name])
 
     def inputs(self) -> dict[str, object]:
-        """The options as a record shows them. Given as keywords, they make the same call."""
+        """Return the options as a record shows them. As keywords, they make the same call."""
         given = sorted(self.given().items(), key=lambda pair: pair[0].name)
         return {flag.name.rstrip("_"): _plain(flag, value) for flag, value in given}
 
 
 def _plain(flag: Flag, value: object) -> object:
+    """Return an option's parsed value as JSON can hold it. Data are replaced by a mark."""
     if isinstance(value, Decimal):
-        return str(value) if flag.exact and Decimal(repr(float(value))) != value else float(value)
+        loses_digits = Decimal(repr(float(value))) != value
+        return str(value) if flag.exact and loses_digits else float(value)
     if isinstance(value, parsers.Size):
         return value.typed
     if isinstance(value, lists.Mask):
         return IN_MEMORY
-    are_names = (
-        flag.repeatable and isinstance(value, list | tuple) and set(map(type, value)) == {str}
-    )
-    if isinstance(value, list | tuple) and (
-        are_names or (type(value) is tuple and (len(value) <= 100 or flag.exact))
-    ):
-        return tuple(_plain(flag, item) for item in value)
+    if isinstance(value, list | tuple):
+        are_names = flag.repeatable and set(map(type, value)) == {str}
+        are_settings = type(value) is tuple and (len(value) <= 100 or flag.exact)
+        if are_names or are_settings:
+            return tuple(_plain(flag, item) for item in value)
     return value if isinstance(value, str | int) else IN_MEMORY

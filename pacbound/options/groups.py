@@ -66,18 +66,22 @@ class Counts(Options):
     )
 
     def losses(self, samples: int) -> tuple[Losses, Losses, list[str]]:
-        """The losses for the upper bound, those for the lower bound, and any notice about them."""
+        """Return the losses for the upper bound, those for the lower, and any notice about them.
+
+        Refuse a call without exactly one kind of count, or with more than `samples`.
+        """
         given = self.exactly_one(Counts.errors, Counts.correct, Counts.accuracy, Counts.risk)
         if self.accuracy is not None:
             return _from_accuracy(self.accuracy, samples)
         if self.risk is not None:
             losses = Losses(samples, float(self.risk))
-        elif (self.errors or self.correct or 0) > samples:
+            return losses, losses, []
+        count = self.errors or self.correct or 0
+        if count > samples:
             reason = f"more than the {samples:,} examples; check it and "
             raise self.refusal(given, reason, Counts.samples)
-        else:
-            errors = samples - self.correct if self.correct is not None else self.errors or 0
-            losses = Losses.of_errors(errors, samples)
+        errors = count if self.correct is None else samples - count
+        losses = Losses.of_errors(errors, samples)
         return losses, losses, []
 
 
@@ -98,6 +102,7 @@ class Confidence(Options):
     )
 
     def total_delta(self) -> Decimal:
+        """Return the chance that the claim is wrong. Refuse both --delta and --confidence."""
         self.at_most_one(Confidence.delta, Confidence.confidence)
         if self.confidence is not None:
             return EXACT.subtract(1, self.confidence)
@@ -120,7 +125,7 @@ class RiskLimit(Options):
     )
 
     def risk_limit(self) -> float | None:
-        """The limit on a risk in [0, 1]."""
+        """Return the limit on a risk in [0, 1], if any. Refuse one that anything would pass."""
         given = self.at_most_one(RiskLimit.max_risk, RiskLimit.min_accuracy)
         risk = self.max_risk if self.min_accuracy is None else EXACT.subtract(1, self.min_accuracy)
         if given is None or risk is None:
@@ -150,7 +155,7 @@ class ClassSize(Options):
     )
 
     def log_class_size(self) -> float:
-        """ln |H|, which is 0 for a single model."""
+        """Return ln |H|, which is 0 for a single model. Refuse sizes that conflict or are huge."""
         self.at_most_one(*CLASS_SIZES)
         if self.parameters is None:
             needs_parameters = Message("it describes ", ClassSize.parameters, "; add that")
@@ -174,6 +179,7 @@ class Complexity(Options):
     kl_bits: Real = flag(nats, "BITS", "The same in bits.", if_dropped=IfDropped.HARMLESS)
 
     def kl_nats(self) -> float:
+        """Return the KL divergence in nats. Refuse a call without exactly one."""
         self.exactly_one(Complexity.kl, Complexity.kl_bits)
         return float(self.kl or 0) if self.kl_bits is None else float(self.kl_bits) * math.log(2)
 
@@ -210,8 +216,10 @@ class Picture(Options):
 
 
 def _from_accuracy(accuracy: Decimal, samples: int) -> tuple[Losses, Losses, list[str]]:
+    """Return the most and the fewest errors that an accuracy allows, with a notice if need be."""
     correct = EXACT.multiply(accuracy, samples)
-    most, fewest = samples - math.floor(correct), samples - math.ceil(correct)
+    most = samples - math.floor(correct)
+    fewest = samples - math.ceil(correct)
     notices = []
     if EXACT.scaleb(samples, int(accuracy.as_tuple().exponent)) > 1:
         notices.append(

@@ -15,7 +15,7 @@ class Mask(tuple[str, ...]):
 
 
 def conditions(value: object) -> tuple[str, ...]:
-    """Filters such as COL=VALUE or COL>=VALUE, a mapping from column to value, or a mask."""
+    """Parse filters such as COL=VALUE or COL>=VALUE, a mapping from column to value, or a mask."""
     if not isinstance(value, str) and isinstance(value, Iterable) and holds_truths(value):
         mask = Mask(["mask=true"])
         mask.values = value
@@ -31,7 +31,7 @@ def conditions(value: object) -> tuple[str, ...]:
 
 
 def distribution(value: object) -> tuple[Decimal, ...]:
-    """Probabilities that sum to 1, but for their rounding."""
+    """Parse probabilities, and refuse them unless they sum to 1 but for their rounding."""
     chances = several(rate, ",")(value)
     if abs((total := sum(chances, Decimal(0))) - 1) > Decimal("0.01"):
         raise InputError(f"these sum to {total}, not 1; divide each by that")
@@ -39,7 +39,7 @@ def distribution(value: object) -> tuple[Decimal, ...]:
 
 
 def notes(value: object) -> tuple[str, ...]:
-    """Texts of the form KEY=VALUE, or a mapping."""
+    """Parse texts of the form KEY=VALUE, or a mapping. Refuse a key that is given twice."""
     if isinstance(value, Mapping):
         value = [f"{text(key)}={note}" for key, note in value.items()]
     pairs = several(text)(value)

@@ -62,7 +62,8 @@ class Flag(Phrase):
     if_dropped: IfDropped = IfDropped.NEEDS_WITHOUT
 
     def __set_name__(self, group: type, name: str) -> None:
-        self.group, self.name = group, name
+        self.group = group
+        self.name = name
 
     @property
     def key(self) -> str:
@@ -135,7 +136,7 @@ def flag(
     from_column: bool = True,
     if_dropped: IfDropped = IfDropped.NEEDS_WITHOUT,
 ) -> Option[Typed, Item | None]:
-    """An option that takes a value, and is None without one."""
+    """Declare an option that takes a value, and is None without one."""
     return Option(
         parse,
         metavar,
@@ -155,7 +156,7 @@ def defaulted(
     *,
     if_dropped: IfDropped = IfDropped.NEEDS_WITHOUT,
 ) -> Option[Typed, Item]:
-    """An option that has a value even when it is not given."""
+    """Declare an option that has a value even when it is not given."""
     return Option(parse, metavar, f"{help} Default {default}.", default, if_dropped=if_dropped)
 
 
@@ -168,7 +169,7 @@ def limit(
     from_column: bool = True,
     if_dropped: IfDropped = IfDropped.NEEDS_WITHOUT,
 ) -> Real:
-    """An option that makes the call a gate. A call that is given one must reach a verdict."""
+    """Declare a limit. A call that is given one must reach a verdict."""
     return Option(
         parse,
         metavar,
@@ -183,18 +184,19 @@ def limit(
 def switch(
     help: str, *, from_column: bool = True, if_dropped: IfDropped = IfDropped.NEEDS_WITHOUT
 ) -> Switch:
+    """Declare an option that takes no value, and is False unless it is given."""
     return Option(
         parsers.switch, "", help, default=False, from_column=from_column, if_dropped=if_dropped
     )
 
 
 def one_of(help: str, *, if_dropped: IfDropped = IfDropped.NEEDS_WITHOUT) -> Choice[Word]:
-    """The command's class fills in the words, from the field's annotation."""
+    """Declare a choice among the words of the `Literal` in the field's annotation."""
     return Choice(parsers.text, "", help, if_dropped=if_dropped)
 
 
 def names(metavar: str, help: str, *, if_dropped: IfDropped = IfDropped.NEEDS_WITHOUT) -> Names:
-    """An option that may be given several times, with a name each time."""
+    """Declare an option that may be given several times, with a name each time."""
     return repeated(parsers.several(parsers.text), metavar, help, if_dropped=if_dropped)
 
 
@@ -205,6 +207,7 @@ def repeated(
     *,
     if_dropped: IfDropped = IfDropped.NEEDS_WITHOUT,
 ) -> Option[Typed, Parsed]:
+    """Declare an option that may be given several times. `parse` gets all its values."""
     help += " Repeatable."
     return Option(
         parse,
@@ -218,7 +221,7 @@ def repeated(
 
 
 def more_files(help: str) -> Files:
-    """On the command line, the arguments after the first. In Python it is a keyword."""
+    """Declare the arguments after the first. In Python they are one keyword."""
     return Option(
         parsers.several(parsers.path),
         "FILE",
@@ -231,14 +234,14 @@ def more_files(help: str) -> Files:
 
 
 def output(format: str, help: str) -> File:
-    """An option that names a picture or a report to write."""
+    """Declare an option that names a picture or a report to write."""
     return Option(parsers.path, "FILE", help, writes=format, if_dropped=IfDropped.HARMLESS)
 
 
 def argument(
     parse: Parser[Item], help: str, *, default: None, kw_only: bool
 ) -> Option[Typed, Item | None]:
-    """What is given without a flag. mypy learns that from `default=None, kw_only=False`."""
+    """Declare what is given without a flag. `default=None, kw_only=False` tells mypy so."""
     metavar = "NAME" if parse is parsers.text else "FILE"
     return Option(
         parse, metavar, help, default, positional=not kw_only, if_dropped=IfDropped.HARMLESS

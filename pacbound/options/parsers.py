@@ -1,7 +1,8 @@
 """Turns what people type, or pass from Python, into checked values.
 
-Numbers stay decimal until the last moment, so that 1 - 0.9815 is 0.0185. A parser's message gives
-the cause and the fix; the caller puts the flag and the value in front.
+Numbers stay decimal until the last moment, so that 1 - 0.9815 is 0.0185. Every parser refuses a bad
+value with an InputError that gives the cause and the fix; the caller puts the flag and the value in
+front.
 """
 
 import math
@@ -30,7 +31,7 @@ _DOT_GROUPED = re.compile(r"[1-9]\d{0,2}\.\d{3}", re.ASCII)
 
 
 def number(value: object) -> Decimal:
-    """A finite number. A float stands for the decimal that prints it."""
+    """Parse a finite number. A float stands for the decimal that prints it."""
     if isinstance(value, bool) or not isinstance(value, str | numbers.Real | Decimal):
         raise InputError("not a number; give one")
     if isinstance(value, numbers.Rational):
@@ -47,7 +48,7 @@ def number(value: object) -> Decimal:
 
 
 def real(least: Decimal | int = -MAX_REAL, most: Decimal | int = MAX_REAL) -> Parser[Decimal]:
-    """A parser of numbers in [least, most]."""
+    """Return a parser of numbers in [least, most]."""
 
     def parse(value: object) -> Decimal:
         parsed = number(value)
@@ -64,7 +65,7 @@ above_one = real(Decimal("1.000000001"), MAX_NATS)
 
 
 def whole(least: int, most: int = MAX_SAMPLES) -> Parser[int]:
-    """A parser of counts in [least, most], typed 2000, 2_000, 2,000 or 2e3."""
+    """Return a parser of counts in [least, most], typed 2000, 2_000, 2,000 or 2e3."""
 
     def parse(value: object) -> int:
         if isinstance(value, str):
@@ -88,14 +89,14 @@ def is_percentage(value: object) -> bool:
 
 
 def number_or_percent(value: object) -> Decimal:
-    """A number, where 3% stands for 0.03."""
+    """Parse a number, where 3% stands for 0.03."""
     if is_percentage(value):
         return EXACT.scaleb(real()(str(value).strip()[:-1]), -2)
     return real()(value)
 
 
 def rate(value: object) -> Decimal:
-    """A number in [0, 1], typed 0.03 or 3%."""
+    """Parse a number in [0, 1], typed 0.03 or 3%."""
     parsed = number_or_percent(value)
     if 1 < parsed <= 100 and not is_percentage(value):
         raise InputError(f"a rate lies between 0 and 1; write {parsed:f}% if you mean per cent")
@@ -105,7 +106,7 @@ def rate(value: object) -> Decimal:
 
 
 def delta(value: object) -> Decimal:
-    """A failure probability."""
+    """Parse a failure probability."""
     parsed = rate(value)
     if parsed > Decimal("0.5"):
         raise InputError(
@@ -117,7 +118,7 @@ def delta(value: object) -> Decimal:
 
 
 def confidence(value: object) -> Decimal:
-    """One less a failure probability."""
+    """Parse one less a failure probability."""
     parsed = rate(value)
     if parsed < Decimal("0.5"):
         raise InputError(
@@ -136,7 +137,7 @@ class Size(NamedTuple):
 
 
 def size(value: object) -> Size:
-    """A whole number of at least 1, or a power such as 2^64 or 10^400."""
+    """Parse a whole number of at least 1, or a power such as 2^64 or 10^400."""
     if isinstance(value, int) and value >= 10**300:
         return Size(math.log(value), f"{EXACT.create_decimal(value):.15e}")
     text = value.replace("**", "^").strip() if isinstance(value, str) else value
@@ -150,8 +151,10 @@ def size(value: object) -> Size:
     if parsed < 1 or parsed != parsed.to_integral_value():
         raise InputError("give a whole number of at least 1, such as 1000, 2^64 or 10^400")
     digits = parsed.adjusted()
-    log = math.log(Decimal((0, parsed.as_tuple().digits, 1 - len(parsed.as_tuple().digits))))
-    log += digits * math.log(10)
+    # The number may be too large for a float, so its power of ten is taken out first.
+    figures = parsed.as_tuple().digits
+    mantissa = Decimal((0, figures, 1 - len(figures)))
+    log = math.log(mantissa) + digits * math.log(10)
     if exponents:
         log *= float(real(0)(exponents[0]))
     if log > MAX_NATS:
@@ -160,7 +163,7 @@ def size(value: object) -> Size:
 
 
 def switch(value: object) -> bool:
-    """True or false."""
+    """Parse true or false."""
     word = str(value).strip().lower()
     if word not in {"true", "false", "1", "0", "yes", "no"}:
         raise InputError("give true or false")
@@ -168,7 +171,7 @@ def switch(value: object) -> bool:
 
 
 def choice(*names: str) -> Parser[str]:
-    """A parser of one of these words."""
+    """Return a parser of one of these words."""
 
     def parse(value: object) -> str:
         if not isinstance(value, str) or value.strip().lower() not in names:
@@ -179,14 +182,14 @@ def choice(*names: str) -> Parser[str]:
 
 
 def text(value: object) -> str:
-    """A name or a cell's text."""
+    """Parse a name or a cell's text."""
     if not isinstance(value, str | numbers.Real):
         raise InputError("give it as text")
     return str(value)
 
 
 def path(value: object) -> str:
-    """The name of a file or folder."""
+    """Parse the name of a file or folder."""
     name = os.fspath(value) if isinstance(value, str | os.PathLike) else None
     if not isinstance(name, str) or not name or "\0" in name:
         raise InputError("give a path")
@@ -194,18 +197,18 @@ def path(value: object) -> str:
 
 
 def path_or_data(value: object) -> Iterable[object]:
-    """A path, or data that is already in memory."""
+    """Parse a path, or pass on data that is already in memory."""
     return value if _is_data(value) else path(value)
 
 
 def record_or_path(value: object) -> Iterable[object]:
-    """A path, or a record of pacbound's, or the mapping that its `to_dict` gives."""
+    """Parse a path, or a record of pacbound's, or the mapping that its `to_dict` gives."""
     fields = value.to_dict() if hasattr(value, "to_dict") else value
     return fields if isinstance(fields, Mapping) else path(value)
 
 
 def number_path_or_data(value: object) -> Decimal | Iterable[object]:
-    """A number, a path, or data that is already in memory."""
+    """Parse a number or a path, or pass on data that is already in memory."""
     if isinstance(value, numbers.Number) or (isinstance(value, str) and _NUMBER.fullmatch(value)):
         return real()(value)
     if isinstance(value, str) and value.lower().lstrip("+-") in ("nan", "inf", "infinity"):
@@ -214,12 +217,12 @@ def number_path_or_data(value: object) -> Decimal | Iterable[object]:
 
 
 def name_or_data(value: object) -> Iterable[object]:
-    """A column's name, or its values."""
+    """Parse a column's name, or pass on its values."""
     return value if _is_data(value) else text(value)
 
 
 def interval(value: object) -> tuple[Decimal, Decimal]:
-    """Two numbers, the smaller first."""
+    """Parse two numbers, the smaller first."""
     low, high = pair(real())(value)
     if not float(low) < float(high) or EXACT.subtract(high, low) < 1 / MAX_REAL:
         raise InputError("give the smallest possible value first, then the largest")
@@ -227,7 +230,7 @@ def interval(value: object) -> tuple[Decimal, Decimal]:
 
 
 def pair(parse: Parser[Item]) -> Parser[tuple[Item, Item]]:
-    """A parser of exactly two values."""
+    """Return a parser of exactly two values."""
 
     def parse_both(value: object) -> tuple[Item, Item]:
         items = _items(value.split() if isinstance(value, str) else value)
@@ -239,7 +242,7 @@ def pair(parse: Parser[Item]) -> Parser[tuple[Item, Item]]:
 
 
 def several(parse: Parser[Item], separator: str | None = None) -> Parser[tuple[Item, ...]]:
-    """A parser of one value or a list of them."""
+    """Return a parser of one value or a list of them."""
 
     def parse_each(value: object) -> tuple[Item, ...]:
         items = _items(value.split(separator) if separator and isinstance(value, str) else value)
@@ -257,8 +260,7 @@ def _items(value: object) -> list[object]:
 
 
 def _short(bound: Decimal | int) -> str:
-    return (
-        f"{bound:.0e}".replace("+", "")
-        if abs(float(bound)) >= 1e9 or 0 < bound < 1
-        else show(float(bound), digits=12)
-    )
+    """Return an end of a range as a message shows it."""
+    if abs(float(bound)) >= 1e9 or 0 < bound < 1:
+        return f"{bound:.0e}".replace("+", "")
+    return show(float(bound), digits=12)

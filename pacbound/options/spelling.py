@@ -18,7 +18,7 @@ _VALUE = rf"""(?:{_NUMBER}%?|[A-Z]+|'[^']*'|[\w.]+=[^\s,;]+|{_NAME})(?![\w=])"""
 
 
 def keyword(spelling: str) -> str:
-    """The keyword for a key or column that is named like a long flag."""
+    """Return the keyword for a key or column that is named like a long flag."""
     return "_".join(spelling.lower().replace("-", " ").split())
 
 
@@ -28,7 +28,7 @@ def as_key(name: str) -> str:
 
 
 def suggestion(name: str, known: Sequence[str]) -> str:
-    """The fix for a name that is not among the known ones."""
+    """Return the fix for a name that is not among the known ones."""
     import difflib
 
     close = difflib.get_close_matches(name, known, n=1)

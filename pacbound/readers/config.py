@@ -9,6 +9,7 @@ from pacbound.errors import FileError
 from pacbound.readers.files.text import decode
 
 DEFAULT_FILES = ("pacbound.toml", "pyproject.toml")
+_TOP_KEYS = {"check", "confidence", "delta", "simultaneous", "defaults", "ledger"}
 MAX_BYTES = 16 * 2**20
 # The memory that tomllib needs grows with the square of a key's parts, and each dot is a table.
 MAX_KEY_PARTS = 32
@@ -26,7 +27,10 @@ _DOTTED = re.compile(r"(?<![\w-])[\w-]++(?:[ \t]*+\.[ \t]*+[\w-]++)++(?P<ends_ke
 
 
 def read_config(path: str | None) -> tuple[str, dict[str, Any]]:
-    """The file's name and its settings, which in a pyproject.toml are under [tool.pacbound]."""
+    """Return the file's name and its settings, or refuse a file that cannot be read as TOML.
+
+    In a pyproject.toml the settings are under [tool.pacbound].
+    """
     path = path or next(filter(os.path.lexists, DEFAULT_FILES), None)
     if path is None:
         raise FileError("there is no pacbound.toml or pyproject.toml here; write one, or name it")
@@ -49,14 +53,7 @@ def read_config(path: str | None) -> tuple[str, dict[str, Any]]:
     if not isinstance(settings, dict):
         raise FileError(f"{path} has no [tool.pacbound]; add it, with [[tool.pacbound.check]]")
     # A [[check]] that lacks its prefix would otherwise never run.
-    if stray := document.keys() & {
-        "check",
-        "confidence",
-        "delta",
-        "simultaneous",
-        "defaults",
-        "ledger",
-    }:
+    if stray := document.keys() & _TOP_KEYS:
         raise FileError(f"{path} has {min(stray)} outside [tool.pacbound]; move it in there")
     return path, settings
 

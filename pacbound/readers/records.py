@@ -67,12 +67,15 @@ class Report(msgspec.Struct, kw_only=True):
 
 
 def read_stored(path: str) -> Stored:
+    """Return the fields of a stored record, or refuse a file that holds none."""
+
     def refuse(constant: str) -> NoReturn:
         raise ValueError(f"it holds {constant}")
 
     with open_source(path) as source:
         source.expect_whole()
-        name, text = source.name, decode(b"".join(source.chunks()), source.name)
+        name = source.name
+        text = decode(b"".join(source.chunks()), name)
     try:
         stored = json.loads(text, object_pairs_hook=unique_keys, parse_constant=refuse)
     except (ValueError, BadValueError, RecursionError) as error:
@@ -94,6 +97,7 @@ def read_stored(path: str) -> Stored:
 
 
 def checked(stored: object, shape: type[Shape]) -> Shape:
+    """Return the fields as the given type, or refuse them if any is missing or of another type."""
     try:
         return msgspec.convert(stored, shape)
     except msgspec.ValidationError as error:
@@ -101,6 +105,7 @@ def checked(stored: object, shape: type[Shape]) -> Shape:
 
 
 def certificate_of(stored: Stored) -> Certificate:
+    """Return the certificate that any release stored, or refuse one that is damaged."""
     checked(stored, _Figures)
     known = {entry.name for entry in fields(Certificate)} - {"chart"}
     values: dict[str, object] = {"quantity": "", "vacuous": None, "assumptions": [], "notices": []}

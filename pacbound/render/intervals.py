@@ -12,7 +12,7 @@ _MOST_ROWS = 50
 
 
 def named_bounds(record: Record) -> tuple[str, Sequence[Certificate]]:
-    """What each row of the picture is, and their certificates."""
+    """Return what kind of thing each row of the picture is, and the rows' certificates."""
     if isinstance(record, GateReport):
         return "check", record.checks
     if isinstance(record, BatchReport):
@@ -30,7 +30,7 @@ def named_bounds(record: Record) -> tuple[str, Sequence[Certificate]]:
 
 
 def worst_of(records: Sequence[Certificate]) -> list[Certificate]:
-    """As many as a picture has room for, in their own order."""
+    """Return the worst certificates, as many as a picture has room for, in their own order."""
     order = {"fail": 0, "inconclusive": 1, "pass": 2, None: 2}
     ranked = sorted(
         range(len(records)), key=lambda i: (order[records[i].verdict], -(records[i].bound or 0))

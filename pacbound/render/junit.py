@@ -51,7 +51,7 @@ def junit(report: Record) -> str:
 
 
 def _outcome(check: Certificate) -> str | None:
-    """An advisory check that misses must not turn the job red."""
+    """Return the check's verdict, or `skipped` for an advisory miss, which must not fail a job."""
     return "skipped" if check.advisory and check.verdict != "pass" else check.verdict
 
 

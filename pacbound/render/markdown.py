@@ -23,7 +23,8 @@ def _table(grid: Grid) -> str:
     header = grid.header or (grid.title, "")[: len(grid.rows[0])]
     lines = [f"| {' | '.join(map(markdown_text, row))} |" for row in (header, *grid.rows)]
     lines.insert(1, "|" + " --- |" * len(header))
-    return f"{markdown_text(grid.title)}\n\n" * bool(grid.header) + "\n".join(lines)
+    table = "\n".join(lines)
+    return f"{markdown_text(grid.title)}\n\n{table}" if grid.header else table
 
 
 def _bullets(title: str, items: Sequence[str]) -> list[str]:

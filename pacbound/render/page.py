@@ -34,7 +34,7 @@ class Page(NamedTuple):
 
 
 def input_rows(inputs: Mapping[str, object], shown: set[str]) -> list[tuple[str, str]]:
-    """The options that the page does not show in some other way."""
+    """Return a row for each option that the page does not show in some other way."""
     return [
         (name.replace("_", " "), _typed(value))
         for name, value in inputs.items()

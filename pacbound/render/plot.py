@@ -42,7 +42,7 @@ _STYLE = {
 
 
 def picture_format(path: str) -> str:
-    """Checks, before the work, that the picture can be drawn."""
+    """Return png or svg, or refuse a picture that cannot be drawn, before the work is done."""
     kind = path.rpartition(".")[2].lower()
     if kind not in ("png", "svg"):
         raise InputError(Setting("plot", path), ": name a file that ends in .png or .svg")
@@ -97,9 +97,9 @@ def _draw_chart(axes: "Axes", chart: Chart) -> None:
             series.x, series.y, linestyle=dashes, marker=marker, color=colour, label=series.label
         )
         if series.spread:
-            low, high = (
-                [y + s * h for y, h in zip(series.y, series.spread, strict=True)] for s in (-1, 1)
-            )
+            points = list(zip(series.y, series.spread, strict=True))
+            low = [y - spread for y, spread in points]
+            high = [y + spread for y, spread in points]
             axes.fill_between(series.x, low, high, color=colour, alpha=0.12, linewidth=0)
             for edge in (low, high):
                 axes.plot(series.x, edge, linestyle=dashes, color=colour, linewidth=0.8)
@@ -135,7 +135,7 @@ def _draw_regions(axes: "Axes", chart: Chart) -> None:
 
 
 def _draw_ranking(figure: "Figure", ranking: Ranking) -> None:
-    """The ranks that each model may have, and beside them a grid of the proved wins."""
+    """Draw the ranks that each model may have, and beside them a grid of the proved wins."""
     names, rows = [model["name"] for model in ranking.models], range(len(ranking.models))
     figure.set_size_inches(max(8, 4 + 0.3 * len(names)), 2.8 + 0.27 * len(names))
     ranks, wins = figure.subplots(1, 2, sharey=True)
@@ -159,7 +159,7 @@ def _draw_ranking(figure: "Figure", ranking: Ranking) -> None:
 
 
 def _draw_intervals(figure: "Figure", records: Sequence[Certificate]) -> str:
-    """A panel for each kind of unit. Returns what the title must add."""
+    """Draw a panel for each kind of unit, and return what the title must add."""
     shown = worst_of(records)
     panels: dict[tuple[Units, str], list[Certificate]] = {}
     for record in shown:
@@ -175,7 +175,9 @@ def _draw_intervals(figure: "Figure", records: Sequence[Certificate]) -> str:
         handles, labels = axes.get_legend_handles_labels()
         legend |= dict(zip(labels, handles, strict=True))
     figure.legend(list(legend.values()), list(legend), loc="outside lower center", ncols=5)
-    return f" The worst {len(shown)} of {len(records):,} are shown." * (len(shown) < len(records))
+    if len(shown) == len(records):
+        return ""
+    return f" The worst {len(shown)} of {len(records):,} are shown."
 
 
 def _draw_panel(axes: "Axes", units: Units, records: Sequence[Certificate]) -> None:
@@ -222,19 +224,17 @@ def _draw_panel(axes: "Axes", units: Units, records: Sequence[Certificate]) -> N
 
 
 def _quantity(record: Certificate) -> str:
+    """Return the name of what is bounded, for an axis."""
     kinds = {"score": "mean score", "loss": "mean loss", "nats": "log loss, nats"}
     name = kinds.get(record.unit, "risk") if record.metric in PLAIN_METRICS else str(record.metric)
     name = name.upper() if name in ("f1", "auc", "mae") else name
     if record.method == "order-statistic" and record.command != "threshold":
         name += f" of {record.inputs.get('loss') or record.inputs.get('score') or 'the error'}"
-    kind = (
-        "difference in "
-        if record.command == "compare"
-        else "gap in "
-        if "gap" in record.inputs
-        else ""
-    )
-    return kind + name
+    if record.command == "compare":
+        return f"difference in {name}"
+    if "gap" in record.inputs:
+        return f"gap in {name}"
+    return name
 
 
 def _tick(value: float, percent: bool) -> str:

@@ -39,7 +39,7 @@ def csv_of(rows: Iterable[Sequence[object]]) -> str:
 
 
 def flat_rows(record: Record) -> list[Sequence[object]]:
-    """A header, then a row for the record and each slice, or one for each check of a gate."""
+    """Return a header, then a row for the record and each slice, or for each check of a gate."""
     if isinstance(record, BatchReport):
         return list(batch_rows(record.calculator, record.columns, record.rows))
     if isinstance(record, Predictions):
@@ -77,7 +77,7 @@ def prediction_rows(record: Predictions) -> list[Sequence[str]]:
 def batch_rows(
     command: str, columns: Sequence[str], rows: Iterable[BatchRow]
 ) -> Iterator[Sequence[object]]:
-    """The table that was read, with the answers in place of any columns of their names."""
+    """Yield the table that was read, with the answers in place of any columns of their names."""
     added = ("samples",) if command == "samples-needed" else BATCH_ANSWERS
     kept = [position for position, name in enumerate(columns) if keyword(name) not in added]
     yield [*(columns[position] for position in kept), *added]

@@ -93,6 +93,6 @@ def configuration(
 
 
 def _line(name: str, value: object) -> str:
-    """Texts, numbers, booleans and lists are the same in JSON as in TOML, but for one character."""
+    """Return a line of TOML. Its values are written as in JSON, but for one character."""
     text = json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
     return f"{name.replace('_', '-')} = {text}"

@@ -18,7 +18,7 @@ _LIMIT_KEY = "The upright line is the limit: to pass, the whole bar must be on i
 
 
 def picture(record: Record) -> str:
-    """Empty if there is nothing to draw."""
+    """Return the picture as HTML, or nothing if there is nothing to draw."""
     if isinstance(record, Ranking):
         size = len(record.models)
         rows = [
@@ -78,7 +78,7 @@ def _ranks(best: int, worst: int, size: int) -> str:
 
 
 def _scale(positions: list[float]) -> Callable[[float], float]:
-    """To per cent of the width, with room for the labels at both ends."""
+    """Return a function from positions to per cent of the width, with room for the labels."""
     low, width = min(positions), max(positions) - min(positions)
     return lambda position: 20 + 60 * (position - low) / width if width else 50
 

@@ -49,7 +49,7 @@ def _lines(page: Page, width: int, glyphs: dict[str, str]) -> Iterator[Line]:
 
 
 def _bar(marks: Sequence[Mark], width: int, glyphs: dict[str, str], style: str) -> Iterator[Line]:
-    """A track from zero, with the stretch from the observed figure to the bound drawn heavy."""
+    """Yield a track from zero, heavy from the observed figure to the bound, and its legend."""
     positions = [mark.position for mark in marks]
     low, high = min(positions), max(positions)
     # A score is bounded from below, far from zero: there the track shows the marks' own stretch.
@@ -89,6 +89,7 @@ def _bullets(title: str, items: Sequence[str], width: int, style: str) -> Iterat
 
 
 def _grid(grid: Grid, width: int) -> Iterator[Line]:
+    """Yield a table's lines. Figures stand to the right, and the widest column of words wraps."""
     body = [[printable(cell) for cell in row] for row in grid.rows]
     rows = [[printable(cell) for cell in grid.header], *body] if grid.header else body
     columns = range(len(rows[0]))
@@ -107,7 +108,8 @@ def _grid(grid: Grid, width: int) -> Iterator[Line]:
                 pad = " " * (widths[i] - _cells(text))
                 is_label = number == 0 if grid.header else i < len(columns) - 1
                 style = "dim" if is_label else _VERDICT_STYLES.get(text, "")
-                line += [("  " + pad * figures[i], ""), (text, style), (pad * (not figures[i]), "")]
+                before, after = (pad, "") if figures[i] else ("", pad)
+                line += [("  " + before, ""), (text, style), (after, "")]
             yield line[:-1]
 
 
@@ -128,7 +130,7 @@ def _wrap(text: str, width: int, cut: bool = False) -> list[str]:
 
 
 def _cells(text: str) -> int:
-    """The columns that text takes on a terminal."""
+    """Return the number of columns that text takes on a terminal."""
     if text.isascii():
         return len(text)
     from rich.cells import cell_len

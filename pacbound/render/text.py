@@ -18,7 +18,7 @@ XML_HASHES = "#&#35;"
 
 
 def printable(text: str) -> str:
-    """One line, with control characters spelt out. It is safe on a terminal and legal in XML."""
+    """Return one line with control characters spelt out, safe on a terminal and legal in XML."""
     return text if text.isprintable() else re.sub(_CONTROL, lambda c: ascii(c[0])[1:-1], text)
 
 
@@ -35,20 +35,20 @@ def with_hashes_escaped(text: str, escaped: str) -> str:
 
 
 def markdown_text(text: str) -> str:
-    """Text that makes no markup, HTML, link, mention or emoji."""
+    """Return text that makes no markup, HTML, link, mention or emoji."""
     entities = {"<": "&lt;", ">": "&gt;", "&": "&amp;"}
     return re.sub(_MARKDOWN, lambda c: entities.get(c[0], "\\" + c[0]), printable(text))
 
 
 def html_text(text: str) -> str:
-    """Text that makes no markup, in ASCII so that any encoding keeps it."""
+    """Return text that makes no markup, in ASCII so that any encoding keeps it."""
     from html import escape
 
     return escape(printable(text)).encode("ascii", "xmlcharrefreplace").decode()
 
 
 def csv_text(text: str) -> str:
-    """Text that a spreadsheet does not run as a formula. Numbers stay numbers."""
+    """Return text that a spreadsheet does not run as a formula. Numbers stay numbers."""
     if not text.isprintable():
         parts = re.split(r"([\t\n])", text.replace("\r\n", "\n"))
         text = "".join(part if part in "\t\n" else printable(part) for part in parts)

@@ -13,8 +13,8 @@ from pacbound.claims.claim import Limit
 from pacbound.commands.audit.findings import (
     Obstacle,
     Step,
+    checked_step,
     difference,
-    finding,
     is_close,
     unchecked,
 )
@@ -29,78 +29,102 @@ from pacbound.numerics.rounding import show_down, show_exact
 from pacbound.results.record import Verdict
 from pacbound.results.units import RATE
 
-Expected = Iterator[tuple[str, object, object]]
+#: A field's name, its stored value, and the value that it should have.
+Expected = tuple[str, object, object]
 
+_IMPOSSIBLE = "its counts do not fit its number of examples"
 _NEEDS_ROWS = "it takes the rows to work it out; its figures agree with each other"
 
 
-def without_rows(part: str, record: Certificate, call: Check) -> list[Step]:
-    """The bound from the stored counts where they decide it, and the verdict from the bound."""
+def steps_without_rows(part: str, record: Certificate, call: Check) -> list[Step]:
+    """Check the bound against the stored counts where they decide it, and then the verdict."""
     claim = call.claim(call.budget())
-    parts = record.slices or [record]
-    budget = claim.budget.split(len(parts), "other_slices", "no_simultaneous" not in record.inputs)
-    expected: list[tuple[str, object, object]] = [("delta", record.delta, claim.budget.delta)]
-    expected += [("limit", record.loss_limit(), claim.limit and claim.limit.loss)]
-    expected += _own_figures(record, "") if record.slices else ()
+    bounds = record.slices or [record]
+    is_simultaneous = "no_simultaneous" not in record.inputs
+    budget = claim.budget.split(len(bounds), "other_slices", is_simultaneous)
+    expected: list[Expected] = [
+        ("delta", record.delta, claim.budget.delta),
+        ("limit", record.loss_limit(), claim.limit.loss if claim.limit else None),
+    ]
+    if record.slices:
+        expected += _own_figures(record, "")
     is_complete = not any(source["rows_missing"] for source in record.sources or ())
-    are_known = True
-    for index, one in enumerate(parts):
+    needs_rows = False
+    for index, one in enumerate(bounds):
         prefix = f"slices.{index}." if record.slices else ""
-        expected += [(f"{prefix}delta", one.delta, record.delta)]
-        expected += [(f"{prefix}limit", one.limit, record.limit), *_own_figures(one, prefix)]
+        expected.append((f"{prefix}delta", one.delta, record.delta))
+        expected.append((f"{prefix}limit", one.limit, record.limit))
+        expected += _own_figures(one, prefix)
         if known := _from_counts(one, call):
-            expected += _worked_out(one, *known, budget, prefix, is_complete)
-        are_known &= known is not None
+            metric, evidence = known
+            expected += _worked_out(one, metric, evidence, budget, prefix, is_complete)
+        else:
+            needs_rows = True
     if record.slices and record.bound is not None:
-        expected += [("bound", record.bound, max(one.bound or 0.0 for one in parts))]
+        expected.append(("bound", record.bound, max(one.bound or 0.0 for one in bounds)))
     problems = _problems(expected) + statement_problems(record)
-    problems += [text for one in parts for text in _impossible_counts(one)]
-    bound = finding(part, "bound", problems, "from the stored counts")
-    if not problems and not are_known:
+    problems += [_IMPOSSIBLE for one in bounds if not _has_possible_counts(one)]
+    if needs_rows and not problems:
         bound = unchecked(part, "bound", Obstacle.NEEDS_SOURCES, _NEEDS_ROWS)
-    return [bound, verdict_finding(part, record)]
+    else:
+        bound = checked_step(part, "bound", problems, "from the stored counts")
+    return [bound, verdict_step(part, record)]
 
 
-def verdict_finding(part: str, record: Certificate) -> Step:
-    parts = record, *(record.slices or ())
-    return finding(
-        part, "verdict", _problems([("verdict", one.verdict, _verdict(one)) for one in parts])
-    )
+def verdict_step(part: str, record: Certificate) -> Step:
+    """Check that the verdict, and each slice's, follows from the stored bounds and limit."""
+    bounds = [record, *(record.slices or ())]
+    problems = _problems([("verdict", one.verdict, _verdict(one)) for one in bounds])
+    return checked_step(part, "verdict", problems)
 
 
 def statement_problems(record: Certificate) -> list[str]:
-    """Whatever its wording, a statement must give the confidence, and the bound with its side."""
-    figures, limit = record.figures(), record.loss_limit()
+    """Return a problem for each figure that the stored statement should show, and does not."""
     if record.command == "threshold" and record.threshold is None:
         return []
-    needed = [{with_confidence(record.delta)}]
+    problems = [
+        f"the statement should say {min(spellings).strip()!r}"
+        for spellings in _figures_to_state(record)
+        if not any(_shows(record.statement, spelling) for spelling in spellings)
+    ]
+    for one in record.slices or ():
+        problems += statement_problems(one)
+    return problems
+
+
+def _figures_to_state(record: Certificate) -> Iterator[set[str]]:
+    """Yield the spellings of the confidence, the bound with its side, and a threshold's figures."""
+    yield {with_confidence(record.delta)}
+    figures = record.figures()
     if figures and figures.upper < math.inf:
         # Release 0.1.0 spoke of the error where the limit was an accuracy, and of a win as a rise.
         units = (record.units, RATE) if record.unit == "rate" else (record.units,)
-        win = f"by at least {show_down(abs(figures.upper), record.units.percent)}"
+        limit = record.loss_limit()
         spellings = {f"{one.side} {one.show_bound(figures.upper, limit)}" for one in units}
-        needed.append(spellings | ({win} if figures.upper < 0 else set()))
+        if figures.upper < 0:
+            spellings.add(f"by at least {show_down(-figures.upper, record.units.percent)}")
+        yield spellings
     if record.threshold is not None:
-        limits = (x for name, x in record.inputs.items() if name.startswith(("min_", "max_")))
-        needed += [
-            {f" {record.threshold!r} "},
-            *({f" {show_exact(float(x), True)}"} for x in limits),
-        ]
-    problems = [
-        f"the statement should say {min(texts).strip()!r}"
-        for texts in needed
-        if not any(re.search(rf"{re.escape(text)}(?![,.]?\d)", record.statement) for text in texts)
-    ]
-    return problems + [text for one in record.slices or () for text in statement_problems(one)]
+        yield {f" {record.threshold!r} "}
+        for name, value in record.inputs.items():
+            if name.startswith(("min_", "max_")):
+                yield {f" {show_exact(float(value), percent=True)}"}
+
+
+def _shows(statement: str, figure: str) -> bool:
+    """Return whether the statement has the figure, with no more digits after it."""
+    return bool(re.search(rf"{re.escape(figure)}(?![,.]?\d)", statement))
 
 
 def _from_counts(record: Certificate, call: Check) -> tuple[Metric[object], object] | None:
-    """The metric and its evidence, where the stored figures are all of that."""
+    """Return the metric and its evidence, or None if the stored figures are not all of that."""
     samples, risk = record.samples, record.empirical_risk
-    if not samples or risk is None or _impossible_counts(record):
+    if not samples or risk is None or not _has_possible_counts(record):
         return None
-    losses = Losses(samples, min(max(risk, 0.0), 1.0))
-    losses = losses if record.errors is None else Losses.of_errors(record.errors, samples)
+    if record.errors is None:
+        losses = Losses(samples, min(max(risk, 0.0), 1.0))
+    else:
+        losses = Losses.of_errors(record.errors, samples)
     if isinstance(call, Validate) and isinstance(metric := call.evaluated(call.method), Mean):
         is_enough = record.errors is not None or call.method in ("kl", "hoeffding")
         return (cast(Metric[object], metric), Sample(losses, losses)) if is_enough else None
@@ -126,52 +150,53 @@ def _worked_out(
     budget: Budget,
     prefix: str,
     is_complete: bool,
-) -> Expected:
-    """With missing results, the lower bound has counts of its own that are not stored."""
+) -> Iterator[Expected]:
+    """Yield the figures that the metric's bound on this evidence gives."""
     interval = metric.bound(evidence, budget)
     yield f"{prefix}bound", record.bound, interval.upper
     yield f"{prefix}method", record.method, interval.method
     yield f"{prefix}vacuous", record.vacuous, interval.upper >= 1
-    if is_complete:
+    if is_complete:  # With missing results, the lower bound has counts that are not stored.
         yield f"{prefix}lower_bound", record.lower_bound, interval.lower
     for use in {**record.delta_spent, **budget.spent}:
         yield f"{prefix}delta_spent.{use}", record.delta_spent.get(use), budget.spent.get(use)
-    for method, bound in metric.other_bounds(evidence, budget).items() if not prefix else ():
+    if prefix:  # A slice has no other methods.
+        return
+    for method, bound in metric.other_bounds(evidence, budget).items():
         yield f"other_methods.{method}", (record.other_methods or {}).get(method), bound
 
 
-def _impossible_counts(record: Certificate) -> list[str]:
+def _has_possible_counts(record: Certificate) -> bool:
     counts = record.errors or 0, record.worse or 0, record.better or 0
-    is_possible = min(counts) >= 0 and max(sum(counts), 1) <= (record.samples or 0) <= 10**12
-    return [] if is_possible else ["its counts do not fit its number of examples"]
+    return min(counts) >= 0 and max(sum(counts), 1) <= (record.samples or 0) <= 10**12
 
 
-def _own_figures(record: Certificate, prefix: str) -> Expected:
-    """Those that follow from the record's others."""
-    units, bound, risk = record.units, record.bound, record.empirical_risk
+def _own_figures(record: Certificate, prefix: str) -> Iterator[Expected]:
+    """Yield the figures that follow from the record's other figures."""
+    bound = record.bound
+    risk = record.empirical_risk
     if record.errors is not None and record.samples and record.metric not in ("f1", "macro-f1"):
         yield f"{prefix}empirical_risk", risk, record.errors / record.samples
     if bound is None or risk is None:
         return
     if record.metric is not None:  # Release 0.1.0 had none of these.
+        units = record.units
         side, other = ("at_least", "at_most") if units.higher_is_better else ("at_most", "at_least")
-        lower = record.lower_bound
-        yield (
-            prefix + other,
-            getattr(record, other),
-            None if lower is None else units.convert(lower),
-        )
+        other_end = None if record.lower_bound is None else units.convert(record.lower_bound)
+        yield prefix + other, getattr(record, other), other_end
         yield f"{prefix}estimate", record.estimate, units.convert(risk)
         yield prefix + side, getattr(record, side), units.convert_bound(bound)
-    for name in ("score_lower_bound", "loss_bound"):
-        if getattr(record, name) is not None and record.range:
-            low, high = record.range
-            reach = bound * (high - low)
-            exact = high - reach if name == "score_lower_bound" else low + reach
-            yield prefix + name, getattr(record, name), exact
+    if record.range:
+        low, high = record.range
+        reach = bound * (high - low)
+        if record.score_lower_bound is not None:
+            yield f"{prefix}score_lower_bound", record.score_lower_bound, high - reach
+        if record.loss_bound is not None:
+            yield f"{prefix}loss_bound", record.loss_bound, low + reach
 
 
 def _verdict(record: Certificate) -> Verdict | None:
+    """Return the verdict that the record's own bounds and limit make."""
     if record.command == "threshold":
         return "inconclusive" if record.threshold is None else "pass"
     limit, figures = record.loss_limit(), record.figures()
@@ -180,11 +205,14 @@ def _verdict(record: Certificate) -> Verdict | None:
     return Limit(limit).verdict(Interval("", figures.upper, figures.lower))
 
 
-def _problems(expected: list[tuple[str, object, object]]) -> list[str]:
+def _problems(expected: list[Expected]) -> list[str]:
+    """Return the words for each figure that is not what it should be."""
     problems = []
-    for name, old, new in expected:
-        if isinstance(old, int | float) and isinstance(new, int | float):
-            problems += [] if is_close(old, new, 1e-12) else [difference(name, old, new)]
-        elif old != new:
-            problems.append(difference(name, old, new))
+    for name, stored, fresh in expected:
+        if isinstance(stored, int | float) and isinstance(fresh, int | float):
+            agrees = is_close(stored, fresh, 1e-12)
+        else:
+            agrees = stored == fresh
+        if not agrees:
+            problems.append(difference(name, stored, fresh))
     return problems

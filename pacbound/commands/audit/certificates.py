@@ -3,13 +3,13 @@
 import hashlib
 from collections.abc import Collection, Mapping
 
-from pacbound.commands.audit.arithmetic import statement_problems, verdict_finding, without_rows
+from pacbound.commands.audit.arithmetic import statement_problems, steps_without_rows, verdict_step
 from pacbound.commands.audit.findings import (
     ADAPTIVE,
     Obstacle,
     Step,
+    checked_step,
     compared,
-    finding,
     is_before_0_3_0,
     sources_absent,
     unchecked,
@@ -56,6 +56,7 @@ def _with_cause(steps: list[Step], cause: str) -> list[Step]:
 def _steps(
     stored: Stored, record: Certificate, finder: Finder, part: str, names: Collection[str]
 ) -> list[Step]:
+    """Check all that can be checked with the sources that are at hand."""
     if record.inputs.get("adaptive"):
         return [unchecked(part, "verdict", Obstacle.ADAPTIVE, ADAPTIVE)]
     if record.command == "train":
@@ -77,15 +78,15 @@ def _steps(
                 part, "bound", Obstacle.NEEDS_SOURCES, "it takes the baseline's certificate"
             )
             if problems := statement_problems(record):
-                bound = finding(part, "bound", problems)
-            return [absent, bound, verdict_finding(part, record)]
-        return [absent, *without_rows(part, record, call)]
+                bound = checked_step(part, "bound", problems)
+            return [absent, bound, verdict_step(part, record)]
+        return [absent, *steps_without_rows(part, record, call)]
     except (InputError, FileError) as error:
-        return [finding(part, "recount", [f"the same call is now refused: {error}"])]
+        return [checked_step(part, "recount", [f"the same call is now refused: {error}"])]
 
 
 def stored_call(record: Certificate) -> Check:
-    """The stored call, without any option that writes."""
+    """Return the stored call without any option that writes, or refuse inputs that make none."""
     command = registry.find_check(record.command)
     if command is None:
         raise InputError(f"{quoted(record.command)} is no command that gives a certificate")
@@ -99,16 +100,20 @@ def stored_call(record: Certificate) -> Check:
 
 
 def named_files(record: Certificate) -> list[str]:
-    names = (record.inputs.get(key) for key in _SOURCES)
-    several = record.inputs.get("files")
-    files = [*filter(None, names), *(several if isinstance(several, list) else ())]
-    return list(map(str, files)) or [IN_MEMORY] * (IN_MEMORY in record.inputs.values())
+    """Return the names of the sources among the record's inputs."""
+    inputs = record.inputs
+    names = [str(inputs[key]) for key in _SOURCES if inputs.get(key)]
+    if isinstance(inputs.get("files"), list):
+        names += [str(name) for name in inputs["files"]]
+    if not names and IN_MEMORY in inputs.values():
+        return [IN_MEMORY]
+    return names
 
 
 def _places(
     call: Check, finder: Finder, all_names: Collection[str]
 ) -> tuple[dict[str, object], list[str]]:
-    """The options that lead to the sources as they lie now, and the names that were not found."""
+    """Return the options that lead to the sources as they lie now, and the names not found."""
     places: dict[str, object] = {}
     absent = []
     for flag, value in call.given().items():
@@ -123,32 +128,32 @@ def _places(
                 absent.append(f"the array that was given as {flag.name}, which --data cannot give")
                 continue
             table = finder.find(IN_MEMORY, all_names)
-            if (
-                table is not None
-                and not isinstance(table, str | Mapping)
-                and not hasattr(table, "columns")
-            ):
-                table = {flag.name: table}
-            places |= {"file": table} | ({} if flag.name == "where" else {flag.name: flag.name})
-            absent += [IN_MEMORY] if table is None else []
+            if table is None:
+                absent.append(IN_MEMORY)
+            elif not isinstance(table, str | Mapping) and not hasattr(table, "columns"):
+                table = {flag.name: table}  # A lone array is the one column.
+            places["file"] = table
+            if flag.name != "where":
+                places[flag.name] = flag.name
     names = ["standard input" if name == "-" else name for name in dict.fromkeys(absent)]
     return places, names
 
 
 def _recounted(stored: Stored, call: Check, part: str) -> list[Step]:
+    """Make the call again, and check each stored field against the fresh one."""
     fresh = call.annotated(call.run()).to_dict()
-    inputs, sources = stored["inputs"], stored.get("sources")
-    if inputs.get("stop_early") and sources and _begins_with(call, sources[0]["sha256"]):
+    sources = stored.get("sources")
+    if stored["inputs"].get("stop_early") and sources and _begins_with(call, sources[0]["sha256"]):
         fresh["sources"][0]["sha256"] = sources[0]["sha256"]
     found = compared(stored, fresh)
     found["bound"] = found["bound"] or statement_problems(certificate_of(stored))
     kinds = list(found) if sources or found["recount"] else ["bound", "verdict"]
     details = {"verdict": stored["verdict"] or "there was no limit"}
-    return [finding(part, kind, found[kind], details.get(kind, "")) for kind in kinds]
+    return [checked_step(part, kind, found[kind], details.get(kind, "")) for kind in kinds]
 
 
 def _begins_with(call: Check, digest: str) -> bool:
-    """The digest of a pipe that was read in part is that of a file's first lines."""
+    """Return whether a file's first lines have this digest, as a pipe that was read in part has."""
     so_far = hashlib.sha256()
     for _, path in call.read_paths():
         with open(path, "rb") as file:

@@ -57,36 +57,53 @@ def is_before_0_3_0(stored: Stored) -> bool:
 
 
 def compared(stored: Stored, fresh: Stored, skipped: Collection[str] = ()) -> dict[str, list[str]]:
-    """The differences, under "sources", "recount", "bound" and "verdict".
+    """Return the differences between two records, by the step of `verify` that they belong to.
 
     Another release may word things otherwise, and have fewer fields. Of its statement, only the
     figures count.
     """
     is_current = stored.get("pacbound_version") == __version__
-    ignored = {*_UNPROVED, *skipped, *(() if is_current else _WORDING)}
+    ignored = {*_UNPROVED, *skipped}
+    if not is_current:
+        ignored |= _WORDING
     room = _ROOM.get(str(stored.get("method")), 0.0)
     found: dict[str, list[str]] = {"sources": [], "recount": [], "bound": [], "verdict": []}
     for path, old, new in _differences(stored, fresh, (), ignored, room, is_current):
-        kind = "recount" if _COUNTED & set(path) else "bound"
-        kind = {"sha256": "sources", "sources": "sources", "verdict": "verdict"}.get(path[-1], kind)
-        text = difference(".".join(path), old, new)
         if path[-1] == "sha256":
-            text = f"{stored['sources'][int(path[1])]['name']} has changed: its SHA-256 is another"
-        found[kind].append(text)
+            source = stored["sources"][int(path[1])]
+            text = f"{source['name']} has changed: its SHA-256 is another"
+        else:
+            text = difference(".".join(path), old, new)
+        found[_step_of(path)].append(text)
     return found
 
 
+def _step_of(path: tuple[str, ...]) -> str:
+    """Return the step that checks the field at this path."""
+    if path[-1] in ("sha256", "sources"):
+        return "sources"
+    if path[-1] == "verdict":
+        return "verdict"
+    return "recount" if _COUNTED & set(path) else "bound"
+
+
 def difference(name: str, old: object, new: object) -> str:
-    old, new = (quoted(x, 120) if isinstance(x, str) else json.dumps(x)[:120] for x in (old, new))
-    return f"{name} is stored as {old}, but comes to {new}"
+    """Return the words for a field that was stored with another value than it comes to."""
+    return f"{name} is stored as {_shown(old)}, but comes to {_shown(new)}"
 
 
-def finding(part: str, what: str, problems: list[str], detail: str = "") -> Step:
+def _shown(value: object) -> str:
+    return quoted(value, 120) if isinstance(value, str) else json.dumps(value)[:120]
+
+
+def checked_step(part: str, what: str, problems: list[str], detail: str = "") -> Step:
+    """Return a step that differs if there are problems, and is otherwise confirmed."""
     if not problems:
         return Step(part, what, "confirmed", detail)
-    more = f"; and {len(problems) - _MOST_SHOWN:,} more" if problems[_MOST_SHOWN:] else ""
-    detail = "; ".join(problems[:_MOST_SHOWN]) + more
-    return Step(part, what, "differs", detail)
+    shown = problems[:_MOST_SHOWN]
+    if len(problems) > _MOST_SHOWN:
+        shown.append(f"and {len(problems) - _MOST_SHOWN:,} more")
+    return Step(part, what, "differs", "; ".join(shown))
 
 
 def unchecked(part: str, what: str, obstacle: Obstacle, why: str) -> Step:
@@ -104,25 +121,33 @@ def is_close(old: float | None, new: float | None, room: float = 0.0) -> bool:
 
 
 def figures_in(text: str) -> set[str]:
+    """Return the numbers in a text, as they are written there."""
     return set(re.findall(r"\d[\d,]*(?:\.\d+)?(?:e-?\d+)?(?<!,)", text))
 
 
 def _differences(
     old: object, new: object, path: tuple[str, ...], ignored: set[str], room: float, strict: bool
 ) -> Iterator[tuple[tuple[str, ...], object, object]]:
+    """Yield the path and both values of each field that differs by more than `room`.
+
+    Unless it is `strict`, what the old record lacks is no difference.
+    """
     if isinstance(old, dict) and isinstance(new, dict):
-        room = 0.0 if path[-1:] == ("delta_spent",) else room
         # The names of slices and groups are part of the claim. Those of files and checks are not.
         is_named = path[-2:-1] in (("slices",), ("groups",))
-        for key in {**old, **new} if strict else old:
-            if key not in ignored or (key == "name" and is_named):
-                own = 0.0 if key in ("delta", "limit") else room
-                if strict or (key, old[key]) != ("sha256", None):
-                    step = old.get(key), new.get(key), (*path, key)
-                    yield from _differences(*step, ignored, own, strict)
+        keys = {**old, **new} if strict else old
+        for key in keys:
+            if key in ignored and not (key == "name" and is_named):
+                continue
+            if not strict and key == "sha256" and old[key] is None:
+                continue
+            is_exact = key in ("delta", "limit") or path[-1:] == ("delta_spent",)
+            own_room = 0.0 if is_exact else room
+            inner = (*path, key)
+            yield from _differences(old.get(key), new.get(key), inner, ignored, own_room, strict)
     elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
-        for index, pair in enumerate(zip(old, new, strict=True)):
-            yield from _differences(pair[0], pair[1], (*path, str(index)), ignored, room, strict)
+        for index, (old_item, new_item) in enumerate(zip(old, new, strict=True)):
+            yield from _differences(old_item, new_item, (*path, str(index)), ignored, room, strict)
     elif isinstance(new, float) and isinstance(old, int | float) and abs(old) < 1e308:
         if not is_close(old, new, room):
             yield path, old, new

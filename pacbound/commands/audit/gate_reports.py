@@ -9,8 +9,8 @@ from pacbound.commands.audit.findings import (
     ADAPTIVE,
     Obstacle,
     Step,
+    checked_step,
     difference,
-    finding,
     is_before_0_3_0,
     is_close,
     unchecked,
@@ -71,7 +71,7 @@ def _gate_verdict(stored: Stored, report: Report, records: Sequence[Certificate]
     assumptions = dict.fromkeys(text for record in records for text in record.assumptions)
     if stored.get("assumptions") != list(assumptions):
         problems.append("the assumptions are not those of the checks")
-    return finding("", "the gate's verdict", problems, detail)
+    return checked_step("", "the gate's verdict", problems, detail)
 
 
 def _delta_of_pass(

@@ -8,10 +8,10 @@ from pacbound.commands.audit.arithmetic import statement_problems
 from pacbound.commands.audit.findings import (
     Obstacle,
     Step,
+    checked_step,
     compared,
     difference,
     figures_in,
-    finding,
     is_close,
     sources_absent,
     unchecked,
@@ -38,12 +38,13 @@ _OF_THE_MODEL = ("recompute", "test_risk", "sources", "doubts")
 
 
 def check_model(folder: str, finder: Finder) -> list[Step]:
+    """Return what became of each step of checking a model, or refuse a damaged folder."""
     model = saved_model.load_model(folder)
     stored = read_stored(os.path.join(folder, saved_model.CERTIFICATE))
     record = certificate_of(stored)
     if (record.command, record.method) != ("train", model.method):
-        return [finding("", "model", ["the certificate is not that of such a model"])]
-    findings = check_arithmetic(stored, "")
+        return [checked_step("", "model", ["the certificate is not that of such a model"])]
+    steps = check_arithmetic(stored, "")
     name = str(record.inputs.get("data"))
     try:
         ignored = {"out", "plot", "note", "overwrite", "delta"}
@@ -52,9 +53,9 @@ def check_model(folder: str, finder: Finder) -> list[Step]:
         with refusing_damage(folder, "model"):
             problems = _weight_problems(folder, model, record, call)
             problems += _prior_problems(folder, record, call, "pacbound_version" in stored)
-        findings.append(finding("", "weights", problems))
+        steps.append(checked_step("", "weights", problems))
         if call.prior_fraction or call.prior_weights is not None:
-            findings.append(
+            steps.append(
                 unchecked(
                     "",
                     "prior",
@@ -62,24 +63,28 @@ def check_model(folder: str, finder: Finder) -> list[Step]:
                     "nothing shows which rows its centre has seen",
                 )
             )
-        if (place := finder.find(name, [name])) is None:
-            return [sources_absent("", name), *findings]
-        return [*_recounted(model, record, call.prepared(place), call.seed), *findings]
+        place = finder.find(name, [name])
+        if place is None:
+            return [sources_absent("", name), *steps]
+        data = call.prepared(place)
+        recount = checked_step("", "recount", _count_problems(model, record, data, call.seed))
+        return [_source_step(record, data), recount, *steps]
     except (InputError, FileError) as error:
-        return [*findings, finding("", "recount", [f"the same call is now refused: {error}"])]
+        return [*steps, checked_step("", "recount", [f"the same call is now refused: {error}"])]
 
 
 def check_arithmetic(stored: Stored, part: str) -> list[Step]:
-    """The bound and the verdict, from the figures that `train` gave its calculator."""
+    """Check the bound and the verdict against the figures that `train` gave its calculator."""
     record = certificate_of(stored)
     calculator: type[Check] = Compression if record.method == "compression" else Seeger
     unrelated = {"method", "confidence", "plot", "note", "model_file"}
     inputs = {k: x for k, x in record.inputs.items() if k in calculator.flags.keys() - unrelated}
-    inputs |= {"bits": record.bits} if calculator is Compression else {}
+    if calculator is Compression:
+        inputs["bits"] = record.bits
     try:
         fresh = calculator.parsed(inputs).run().to_dict()
     except InputError as error:
-        return [finding(part, "bound", [f"the same call is now refused: {error}"])]
+        return [checked_step(part, "bound", [f"the same call is now refused: {error}"])]
     found = compared(stored, fresh, (*_OF_TRAINING, *_OF_THE_MODEL))
     problems = found["recount"] + found["bound"] + statement_problems(record)
     confidence = Confidence.parsed({"confidence": record.inputs.get("confidence")})
@@ -88,7 +93,10 @@ def check_arithmetic(stored: Stored, part: str) -> list[Step]:
     if not problems and not _numbers(str(record.recompute)) <= _numbers(str(inputs)):
         problems.append("recompute has a figure that the inputs lack")
     verdict = record.verdict or "there was no limit"
-    return [finding(part, "bound", problems), finding(part, "verdict", found["verdict"], verdict)]
+    return [
+        checked_step(part, "bound", problems),
+        checked_step(part, "verdict", found["verdict"], verdict),
+    ]
 
 
 def _numbers(text: str) -> set[float]:
@@ -96,7 +104,7 @@ def _numbers(text: str) -> set[float]:
 
 
 def _weight_problems(folder: str, model: SavedModel, record: Certificate, call: Train) -> list[str]:
-    """Whether the files have the certified size, or lie as far from the prior as certified."""
+    """Return the problems if the files have another size or divergence than was certified."""
     if model.method == "compression":
         bits = 8 * os.path.getsize(os.path.join(folder, saved_model.CODE))
         return [] if bits == record.bits else [difference("bits", record.bits, bits)]
@@ -117,16 +125,15 @@ def _weight_problems(folder: str, model: SavedModel, record: Certificate, call: 
 
 
 def _prior_problems(folder: str, record: Certificate, call: Train, is_recent: bool) -> list[str]:
-    """Whether the prior is one that the certificate pays for."""
+    """Return the problems if the prior is not one that the certificate pays for."""
     if record.method == "compression":
         return []
-    stored, index = saved_model.gaussian(folder, "prior"), record.inputs["prior_index"]
+    stored = saved_model.gaussian(folder, "prior")
+    index = record.inputs["prior_index"]
     is_own = call.prior_weights is not None
     settings = call.settings(record.inputs["prior_samples"], stored.hidden if call.start else None)
-    scale, bits = (
-        prior.prior_std(index),
-        0 if is_own else (prior.prior_count(settings) - 1).bit_length(),
-    )
+    scale = prior.prior_std(index)
+    bits = 0 if is_own else (prior.prior_count(settings) - 1).bit_length()
     if not is_recent:
         scale, bits = _charges_of_0_1_0(index, settings._replace(hidden=stored.hidden))
     units = prior.own_units(stored.mean) if is_own else dict.fromkeys(stored.mean, 1.0)
@@ -146,36 +153,37 @@ def _prior_problems(folder: str, record: Certificate, call: Train, is_recent: bo
 
 
 def _charges_of_0_1_0(index: int, settings: prior.Settings) -> tuple[float, int]:
-    """Its grid of scales was 50 times as fine, and it spelt out every setting."""
-    hidden, rows = settings.hidden or (), settings.prior_samples
+    """Return the prior's scale, and the bits paid for its settings, in release 0.1.0.
+
+    Its grid of scales was 50 times as fine, and it spelt out every setting.
+    """
+    hidden = settings.hidden or ()
+    rows = settings.prior_samples
     numbers = [len(hidden) + 1, *hidden, settings.seed + 1, rows + 1]
-    numbers += [(settings.epochs or 0) + 1] if rows else []
+    if rows:
+        numbers.append((settings.epochs or 0) + 1)
     return prior.prior_std(1 + (index - 1) / 50), 16 + prior.spelt(numbers).bit_length()
 
 
-def _recounted(model: SavedModel, record: Certificate, data: TrainingData, seed: int) -> list[Step]:
-    source = finding("", "sources", [])
+def _source_step(record: Certificate, data: TrainingData) -> Step:
+    """Check that the training data are those that the certificate names."""
     if not record.sources:
-        source = unchecked(
-            "",
-            "sources",
-            Obstacle.NO_EVIDENCE,
-            "release 0.1.0 stored no SHA-256 of the training data",
-        )
-    elif record.sources[0]["sha256"] != data.dataset.sha256:
-        source = finding(
-            "", "sources", [f"{data.dataset.name} has changed: its SHA-256 is another"]
-        )
-    elif (rows := record.sources[0]["rows_read"]) != data.dataset.source()["rows_read"]:
-        source = finding(
-            "", "sources", [difference("rows_read", rows, data.dataset.source()["rows_read"])]
-        )
-    return [source, finding("", "recount", _count_problems(model, record, data, seed))]
+        why = "release 0.1.0 stored no SHA-256 of the training data"
+        return unchecked("", "sources", Obstacle.NO_EVIDENCE, why)
+    stored = record.sources[0]
+    rows = data.dataset.source()["rows_read"]
+    problems = []
+    if stored["sha256"] != data.dataset.sha256:
+        problems.append(f"{data.dataset.name} has changed: its SHA-256 is another")
+    elif stored["rows_read"] != rows:
+        problems.append(difference("rows_read", stored["rows_read"], rows))
+    return checked_step("", "sources", problems)
 
 
 def _count_problems(
     model: SavedModel, record: Certificate, data: TrainingData, seed: int
 ) -> list[str]:
+    """Run the model on its data, and return the stored counts that differ."""
     if data.x.shape[1] != model.inputs or data.classes.names != model.classes.names:
         return ["the data has other features or classes than the model"]
     problems = []
@@ -184,7 +192,8 @@ def _count_problems(
     pairs = zip(model.scaling, data.scaling, strict=True)
     if not all(np.allclose(old, new, rtol=1e-9, atol=0) for old, new in pairs):
         problems.append("the model's input scaling is not the one that the data gives")
-    network, x = model.network, filtered(data.x, model.edges)
+    network = model.network
+    x = filtered(data.x, model.edges)
     if isinstance(network, stochastic.GaussianNetwork):
         count = stochastic.count_errors(network, x, data.y, seed=seed)
         # The draws are the same, but another library may round a few of them across a boundary.
@@ -193,12 +202,12 @@ def _count_problems(
         if count.draws != record.inputs["mc_samples"]:
             problems.append(difference("mc_samples", record.inputs["mc_samples"], count.draws))
     else:
-        classes = (
-            network.predict(x)
-            if isinstance(network, plain.PlainNetwork)
-            else quantised.predict(network, x)
-        )
-        if record.errors != (errors := int((classes != data.y).sum())):
+        if isinstance(network, plain.PlainNetwork):
+            classes = network.predict(x)
+        else:
+            classes = quantised.predict(network, x)
+        errors = int((classes != data.y).sum())
+        if record.errors != errors:
             problems.append(difference("errors", record.errors, errors))
     if (test := data.dataset.test) and data.test_classes is not None:
         risk = float((model.predict(data.dataset.name, test.x, seed) != data.test_classes).mean())

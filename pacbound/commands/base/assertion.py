@@ -35,21 +35,24 @@ def require(result: Result) -> Result:
     __tracebackhide__ = True  # pytest then points at the caller's line.
     if not isinstance(result, Record):
         raise InputError(f"require takes a result of pacbound, not a {type(result).__name__}")
-    if (verdict := getattr(result, "verdict", None)) is None:
+    verdict = getattr(result, "verdict", None)
+    if verdict is None:
         raise InputError("this result has no verdict; give its call a limit, such as max_risk")
     if verdict == "pass":
         return result
     page = page_of(result)
     lines = [page.headline, f"{verdict.upper()}: {page.reason}", page.advice]
-    lines += [
+    missed = [
         f"{name}: {' '.join(findings(part))}"
         for name, part in _parts(result)
         if part.verdict not in (None, "pass") and not part.advisory
-    ][:_MOST_SHOWN]
-    raise AssertionError(without_commands("\n".join(map(printable, filter(None, lines)))))
+    ]
+    lines += missed[:_MOST_SHOWN]
+    raise AssertionError(without_commands("\n".join(printable(line) for line in lines if line)))
 
 
 def _parts(result: Record) -> list[tuple[str | None, Certificate]]:
+    """Return the certificates of a batch's rows or of a gate's checks, with their names."""
     if isinstance(result, BatchReport):
         rows = ((result.row_name(row), row.result) for row in result.rows)
         return [(name, one) for name, one in rows if isinstance(one, Certificate)]

@@ -25,6 +25,7 @@ Span = Option[Sequence[object] | None, tuple[str, ...] | None]
 VERDICT_ONLY = Message(Setting("adaptive", True), " shows the verdict only; drop one")
 
 _STEPS = 20
+_LOG_LARGEST_FLOAT = 690
 
 
 def _span(value: object) -> tuple[str, ...]:
@@ -56,15 +57,17 @@ class Calculator(Command[Answer]):
     def explanation(self, record: Answer) -> Explanation: ...
 
     def answer(self) -> Answer:
-        """Without a value of its own, the option that is swept has the sweep's last."""
+        """Return the record. A swept option without a value of its own takes the sweep's last."""
         if "adaptive" in self.inputs():
             self.forbid(Calculator.explain, Calculator.sweep, reason=VERDICT_ONLY)
-        if self.sweep is None or self.has(swept := self._swept()):
+        if self.sweep is None:
+            return super().answer()
+        swept = self._swept()
+        if self.has(swept):
             return super().answer()
         if self.limits() and not self.limits_are_goals:
-            raise self.refusal(
-                self.limits()[0], "a verdict needs one value of ", swept, "; give it"
-            )
+            reason = Message("a verdict needs one value of ", swept, "; give it")
+            raise self.refusal(self.limits()[0], reason)
         at_end = self.extended({swept.name: self.sweep[2]})
         record = at_end.answer()
         notice = f"The statement is for {at_end.typed(swept)}, where the sweep ends."
@@ -76,28 +79,36 @@ class Calculator(Command[Answer]):
             record = replace(record, explanation=self.explanation(record))
         if self.sweep is None:
             return record
-        sweep = self._curves(values := self._values())
+        values = self._values()
+        sweep = self._curves(values)
         return replace(record, sweep=sweep, chart=_chart(record, sweep, _is_wide(values)))
 
     def _swept(self) -> Flag:
+        """Return the option that --sweep names, or refuse one that cannot be swept."""
         assert self.sweep
-        if any(flag.is_path and flag.name not in ("plot", "model_file") for flag in self.given()):
+        if any(
+            given.is_path and given.name not in ("plot", "model_file") for given in self.given()
+        ):
             raise self.refusal(Calculator.sweep, "it varies numbers; give counts, and no file")
         name = keyword(self.sweep[0])
-        for one in self.flags.values():
-            if name in (one.name, one.name.rstrip("_"), (one.short or "").lstrip("-") or None):
-                if one.is_limit and not self.limits_are_goals:
+        for option in self.flags.values():
+            if name in (option.name, keyword(option.key)) or option.short == f"-{name}":
+                if option.is_limit and not self.limits_are_goals:
                     raise self.refusal(Calculator.sweep, "a limit moves no bound; name another")
-                return one
-        fix = suggestion(self.sweep[0], [one.key for one in self.flags.values() if one.metavar])
+                return option
+        keys = [option.key for option in self.flags.values() if option.metavar]
+        fix = suggestion(self.sweep[0], keys)
         raise self.refusal(Calculator.sweep, f"there is no option {quoted(self.sweep[0])}; {fix}")
 
     def _values(self) -> list[int | float]:
-        """Evenly spaced, on a log scale if the span is wide."""
+        """Return the sweep's values, evenly spaced, on a log scale if the span is wide.
+
+        Refuse ends that are not two plain numbers, the smaller first.
+        """
         assert self.sweep
         swept = self._swept()
         ends = [self.extended({swept.name: end}).given().get(swept) for end in self.sweep[1:]]
-        if all(isinstance(end, parsers.Size) and end.log < 690 for end in ends):
+        if all(isinstance(end, parsers.Size) and end.log < _LOG_LARGEST_FLOAT for end in ends):
             ends = [round(math.exp(cast(parsers.Size, end).log)) for end in ends]
         if not all(isinstance(end, int | Decimal) and not isinstance(end, bool) for end in ends):
             raise self.refusal(Calculator.sweep, swept, " is not one plain number; name another")
@@ -110,32 +121,41 @@ class Calculator(Command[Answer]):
         else:
             between = [float(f"{first + (last - first) * share:.12g}") for share in shares]
         values = [first, *between, last]
-        return list(dict.fromkeys(map(round, values) if isinstance(ends[0], int) else values))
+        if isinstance(ends[0], int):
+            values = [round(value) for value in values]
+        return list(dict.fromkeys(values))
 
     def _curves(self, values: Sequence[int | float]) -> Sweep:
-        swept, answers = self._swept(), list[dict[str, float | None]]()
+        """Return each method's answer at each value of the swept option."""
+        swept = self._swept()
+        answers = []
         for value in values:
             try:
-                record: Certificate | Plan = self._at(swept, value).run()
+                record = self._at(swept, value).run()
             except InputError as error:
                 point = Spelt(f"{swept} {value:,}", f"{swept.name}={value}")
                 raise error.within(Message(Calculator.sweep, ", at ", point)) from None
-            own = record.samples if isinstance(record, Plan) else record.bound
-            bounds = {str(record.method): own or 0, **(record.other_methods or {})}
-            if isinstance(record, Certificate):
-                bounds = {name: record.units.convert_bound(x) for name, x in bounds.items()}
-            answers.append({**bounds})
+            answers.append(_by_method(record))
         methods = dict.fromkeys(method for answer in answers for method in answer)
-        curves = {str(method): [answer.get(method) for answer in answers] for method in methods}
+        curves = {method: [answer.get(method) for answer in answers] for method in methods}
         return Sweep(option=swept.key, values=list(values), curves=curves)
 
     def _at(self, swept: Flag, value: float) -> Self:
-        """Without a check's limit, as no advice is wanted."""
+        """Return the call at one value of the sweep. It has no limit, as no advice is wanted."""
         twin = self if self.limits_are_goals else self.without(*self.limits())
         return twin.extended({swept.name: value})
 
 
+def _by_method(record: Certificate | Plan) -> dict[str, float]:
+    """Return the number of examples, or the bound in the reader's units, that each method gives."""
+    if isinstance(record, Plan):
+        return {record.method: record.samples, **record.other_methods}
+    bounds = {str(record.method): record.bound or 0, **(record.other_methods or {})}
+    return {method: record.units.convert_bound(bound) for method, bound in bounds.items()}
+
+
 def _is_wide(values: Sequence[float]) -> bool:
+    """Return whether the values span enough to need a log scale."""
     return 0 < 50 * values[0] <= values[-1]
 
 

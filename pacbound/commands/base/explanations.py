@@ -1,6 +1,7 @@
 """Gathers what --explain needs from a call and its certificate."""
 
 import math
+from typing import TYPE_CHECKING
 
 from pacbound.bounds import pac_bayes
 from pacbound.bounds.budget import Budget
@@ -13,6 +14,9 @@ from pacbound.numerics.rounding import three_digits_up
 from pacbound.numerics.search import first_true, last_true
 from pacbound.results.certificate import Certificate
 from pacbound.results.lessons import Explanation
+
+if TYPE_CHECKING:
+    from pacbound.claims.explaining import Facts
 
 _ONE_MEAN = "shows the bound on one plain mean; docs/bounds.md has this one, so drop it"
 _SCALED = "the observed difference, scaled to lie between 0 and 1; width is that of the range"
@@ -27,36 +31,46 @@ class ExplainedCheck(Check, Calculator[Certificate]):
 
 
 def _explained(call: Check, record: Certificate) -> Explanation:
-    from pacbound.claims.explaining import Facts, explanation
+    """Return the bound's formula with its numbers, or refuse a bound that has no one formula."""
+    from pacbound.claims.explaining import explanation
     from pacbound.claims.formulas import FORMULAS
 
-    inputs = record.inputs
     if record.method not in FORMULAS or not _is_one_mean(record):
         raise InputError(Calculator.explain, " ", _ONE_MEAN)
-    assert record.bound is not None and record.empirical_risk is not None
-    name = record.method
-    if name == "catoni" and "lambda" not in inputs:
-        name = "catoni, grid" if "grid_ratio" in inputs else "catoni, best lambda"
-    letters = _letters(record)
-    constant = pac_bayes.xi(round(letters["n"])) if inputs.get("constant") == "exact" else None
-    facts = Facts(
-        name, record.bound, record.empirical_risk, letters, _charges(call, record), constant
-    )
+    assert record.bound is not None
+    facts = _facts(call, record)
     result = explanation(facts)
-    if record.command == "compare" and name in ("kl", "hoeffding"):
+    if record.command == "compare" and record.method in ("kl", "hoeffding"):
         # These bound (difference + 1) / 2, which lies between 0 and 1.
-        low, high = inputs.get("range", (0, 1))
-        scaled = (letters["r"] / (high - low) + 1) / 2
-        facts = facts._replace(letters={**letters, "r": scaled}, observed_meaning=_SCALED)
-        halved = explanation(facts)
-        result["formula"] = f"width * (2 * ({result['formula']}) - 1)"
-        result["with_numbers"] = f"{high - low:g} * (2 * ({halved['with_numbers']}) - 1)"
-        result["where"] = halved["where"]
+        low, high = record.inputs.get("range", (0, 1))
+        letters = {**facts.letters, "r": (facts.letters["r"] / (high - low) + 1) / 2}
+        scaled = explanation(facts._replace(letters=letters, observed_meaning=_SCALED))
+        result["formula"] = f"width * (2 * ({scaled['formula']}) - 1)"
+        result["with_numbers"] = f"{high - low:g} * (2 * ({scaled['with_numbers']}) - 1)"
+        result["where"] = scaled["where"]
     if record.range and record.range != (0, 1):
         result["where"] += " All is in terms of the loss, scaled to lie between 0 and 1."
     is_useless = record.vacuous or (record.unit == "rate" and record.bound > 0.95)
-    result["remedy"] = _remedy(call, record) if is_useless and not record.sources else None
+    if is_useless and not record.sources:
+        result["remedy"] = _remedy(call, record)
     return result
+
+
+def _facts(call: Check, record: Certificate) -> "Facts":
+    """Return all that went into the certificate's bound."""
+    from pacbound.claims.explaining import Facts
+
+    assert record.bound is not None and record.empirical_risk is not None
+    formula = str(record.method)
+    if formula == "catoni" and "lambda" not in record.inputs:
+        formula = "catoni, grid" if "grid_ratio" in record.inputs else "catoni, best lambda"
+    letters = _letters(record)
+    constant = None
+    if record.inputs.get("constant") == "exact":
+        constant = pac_bayes.xi(round(letters["n"]))
+    class_nats = record.kl if record.command == "compression" else record.log_hypotheses
+    paid = charges(call.budget(), str(record.method), class_nats or 0.0)
+    return Facts(formula, record.bound, record.empirical_risk, letters, paid, constant)
 
 
 def _is_one_mean(record: Certificate) -> bool:
@@ -71,20 +85,19 @@ def _is_one_mean(record: Certificate) -> bool:
 
 
 def charges(budget: Budget, method: str, class_nats: float = 0.0) -> dict[str, float]:
-    """The parts of ln(1/d). `class_nats` is a part that the budget does not hold yet."""
-    others = [use.replace("_", " ") for use in budget.spent if use != "bound"]
-    shared = -log_deltas(method, budget)[0] + math.log(budget.delta)
+    """Return the parts of ln(1/d). `class_nats` is a part that the budget does not hold yet."""
     parts = {"confidence, ln(1/delta)": -math.log(budget.delta), "choice of the model": class_nats}
-    return parts | ({f"delta for {', '.join(others)}": shared} if abs(shared) > 1e-12 else {})
-
-
-def _charges(call: Check, record: Certificate) -> dict[str, float]:
-    class_nats = record.kl if record.command == "compression" else record.log_hypotheses
-    return charges(call.budget(), str(record.method), class_nats or 0.0)
+    shared = -log_deltas(method, budget)[0] + math.log(budget.delta)
+    if abs(shared) > 1e-12:
+        others = [use.replace("_", " ") for use in budget.spent if use != "bound"]
+        parts[f"delta for {', '.join(others)}"] = shared
+    return parts
 
 
 def _letters(record: Certificate) -> dict[str, float]:
-    inputs, n = record.inputs, (record.samples or 1) / record.inputs.get("chromatic_number", 1)
+    """Return the value of each letter of the formulas that this record has one for."""
+    inputs = record.inputs
+    n = (record.samples or 1) / inputs.get("chromatic_number", 1)
     order = float(inputs.get("order", 2))
     conjugate = order / max(order - 1, 1e-300)
     values = {
@@ -105,30 +118,37 @@ def _letters(record: Certificate) -> dict[str, float]:
 
 
 def _remedy(call: Check, record: Certificate) -> str:
-    """A bound just under its ceiling is of no use, so the aim is halfway to the observed risk."""
-    risk, ceiling, plain = (
-        record.empirical_risk or 0.0,
-        record.bound or 1.0,
-        call.without(*call.limits()),
-    )
-    aim, remedies = (risk + ceiling) / 2, []
+    """Return advice on the examples or the complexity that would make a useless bound useful."""
+    risk = record.empirical_risk or 0.0
+    ceiling = record.bound or 1.0
+    # A bound just under its ceiling is of no use, so the aim is halfway to the observed risk.
+    aim = (risk + ceiling) / 2
+    unlimited = call.without(*call.limits())
 
-    def bound(twin: Check) -> float:
-        try:
-            return twin.run_briefly().bound or 0.0
-        except InputError:
-            return math.inf
+    def is_enough(samples: int) -> bool:
+        return _reaches(unlimited.resized(record, samples), aim)
 
-    sizes = record.samples or 1, MAX_SAMPLES
-    if risk < ceiling and (
-        n := first_true(lambda n: bound(plain.resized(record, n)) <= aim, *sizes)
-    ):
-        remedies.append(f"{three_digits_up(n):,} examples at the same observed rate")
-    for name in filter(record.inputs.__contains__, _COMPLEXITIES):
-        now = math.floor(record.inputs[name])
-        most = last_true(lambda size: bound(plain.extended({name: size + 1})) <= aim, now)  # noqa: B023
-        remedies += [f"{call.flags[name]} {most + 1:,} or less"] if most >= 0 else []
+    remedies = []
+    if risk < ceiling and (samples := first_true(is_enough, record.samples or 1, MAX_SAMPLES)):
+        remedies.append(f"{three_digits_up(samples):,} examples at the same observed rate")
+    for name in _COMPLEXITIES:
+        if name in record.inputs:
+            most = _most_allowed(unlimited, name, math.floor(record.inputs[name]), aim)
+            if most > 0:
+                remedies.append(f"{call.flags[name]} {most:,} or less")
     if not remedies:
         return "The bound says nothing, and no change of n or of the complexity alone would help."
     target = record.units.show_bound(aim)
     return f"The bound says nothing. To bring it to {target} would take {', or '.join(remedies)}."
+
+
+def _most_allowed(call: Check, option: str, present: int, aim: float) -> int:
+    """Return the largest whole value of an option at which the bound reaches the aim, or 0."""
+    return 1 + last_true(lambda less: _reaches(call.extended({option: less + 1}), aim), present)
+
+
+def _reaches(call: Check, aim: float) -> bool:
+    try:
+        return (call.run_briefly().bound or 0.0) <= aim
+    except InputError:
+        return False

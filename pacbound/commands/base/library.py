@@ -28,6 +28,7 @@ fields of the record that is returned.
 
 
 def function(command: Callable[Keywords, Command[Result]]) -> Callable[Keywords, Result]:
+    """Return the library's function for a command. Its errors name keywords, not flags."""
     cls = cast(type[Command[Result]], command)
 
     def call(*arguments: Keywords.args, **keywords: Keywords.kwargs) -> Result:
@@ -58,6 +59,7 @@ def _signature(cls: type[Command[Result]]) -> inspect.Signature:
 
 
 def _documentation(cls: type[Command[Result]]) -> str:
+    """Return the command's help as a docstring, with an entry for each keyword."""
     opening, prompt, example = (inspect.getdoc(cls) or "").partition(">>>")
     opening = _with_keywords(opening)
     entries = "\n".join(map(_entry, cls.flags.values()))

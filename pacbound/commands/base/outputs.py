@@ -1,4 +1,4 @@
-"""Runs a call that writes pictures or reports. After an error, no earlier pass is left in them."""
+"""Writes the pictures and reports of a call. After an error, no earlier pass is left in them."""
 
 import os
 import re
@@ -57,6 +57,7 @@ def mark_unfinished(outputs: Mapping[Flag, str], command: str) -> None:
 
 
 def write(outputs: Mapping[Flag, str], record: Record, chart: Chart | None) -> None:
+    """Write the record to each path, in the format of its option."""
     for flag, path in outputs.items():
         if flag.writes == "plot":
             saving.save(path, picture(record, chart, picture_format(path)))
@@ -69,16 +70,21 @@ def write(outputs: Mapping[Flag, str], record: Record, chart: Chart | None) -> N
 def write_error(
     outputs: Mapping[Flag, str], inputs: Inputs | None, command: str, message: str
 ) -> None:
-    """Where the inputs are not known, any file but a report of ours may be one, and is left."""
+    """Put an error in the place of each report, but never in the place of an input.
+
+    Where the inputs are not known, any file but a report of ours may be one, and is left.
+    """
     report = _error_report(command, message)
     for flag, path in outputs.items():
         # The first error is the one to tell, so a report that cannot be written is passed over.
         with suppress(PacboundError, OSError):
-            is_there = os.path.isfile(path) and not saving.is_stream(path)
-            is_foreign = inputs is None and is_there and not _is_ours(path)
-            if not is_foreign and (is_there or flag.writes != "plot"):
-                check({flag: path}, inputs or ())
-                write({flag: path}, report, None)
+            exists = os.path.isfile(path) and not saving.is_stream(path)
+            if exists and inputs is None and not _is_ours(path):
+                continue
+            if not exists and flag.writes == "plot":
+                continue
+            check({flag: path}, inputs or ())
+            write({flag: path}, report, None)
 
 
 def _error_report(command: str, message: str) -> ErrorReport:
@@ -103,12 +109,14 @@ def _add_entry(path: str, record: Record) -> None:
 
 
 def _is_ours(path: str) -> bool:
+    """Return whether the file is empty or holds a report of pacbound's."""
     with open(path, "rb") as file:
         start = file.read(2**20)
     return not start or bool(_OURS.search(start))
 
 
 def _is_read(path: str, flag: Flag, read: str) -> bool:
+    """Return whether an option that reads `read` would read the file at `path`."""
     if flag.name in ("file", "files", "baseline") and is_several(read):
         return would_find(read, path)
     return os.path.realpath(path) == os.path.realpath(read)

@@ -10,6 +10,7 @@ from pacbound.results.record import Record
 
 
 def names() -> list[str]:
+    """Return the names of all commands, without importing any."""
     import pkgutil
 
     files = pkgutil.iter_modules([os.path.dirname(os.path.dirname(__file__))])
@@ -17,15 +18,21 @@ def names() -> list[str]:
 
 
 def find(name: object) -> type[Command[Record]] | None:
-    path = f"pacbound.commands.{str(name).replace('-', '_')}"
+    """Return the command of this name, if there is one."""
+    file = str(name).replace("-", "_")
+    if "." in file:
+        return None
+    module_name = f"pacbound.commands.{file}"
     try:
-        values = vars(import_module(path)).values() if path.count(".") == 2 else ()
+        module = import_module(module_name)
     except ModuleNotFoundError as error:
-        if error.name != path:
+        if error.name != module_name:
             raise
         return None
-    commands = (one for one in values if isinstance(one, type) and issubclass(one, Command))
-    return next((one for one in commands if one.command_name == name), None)
+    for value in vars(module).values():
+        if isinstance(value, type) and issubclass(value, Command) and value.command_name == name:
+            return value
+    return None
 
 
 def find_check(name: object) -> type[Check] | None:
@@ -35,7 +42,7 @@ def find_check(name: object) -> type[Check] | None:
 
 
 def commands() -> list[type[Command[Record]]]:
-    return list(filter(None, map(find, names())))
+    return [command for name in names() if (command := find(name))]
 
 
 def checks() -> list[type[Check]]:

@@ -5,7 +5,7 @@ import json
 import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from pacbound import progress, saving
 from pacbound.claims.ledger import Ledger, Terms
@@ -22,49 +22,77 @@ from pacbound.results.reports import GateReport
 Result = TypeVar("Result", bound=Record)
 
 
-def counted(
+class _Account(NamedTuple):
+    """A ledger, with the calls that it pays for."""
+
+    ledger: Ledger
+    calls: Sequence[Reuse]
+    #: The calls' fingerprint before they read anything.
+    fingerprint_before: str | None
+
+
+def run_with_ledger(
     calls: Mapping[str, Sequence[Reuse]],
     delta: float | None,
     run: Callable[[], Result],
     notes: Mapping[str, str],
 ) -> Result:
-    """Each ledger gets one use, for all the calls that name it. `delta` is a gate's."""
-    ledgers = [(_checked(path, group, delta), group) for path, group in calls.items()]
-    before = [_fingerprint(group, None) for _, group in ledgers]
+    """Return what `run` gives once each ledger has recorded the use, or refuse if one cannot.
 
-    def record_uses(record: Record | None) -> list[str]:
-        outcome = "refused" if record is None else getattr(record, "verdict", None) or "bound"
-        # A file that changed while it was read is not known again by its digest.
-        fingerprints = [
-            (earlier or _fingerprint(group, record))
-            if _fingerprint(group, None) == earlier
-            else None
-            for (_, group), earlier in zip(ledgers, before, strict=True)
-        ]
-        for (ledger, _), fingerprint in zip(ledgers, fingerprints, strict=True):
-            ledger.number_of(fingerprint, ledger.uses())  # If one is full, none spends a use.
-        notices = []
-        for (ledger, _), fingerprint in zip(ledgers, fingerprints, strict=True):
-            number, terms = ledger.record(fingerprint, outcome, notes), ledger.terms
-            if not terms.adaptive:  # Whether this use was a new one would be a further bit.
-                notices.append(f"This is use {number:,} of {terms.runs:,} in {ledger.path}.")
-        return notices
-
+    `calls` has the calls that name each ledger, by its path. Together they make one use of it.
+    `delta` is given only by a gate.
+    """
+    ledgers = [_open_ledger(path, sharing, delta) for path, sharing in calls.items()]
+    accounts = [
+        _Account(ledger, sharing, _fingerprint(sharing, None))
+        for ledger, sharing in zip(ledgers, calls.values(), strict=True)
+    ]
     try:
         # The progress of a sequential bound would show it before it is recorded.
         with progress.listening(lambda *_: None):
             record = run()
     except PacboundError as error:
         if error.depends_on_rows:
-            record_uses(None)
+            _record_uses(accounts, None, notes)
         raise
-    notices = record_uses(record)
+    notices = _record_uses(accounts, record, notes)
     assert isinstance(record, Certificate | GateReport | Ranking)
     return replace(record, notices=[*record.notices, *notices])
 
 
-def _checked(path: str, calls: Sequence[Reuse], delta: float | None) -> Ledger:
-    """Whatever can be refused before the work is."""
+counted = run_with_ledger
+
+
+def _record_uses(
+    accounts: Sequence[_Account], record: Record | None, notes: Mapping[str, str]
+) -> list[str]:
+    """Write a use into every ledger and return the notices, or refuse if any ledger is full.
+
+    `record` is None if the rows were refused, which also tells something about them.
+    """
+    outcome = "refused"
+    if record is not None:
+        outcome = getattr(record, "verdict", None) or "bound"
+    uses = [(account.ledger, _fingerprint_of_use(account, record)) for account in accounts]
+    for ledger, fingerprint in uses:
+        ledger.number_of(fingerprint, ledger.uses())  # If one is full, none spends a use.
+    notices = []
+    for ledger, fingerprint in uses:
+        number = ledger.record(fingerprint, outcome, notes)
+        if not ledger.terms.adaptive:  # Whether this use was a new one would be a further bit.
+            notices.append(f"This is use {number:,} of {ledger.terms.runs:,} in {ledger.path}.")
+    return notices
+
+
+def _fingerprint_of_use(account: _Account, record: Record | None) -> str | None:
+    """Return what the use can be known again by, or None if a file changed while it was read."""
+    if _fingerprint(account.calls, None) != account.fingerprint_before:
+        return None
+    return account.fingerprint_before or _fingerprint(account.calls, record)
+
+
+def _open_ledger(path: str, calls: Sequence[Reuse], delta: float | None) -> Ledger:
+    """Return the calls' ledger, or refuse it if that can be done before the work."""
     first = calls[0]
     named = Setting("ledger", path)
     if not first.runs:
@@ -74,51 +102,60 @@ def _checked(path: str, calls: Sequence[Reuse], delta: float | None) -> Ledger:
     if saving.is_stream(path):
         raise InputError(named, ": it must last from run to run; name a plain file")
     saving.check_writable(path, str(Reuse.ledger))
-    if any(is_several(read) and would_find(read, path) for one in calls for read in _paths(one)):
+    data_paths = [read for call in calls for read in _data_paths(call)]
+    if any(is_several(read) and would_find(read, path) for read in data_paths):
         raise InputError(named, ": it would be read as results; keep it elsewhere")
     assert isinstance(first, Confidence)
     delta = delta or float(first.total_delta())
     ledger = Ledger(path, Terms(first.runs, delta, "adaptive" in first.inputs()))
     is_full = len(ledger.uses()) >= first.runs
     # A program that feeds a pipe would see where the reading stops.
-    if is_full and any(
-        "stop_early" in one.inputs() and not _fingerprint([one], None) for one in calls
-    ):
+    stopping_early = [call for call in calls if "stop_early" in call.inputs()]
+    if is_full and any(_fingerprint([call], None) is None for call in stopping_early):
         raise ledger.used_up()
     return ledger
 
 
-def _paths(call: Reuse) -> list[str]:
+def _data_paths(call: Reuse) -> list[str]:
     return [path for flag, path in call.read_paths() if flag is not Reuse.ledger]
 
 
 def _fingerprint(calls: Sequence[Reuse], record: Record | None) -> str | None:
-    """A digest of the claims and their data. A pipe's or an array's is known only to the record."""
+    """Return a digest of the calls' claims and data, or None if the data cannot be known again."""
     claims = []
     for call in calls:
-        unrelated = (flag for flag in call.given() if flag.is_path or flag.name == "note")
+        assert isinstance(call, Confidence)
+        digests = _data_digests(call, record)
+        if digests is None:
+            return None
+        unrelated = [flag for flag in call.given() if flag.is_path or flag.name == "note"]
         inputs = call.without(*unrelated, *Confidence.flags.values()).inputs()
-        read = sorted(call.read_paths(), key=lambda pair: pair[0].name)
-        digests = [[flag.name, *_digests(path)] for flag, path in read if flag is not Reuse.ledger]
-        if not all(one[1:] for one in digests) or any(
-            x in ("-", IN_MEMORY) for x in call.inputs().values()
-        ):
-            parts = getattr(record, "checks", [record])
-            digests = [[one["sha256"] for one in getattr(p, "sources", None) or ()] for p in parts]
-            if not any(digests):
-                return None
         if not digests and "note" in call.inputs():  # Two models may well have the same counts.
             inputs["note"] = call.inputs()["note"]
-        assert isinstance(call, Confidence)
         claims.append([call.command_name, inputs, float(call.total_delta()), digests])
     return hashlib.sha256(json.dumps(claims, sort_keys=True).encode()).hexdigest()
 
 
-def _digests(path: str) -> list[str]:
-    """Those of the files that a path stands for. Empty if any is no plain file."""
+def _data_digests(call: Reuse, record: Record | None) -> list[list[str]] | None:
+    """Return the digests of a call's data. Only the record knows those of a pipe or an array."""
+    paths = sorted(call.read_paths(), key=lambda pair: pair[0].name)
+    files = [(flag, _file_digests(path)) for flag, path in paths if flag is not Reuse.ledger]
+    has_pipe_or_array = any(value in ("-", IN_MEMORY) for value in call.inputs().values())
+    if not has_pipe_or_array and all(digests for _, digests in files):
+        return [[flag.name, *digests] for flag, digests in files]
+    recorded = []
+    for certificate in getattr(record, "checks", [record]):
+        sources = getattr(certificate, "sources", None) or ()
+        recorded.append([source["sha256"] for source in sources])
+    return recorded if any(recorded) else None
+
+
+def _file_digests(path: str) -> list[str]:
+    """Return the digests of the files that a path stands for, or none if any is no plain file."""
     digests = []
     try:
-        for name in (files := expand([path], [])):
+        files = expand([path], [])
+        for name in files:
             if not os.path.isfile(name) or saving.is_stream(name):
                 return []
             with open(name, "rb") as file:

@@ -41,9 +41,11 @@ class ComparisonGoal(Options):
     )
 
     def comparison(self, budget: Budget) -> "Comparison":
+        """Return the comparison to plan for, or refuse one that cannot be or cannot pass."""
         from pacbound.bounds.paired_planning import Comparison
 
-        margin, difference = self.required(ComparisonGoal.margin), self.difference or Decimal(0)
+        margin = self.required(ComparisonGoal.margin)
+        difference = self.difference or Decimal(0)
         disagreement = self.required(ComparisonGoal.disagreement)
         if abs(margin) >= 1:
             raise self.refusal(ComparisonGoal.margin, "it must be below 1; write 1% for a point")
@@ -61,13 +63,19 @@ class ComparisonGoal(Options):
                 ", by default 0",
             )
             raise self.refusal(ComparisonGoal.margin, reason)
-        worse, better = ((float(disagreement) + side * float(difference)) / 2 for side in (1, -1))
+        worse = (float(disagreement) + float(difference)) / 2
+        better = (float(disagreement) - float(difference)) / 2
         return Comparison(float(margin), budget.log_upper, worse, better)
 
     def comparison_statement(self, samples: int, power: float) -> str:
-        margin, difference = float(self.margin or 0), float(self.difference or 0)
-        proved = f"at most {_points(margin)} worse" if margin > 0 else "better"
-        proved += f" by at least {_points(margin)}" if margin < 0 else ""
+        margin = float(self.margin or 0)
+        difference = float(self.difference or 0)
+        if margin > 0:
+            proved = f"at most {_points(margin)} worse"
+        elif margin < 0:
+            proved = f"better by at least {_points(margin)}"
+        else:
+            proved = "better"
         truly = f"{_points(difference)} {'worse' if difference > 0 else 'better'}"
         return (
             f"{samples:,} examples prove the new model {proved} with a chance of about "

@@ -36,6 +36,8 @@ class Settings(Confidence):
 
 
 class Entry(NamedTuple):
+    """One check of a gate, with its defaults filled in."""
+
     name: str
     check: Check
     is_advisory: bool
@@ -63,11 +65,13 @@ class Configuration(NamedTuple):
 
 
 def read_configuration(config: str | None, ledger: str | None) -> Configuration:
-    """`ledger` is from the command line."""
+    """Return a gate's settings and checks, or refuse the file. `ledger` is the command line's."""
     path, document = read_config(config)
     with within(path):
-        keys, folder = _keywords(document), os.path.dirname(path)
-        tables, defaults = keys.pop("check", None), keys.pop("defaults", {})
+        folder = os.path.dirname(path)
+        keys = _keywords(document)
+        tables = keys.pop("check", None)
+        defaults = keys.pop("defaults", {})
         if not tables or not isinstance(tables, list) or set(map(type, tables)) != {dict}:
             raise FileError("there are no checks; add a [[check]] table for each")
         if not isinstance(defaults, dict):
@@ -77,13 +81,15 @@ def read_configuration(config: str | None, ledger: str | None) -> Configuration:
         entries = _entries(tables, _keywords(defaults), folder)
         if ledger and settings.ledger and not _is_same(ledger, settings.ledger):
             raise InputError("it names another ledger than ", Reuse.ledger, " does; keep one")
-        if ledger := settings.ledger or ledger:
+        ledger = settings.ledger or ledger
+        if ledger:
             entries = [_with_ledger(entry, ledger) for entry in entries]
         return Configuration(path, settings, entries)
 
 
 @contextmanager
 def within(place: str) -> Iterator[None]:
+    """Put the place in front of the message of any error that is raised inside."""
     try:
         yield
     except PacboundError as error:
@@ -91,6 +97,7 @@ def within(place: str) -> Iterator[None]:
 
 
 def _keywords(table: Mapping[str, object]) -> dict[str, object]:
+    """Return a table with keywords for its keys, or refuse one that has a key twice."""
     options = {keyword(key).removesuffix("_"): value for key, value in table.items()}
     if len(options) < len(table):
         raise FileError("one key is spelt in two ways; keep one")
@@ -110,7 +117,8 @@ def _entries(
     """Return the checks with their defaults, or refuse checks that do not make a gate."""
     drafts: list[_Draft] = []
     for number, table in enumerate(tables, 1):
-        with within(place := f"check {quoted(table.get('name', number))}"):
+        place = f"check {quoted(table.get('name', number))}"
+        with within(place):
             draft = _draft(table, number, place, defaults)
             if any(draft.name == other.name for other in drafts):
                 raise FileError("another check has this name; rename one")
@@ -177,6 +185,7 @@ def _options(
 
 
 def _command(name: object) -> type[Check]:
+    """Return the command that a check names, or refuse one that gives no bound."""
     command = registry.find_check(name)
     if command is None:
         possible = [check.command_name for check in registry.checks()]
@@ -186,6 +195,7 @@ def _command(name: object) -> type[Check]:
 
 
 def _check(command: type[Check], options: Mapping[str, object]) -> Check:
+    """Return the parsed call, or refuse one that has no limit or does not suit a gate."""
     listed = options.get("file")
     if "files" in command.flags and isinstance(listed, list) and set(map(type, listed)) == {str}:
         options = {**options, "file": options.get("files"), "files": listed}
@@ -202,8 +212,10 @@ def _check(command: type[Check], options: Mapping[str, object]) -> Check:
 
 
 def _with_ledger(entry: Entry, ledger: str) -> Entry:
+    """Return the check with the gate's ledger, or refuse one that cannot use it."""
     with within(f"check {quoted(entry.name)}"):
-        if not isinstance(check := entry.check, Reuse):
+        check = entry.check
+        if not isinstance(check, Reuse):
             raise InputError("its command cannot pay for runs; give the others a ledger each")
         if check.ledger and not _is_same(check.ledger, ledger):
             raise InputError("it names another ledger than the gate does; keep one")

@@ -25,23 +25,36 @@ _FILES = {"file", "files", "baseline", "label_file", "prediction_file"}
 def with_defaults(
     command: type[Check], own: Mapping[str, object], defaults: Mapping[str, object]
 ) -> dict[str, object]:
-    """A check's own keys, and the defaults that its command takes and that fit beside them."""
-    flags = {name.rstrip("_"): flag for name, flag in command.flags.items()}
-    unfit = {"plot"}
-    limits = {name for name, flag in flags.items() if flag.is_limit and not command.limits_combine}
-    for rivals in (*_RIVALS, limits):
-        unfit |= rivals if rivals & own.keys() else set()
+    """Return a check's own keys, and the defaults that its command takes and that fit with them."""
+    known = {name.rstrip("_") for name in command.flags} - {"plot"}
+    fitting = known - _displaced(command, own) - _unfit_for_data(command, own, defaults)
+    taken = {name: value for name, value in defaults.items() if name in fitting}
+    unfit = _unfit_for_metric(command, {**taken, **own})
+    return {name: value for name, value in taken.items() if name not in unfit} | dict(own)
+
+
+def _displaced(command: type[Check], own: Mapping[str, object]) -> set[str]:
+    """Return the keys that are alternatives to one of the check's own."""
+    groups = list(_RIVALS)
+    if not command.limits_combine:
+        groups.append({name for name, flag in command.flags.items() if flag.is_limit})
+    return {name for rivals in groups if rivals & own.keys() for name in rivals}
+
+
+def _unfit_for_data(
+    command: type[Check], own: Mapping[str, object], defaults: Mapping[str, object]
+) -> set[str]:
+    """Return the keys about counts if the check has files, and those about files if counts."""
     if own.keys() & _FILES:
-        unfit |= _COUNTS
-    elif own.keys() & _COUNTS or (defaults.keys() & _COUNTS and not defaults.keys() & _FILES):
-        unfit |= {*_FILES, *(flag.name for flag in file_flags(command.flags))}
-    taken = {key: x for key, x in defaults.items() if key in flags and key not in unfit}
-    unfit = _unfit_for_results(command, {**taken, **own})
-    return {key: value for key, value in taken.items() if key not in unfit} | dict(own)
+        return _COUNTS
+    defaults_are_counts = defaults.keys() & _COUNTS and not defaults.keys() & _FILES
+    if own.keys() & _COUNTS or defaults_are_counts:
+        return _FILES | {flag.name for flag in file_flags(command.flags)}
+    return set()
 
 
-def _unfit_for_results(command: type[Check], options: Mapping[str, object]) -> set[str]:
-    """The keys that describe another kind of result than this check's metric reads."""
+def _unfit_for_metric(command: type[Check], options: Mapping[str, object]) -> set[str]:
+    """Return the keys that describe another kind of result than this check's metric reads."""
     if "metric" not in command.flags:
         return set()
     try:
@@ -53,5 +66,9 @@ def _unfit_for_results(command: type[Check], options: Mapping[str, object]) -> s
         return {"positive", "threshold", "ignore_case"}
     if grading == "ranked":
         return {"threshold"}
-    unfit = {"range"} if grading != "results" or options.keys() & {"label", "prediction"} else set()
-    return unfit if grading == "binary" or "threshold" in options else {*unfit, "positive"}
+    unfit = set()
+    if grading != "results" or options.keys() & {"label", "prediction"}:
+        unfit.add("range")
+    if grading != "binary" and "threshold" not in options:
+        unfit.add("positive")
+    return unfit

@@ -64,14 +64,14 @@ def certificate_page(record: Certificate) -> Page:
 
 
 def reason(record: Certificate) -> str:
-    """Why the verdict is what it is."""
+    """Return the words for why the verdict is what it is."""
     if record.command == "threshold":
-        return (
-            "every limit is proved there."
-            if record.verdict == "pass"
-            else "no threshold proves every limit."
-        )
-    units, loss_limit, figures = record.units, record.loss_limit(), record.figures()
+        if record.verdict == "pass":
+            return "every limit is proved there."
+        return "no threshold proves every limit."
+    units = record.units
+    loss_limit = record.loss_limit()
+    figures = record.figures()
     if loss_limit is None:
         return ""
     limit = units.show_limit(loss_limit)
@@ -92,8 +92,11 @@ def reason(record: Certificate) -> str:
 
 
 def marks(record: Certificate) -> dict[str, Mark]:
-    """The observed figure, the bound and the limit in the reader's units, where they are finite."""
-    units, limit, figures, found = record.units, record.loss_limit(), record.figures(), []
+    """Return the observed figure, the bound and the limit in the reader's units, where finite."""
+    units = record.units
+    limit = record.loss_limit()
+    figures = record.figures()
+    found = []
     if figures and math.isfinite(observed := figures.observed):
         found.append(Mark("observed", units.convert(observed), units.show_observed(observed)))
     if figures and math.isfinite(upper := figures.upper):
@@ -104,7 +107,7 @@ def marks(record: Certificate) -> dict[str, Mark]:
 
 
 def bound_rows(records: Sequence[Certificate], title: str) -> tuple[list[list[str]], list[str]]:
-    """Rows and header for named bounds, without the columns that none of them has."""
+    """Return the rows and header for named bounds, without the columns that none of them has."""
     # A rate such as recall is about only some of the examples.
     are_all = all(record.counted in (None, "examples", "tasks") for record in records)
     header = [
@@ -122,7 +125,7 @@ def bound_rows(records: Sequence[Certificate], title: str) -> tuple[list[list[st
 
 
 def bound_cells(record: Certificate, with_side: bool = False) -> list[str]:
-    """Examples, observed, bound, limit and verdict."""
+    """Return the cells for the examples, the observed figure, the bound, limit and verdict."""
     text = {role: mark.text for role, mark in marks(record).items()}
     if "bound" in text and (with_side or record.units.higher_is_better):
         text["bound"] = f"{record.units.side} {text['bound']}"
@@ -139,7 +142,8 @@ def verdict_text(record: Certificate) -> str:
 def _groups(record: Certificate) -> Grid | None:
     if not record.groups:
         return None
-    percent, groups = record.unit == "rate", record.groups[:_GROUPS_SHOWN]
+    percent = record.unit == "rate"
+    groups = record.groups[:_GROUPS_SHOWN]
     rows = [(one["name"], f"{one['samples']:,}", show(one["estimate"], percent)) for one in groups]
     if more := len(record.groups) - len(groups):
         rows.append((f"({more:,} more)", "", ""))
@@ -220,8 +224,13 @@ def _methods(record: Certificate) -> Grid | None:
         return None
     rows = []
     for method, bound in {record.method: record.bound, **record.other_methods}.items():
-        notes = ["used"] * (method == record.method) + ["textbook"] * (method in _TEXTBOOK)
-        notes += ["vacuous"] * (bound >= 1 and record.unit not in ("nats", "number"))
+        notes = []
+        if method == record.method:
+            notes.append("used")
+        if method in _TEXTBOOK:
+            notes.append("textbook")
+        if bound >= 1 and record.unit not in ("nats", "number"):
+            notes.append("vacuous")
         rows.append(
             (
                 _THEOREMS.get(method, method),
@@ -243,7 +252,7 @@ def _delta_spent(record: Certificate) -> Grid | None:
 
 
 def _recompute(command: str) -> Grid:
-    """The command line, folded so that it can still be pasted."""
+    """Return the command line, folded so that it can still be pasted."""
     first, *flags = command.split(" --")
     lines = [first]
     for flag in flags:

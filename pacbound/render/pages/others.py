@@ -123,7 +123,7 @@ def _ranking(ranking: Ranking) -> Page:
 
 
 def findings(check: Certificate) -> list[str]:
-    """What one check of several says, and after a miss why, and what would pass."""
+    """Return what one check of several says, and after a miss why, and what would pass."""
     if check.verdict == "pass":
         return [check.statement]
     if check.command == "threshold":
