@@ -32,7 +32,7 @@ def check(outputs: Mapping[Flag, str], inputs: Inputs) -> None:
     if len(set(files)) < len(files):
         raise InputError("two reports have the same path; give each its own")
     for flag, path in outputs.items():
-        saving.check_writable(path, str(flag))
+        saving.check_writable(path, flag)
         if not saving.is_stream(path) and any(_is_read(path, *read) for read in inputs):
             raise InputError(
                 Setting(flag.name, path), ": this file is an input, or among them; name another"

@@ -101,7 +101,7 @@ def _open_ledger(path: str, calls: Sequence[Reuse], delta: float | None) -> Ledg
         raise InputError(f"the checks that share the ledger {path} differ in runs; give one value")
     if saving.is_stream(path):
         raise InputError(named, ": it must last from run to run; name a plain file")
-    saving.check_writable(path, str(Reuse.ledger))
+    saving.check_writable(path, Reuse.ledger)
     data_paths = [read for call in calls for read in _data_paths(call)]
     if any(is_several(read) and would_find(read, path) for read in data_paths):
         raise InputError(named, ": it would be read as results; keep it elsewhere")
