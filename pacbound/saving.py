@@ -28,7 +28,7 @@ def check_writable(path: str, flag: Text) -> None:
 
 @contextmanager
 def writing(path: str) -> Iterator[None]:
-    """Reports a failure to write as the user's to mend."""
+    """Turn a failure to write into a FileError."""
     try:
         yield
     except OSError as error:
@@ -36,11 +36,12 @@ def writing(path: str) -> Iterator[None]:
 
 
 def is_stream(path: str) -> bool:
-    """A pipe, a device or an open descriptor, which must be written to and never replaced."""
+    """Return whether a path is a pipe, a device or an open descriptor, and so never replaced."""
     return _descriptor(path) is not None or (os.path.exists(path) and not os.path.isfile(path))
 
 
 def save(path: str, data: bytes) -> None:
+    """Write a file whole, or append to a stream. Raise FileError if that fails."""
     if is_stream(path):
         return append(path, data)
     target = os.path.realpath(path)
@@ -59,7 +60,7 @@ def save(path: str, data: bytes) -> None:
 
 
 def save_new(files: Mapping[str, bytes]) -> None:
-    """Write all of these files or none, and replace nothing."""
+    """Write all of these files or none, and raise FileError rather than replace one."""
     written = []
     try:
         for path, data in files.items():
@@ -75,6 +76,7 @@ def save_new(files: Mapping[str, bytes]) -> None:
 
 
 def append(path: str, data: bytes) -> None:
+    """Add to the end of a file or stream, and raise FileError if that fails."""
     # Opened anew, a redirected stream would have a second position, and be overwritten.
     descriptor = _descriptor(path)
     with writing(path), open(descriptor or path, "ab", closefd=not descriptor) as file:
@@ -83,7 +85,7 @@ def append(path: str, data: bytes) -> None:
 
 
 def _descriptor(path: str) -> int | None:
-    """The open descriptor that a path such as /dev/stdout or /dev/fd/3 leads to."""
+    """Return the open descriptor that a path such as /dev/stdout or /dev/fd/3 leads to."""
     numbered = re.fullmatch(r"/(?:dev|proc/self)/fd/(\d{1,9})", path)
     for descriptor in (int(numbered[1]),) if numbered else (1, 2):
         with suppress(OSError):
@@ -114,7 +116,7 @@ def path_and_parents(path: str) -> Iterator[str]:
 
 
 def save_folder(folder: str, files: Mapping[str, bytes], stale: Iterable[str]) -> None:
-    """Put files in a folder, and remove the stale ones that they replace. Others are left."""
+    """Put files in a folder and remove the stale ones, or raise FileError. Others are left."""
     import tempfile
 
     def move_in(draft: str) -> None:

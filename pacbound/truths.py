@@ -5,17 +5,18 @@ from collections.abc import Sequence
 
 
 def means_right(values: object) -> bool:
-    """Whether these are booleans in which True is a right answer, unless their name denies it."""
+    """Return whether these are booleans in which True is right, unless their name denies it."""
     name = str(getattr(values, "name", "")).casefold()
     return holds_truths(values) and not re.search("err|wrong|fail|miss|loss|incorrect|bad", name)
 
 
 def is_truth(value: object) -> bool:
+    """Return whether a value is a boolean of Python's or of numpy's."""
     return type(value).__name__ in ("bool", "bool_")
 
 
 def holds_truths(values: object) -> bool:
-    """Whether an array or list holds True and False, and nothing else but None."""
+    """Return whether an array or list holds True and False, and nothing else but None."""
     if hasattr(values, "dtype") and str(values.dtype).lower().startswith("bool"):
         return True
     if hasattr(values, "__array__"):

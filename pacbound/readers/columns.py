@@ -14,24 +14,30 @@ ID_NAMES = {"id", "uid", "uuid", *(f"{of}id" for of in _NUMBERED)}
 
 
 def absent_names(wanted: Iterable[str], names: Iterable[str]) -> list[str]:
-    """Those of the wanted names that are not among `names` in any letter case."""
+    """Return the wanted names that are not among `names` in any letter case."""
     present = set(map(folded, names))
     return [name for name in wanted if folded(name) not in present]
 
 
 def folded(name: str) -> str:
-    """A name without its letter case and the space around it."""
+    """Return a name without its letter case and the space around it."""
     return name.strip().casefold()
 
 
 @lru_cache(4096)
 def squeezed(name: str) -> str:
-    """A name without case or word breaks: "Y True" gives "ytrue". "size>" must not give "size"."""
+    """Return a name without case or word breaks, so that "Y True" gives "ytrue".
+
+    Other signs stay, since "size>" must not give "size".
+    """
     return re.sub(r"[\s_.:-]", "", name.casefold())
 
 
 def position_of(table: Table, name: str, flag: Text) -> int:
-    """Where the column that a flag names stands. A closer spelling wins over a looser one."""
+    """Return the position of the column that a flag names, or refuse if none or several match.
+
+    A closer spelling wins over a looser one.
+    """
     spellings: tuple[Callable[[str], str], ...] = (str, str.casefold, squeezed)
     for spell in spellings:
         wanted = spell(name.strip())
@@ -49,12 +55,16 @@ def position_of(table: Table, name: str, flag: Text) -> int:
 
 
 def column_error(table: Table, problem: Text, without_data: Text = "") -> FileError:
+    """Return the error for a problem with a table's columns.
+
+    If `problem` shows the user's names, give a wording without them for --adaptive.
+    """
     told = Message("a result file ", without_data or problem)
     return FileError(f"{table.name} ", problem, without_data=told)
 
 
 def positions_named(table: Table, names: Iterable[str]) -> list[int]:
-    """The columns that have one of some squeezed names."""
+    """Return the positions of the columns that have one of these squeezed names."""
     wanted = set(names)
     return [i for i, column in enumerate(table.columns) if squeezed(column) in wanted]
 
@@ -71,6 +81,6 @@ def positions_of_data(table: Table, left_out: Iterable[int] = ()) -> list[int]:
 
 
 def listing(names: Sequence[str], most: int = 20) -> str:
-    """Some of a user's names, for a message."""
+    """Return the first few of a user's names, quoted for a message."""
     shown = ", ".join(quoted(name, 40) for name in names[:most])
     return shown + (f" and {len(names) - most:,} more" if len(names) > most else "")

@@ -53,12 +53,14 @@ def open_table(
 
 
 def _read(source: Source, wanted: Sequence[str], chosen: str | None) -> Table:
+    """Return the table in an open file, or refuse the file."""
     table = _read_by_content(source, wanted, chosen)
     table.is_open_ended = source.is_open_ended
     return table
 
 
 def _read_by_content(source: Source, wanted: Sequence[str], chosen: str | None) -> Table:
+    """Hand a file to the reader that its first bytes call for, or refuse it."""
     if source.head.startswith(signatures.GZIP):
         source.unpack_gzip()
     signatures.refuse_unsupported(source.name, source.head)
@@ -88,6 +90,7 @@ def _read_by_content(source: Source, wanted: Sequence[str], chosen: str | None) 
 
 
 def _read_archive(source: Source, wanted: Sequence[str], chosen: str | None) -> Table:
+    """Return the table in a workbook or an Inspect log, and refuse any other zip archive."""
     from pacbound.readers.files.archive import Archive
     from pacbound.readers.logs import inspect_log
     from pacbound.readers.tables import xlsx, xlsx_xml

@@ -17,7 +17,7 @@ class RespeltCells(list[str]):
 
 
 def with_digest(table: Table) -> Table:
-    """Gives the table a digest of the names and cells of the columns that are read."""
+    """Return the table, now with a digest of the names and cells of the columns that are read."""
     blocks = table.row_blocks
     digests: dict[int, hashlib._Hash] = {}
 

@@ -20,12 +20,15 @@ _NO_FILE = "no result file was found; check the path"
 
 
 def is_several(path: str) -> bool:
-    """Whether a path is a folder or a pattern. A file's own name wins over a pattern."""
+    """Return whether a path is a folder or a pattern. A file's own name wins over a pattern."""
     return os.path.isdir(path) or (not os.path.lexists(path) and glob.has_magic(path))
 
 
 def expand(paths: Sequence[str], notices: list[str]) -> list[str]:
-    """The files, in the order of their names within each folder or pattern."""
+    """Return the files that these paths stand for, and refuse a folder or pattern without any.
+
+    Within each folder or pattern, they are in the order of their names.
+    """
     files: list[str] = []
     for path in paths:
         if not is_several(path):
@@ -43,7 +46,7 @@ def expand(paths: Sequence[str], notices: list[str]) -> list[str]:
 
 
 def children(path: str) -> list[str]:
-    """What a pattern matches, or what lies directly in a folder. A file stands for itself."""
+    """Return what a pattern matches, or what lies directly in a folder. A file gives itself."""
     if not os.path.isdir(path):
         return _matches(path) if is_several(path) else [path]
     names = {Path(os.path.relpath(file, path)).parts[0] for file in _files_in(path, [])}
@@ -51,7 +54,7 @@ def children(path: str) -> list[str]:
 
 
 def would_find(several: str, path: str) -> bool:
-    """Whether a folder or pattern takes in this file, or would once it is written."""
+    """Return whether a folder or pattern takes in this file, or would once it is written."""
     notices: list[str] = []
     with suppress(FileError):
         if os.path.realpath(path) in map(os.path.realpath, expand([several], notices)):
@@ -64,7 +67,7 @@ def would_find(several: str, path: str) -> bool:
 
 
 def constant_columns(files: Sequence[str]) -> list[dict[str, str]]:
-    """For each file, its name below the folder that all share, and its partitions' values."""
+    """Return each file's partitions, and as "file" its name below the folder that all share."""
     names = _names_below_shared_folder(files)
     return [{**_partitions(file), "file": name} for file, name in zip(files, names, strict=True)]
 
@@ -92,7 +95,7 @@ def _partitions(file: str) -> dict[str, str]:
 
 
 def with_columns(table: Table, constants: Mapping[str, str]) -> Table:
-    """The table with more columns, each with one value. A column of its own wins."""
+    """Return the table with more columns, each with one value. A column of its own wins."""
     added, width = absent_names(constants, table.columns), len(table.columns)
 
     def row_blocks(positions: Sequence[int]) -> Iterator[RowBlock]:
@@ -114,6 +117,7 @@ def _matches(pattern: str) -> list[str]:
 
 
 def _files_in(path: str, skipped: list[str]) -> list[str]:
+    """Return the result files at any depth of a folder, and add the other names to `skipped`."""
     if not os.path.isdir(path):
         return [path]
     try:

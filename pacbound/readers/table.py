@@ -27,21 +27,23 @@ class RowBlock(NamedTuple):
 
     @property
     def rows(self) -> list[Row]:
+        """Return the cells row by row."""
         return list(zip(*self.columns, strict=True)) if self.columns else [()] * len(self.numbers)
 
     def only(self, indices: Sequence[int]) -> "RowBlock":
-        """Some of the rows."""
+        """Return a block of the rows at these indices."""
         columns = [list(map(column.__getitem__, indices)) for column in self.columns]
         marked = set(self.doubted)
         doubted = [new for new, old in enumerate(indices) if old in marked] if marked else ()
         return RowBlock(columns, self.unit, list(map(self.numbers.__getitem__, indices)), doubted)
 
     def place(self, index: int) -> str:
+        """Return where a row stands in its file, such as "line 7"."""
         return f"{self.unit} {self.numbers[index]}"
 
 
 def refuse_table_flag(name: str, chosen: str | None) -> None:
-    """For a file that offers no choice of tables."""
+    """Refuse a choice of tables, for a file that holds only one."""
     if chosen is not None:
         raise FileError(
             f"{name} holds one table: drop ",
@@ -51,7 +53,7 @@ def refuse_table_flag(name: str, chosen: str | None) -> None:
 
 
 def no_digest() -> str | None:
-    """The `sha256` of what is no file."""
+    """Return None, as the `sha256` of what is no file."""
     return None
 
 
@@ -131,5 +133,5 @@ class Table:
 
     @property
     def has_header(self) -> bool:
-        """In JSON and in logs, the columns are whatever the rows hold."""
+        """Return whether a header names the columns. In JSON and in logs, only the rows do."""
         return self.format in ("csv", "tsv", "xlsx", "parquet", "npy", "memory")

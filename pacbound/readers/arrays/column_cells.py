@@ -41,7 +41,7 @@ class Column:
 
 
 def _as_names(values: Any) -> Any:
-    """In a column that names or groups the rows, a tuple is one name and not a row of scores."""
+    """Return the values with each tuple as one name, and not as a row of scores."""
     has_rows = (
         values.ndim > 1 and values.size > len(values)
         if hasattr(values, "ndim")
@@ -51,7 +51,7 @@ def _as_names(values: Any) -> Any:
 
 
 def as_array(values: Any, place: str) -> Any:
-    """A list, a tuple or a numpy array."""
+    """Return the values as a list, a tuple or a numpy array, and refuse anything else."""
     if hasattr(values, "__array__"):
         import numpy
 
@@ -82,7 +82,7 @@ class ColumnReader:
         self.reduces = (width or 1) > 1
 
     def cells(self, start: int, stop: int) -> Sequence[str]:
-        """The cells of the rows from `start` up to `stop`."""
+        """Return the cells of the rows from `start` up to `stop`, or refuse their values."""
         values = self._values[start:stop]
         try:
             if self._is_array:
@@ -111,6 +111,7 @@ class ColumnReader:
         return best
 
     def _best_of_row(self, row: Any) -> str:
+        """Return the class with the highest score in a row, or "" if a score is missing."""
         if not _is_row(row) and not cell_text(row):
             return ""
         if not _is_row(row) or len(row) != self._classes or not len(row):

@@ -24,7 +24,7 @@ _BLOCK_CELLS = 2**15
 
 
 def read_npy(source: Source) -> "NDArray[Any]":
-    """The array in an open .npy file. Pickled objects are never loaded."""
+    """Return the array in an open .npy file, or refuse it. Pickled objects are never loaded."""
     import numpy
 
     name = source.name
@@ -55,7 +55,9 @@ def read_npy(source: Source) -> "NDArray[Any]":
 
 
 def table_of_arrays(arrays: Mapping[str, Any], name: str) -> Table:
-    """A column for each path, sequence or array; (n, classes) scores give their arg max.
+    """Return a table with a column for each path, sequence or array, or refuse them.
+
+    Scores of the shape (n, classes) give their arg max.
 
     The digest is that of each file in turn, with a space between them.
 
@@ -82,7 +84,10 @@ def table_of_arrays(arrays: Mapping[str, Any], name: str) -> Table:
 def table_of_one_array(
     array: Any, name: str, sha256: Callable[[], str | None] = no_digest
 ) -> Table:
-    """The table that a lone array is: its fields, its columns, or one column named value."""
+    """Return the table of an array's fields, of its columns, or of one column named value.
+
+    An array of any other shape is refused.
+    """
     if typed_column(array) is not None:
         table = table_of_columns([("value", array)], name, sha256)
         table.holds_truths = means_right(array)
@@ -132,7 +137,7 @@ def leave_ids_undigested(table: Table, positions: Iterable[int], wanted: Collect
 def table_of_columns(
     named: Sequence[tuple[object, Any]], name: str, sha256: Callable[[], str | None] = no_digest
 ) -> Table:
-    """The table of these columns, whose names may repeat."""
+    """Return the table of these columns, whose names may repeat. Refuse unequal lengths."""
     titles = [cell_text(title).strip() for title, _ in named]
     places = [f"{name}, column {quoted(title)}" for title in titles]
     columns = [Column(values, place) for (_, values), place in zip(named, places, strict=True)]

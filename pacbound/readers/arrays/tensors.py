@@ -35,6 +35,8 @@ _SAFETENSORS_TYPES = {"F64": "<f8", "F32": "<f4", "F16": "<f2", "BF16": "<u2"} |
 
 
 class Tensor(NamedTuple):
+    """An array whose values are read only when they are asked for."""
+
     shape: tuple[int, ...]
     #: Its values in row order as float64, PIECE at a time.
     pieces: Callable[[], Iterator[NDArray[np.float64]]]
@@ -42,7 +44,7 @@ class Tensor(NamedTuple):
 
 @contextmanager
 def open_tensors(source: Any, flag: Text) -> Iterator[dict[str, Tensor]]:
-    """The tensors of a file, of a mapping of arrays, or of one array."""
+    """Give the tensors of a file, of a mapping of arrays, or of one array. Refuse bad ones."""
     if not isinstance(source, str):
         arrays = source if isinstance(source, Mapping) else {LONE: source}
         yield {
@@ -63,6 +65,8 @@ def open_tensors(source: Any, flag: Text) -> Iterator[dict[str, Tensor]]:
 
 
 def _read(name: str, file: IO[bytes], head: bytes) -> dict[str, Tensor]:
+    """Return the tensors of an open file by name, and refuse a format that is not read."""
+
     def rewound() -> IO[bytes]:
         file.seek(0)
         return file
@@ -90,6 +94,8 @@ def _read(name: str, file: IO[bytes], head: bytes) -> dict[str, Tensor]:
 
 
 def _npy(name: str, opener: Callable[[], IO[bytes]]) -> Tensor:
+    """Return the tensor in a .npy stream, which `opener` gives from its start. Refuse a bad one."""
+
     def header(stream: IO[bytes]) -> tuple[tuple[int, ...], bool, np.dtype[Any]]:
         if np.lib.format.read_magic(stream) == (1, 0):
             return np.lib.format.read_array_header_1_0(stream)
@@ -116,6 +122,7 @@ def _npy(name: str, opener: Callable[[], IO[bytes]]) -> Tensor:
 
 
 def _safetensors(name: str, file: IO[bytes], header_bytes: int) -> dict[str, Tensor]:
+    """Return the tensors of a .safetensors file, and raise if its header does not fit it."""
     data_bytes = os.fstat(file.fileno()).st_size - 8 - header_bytes
     if data_bytes < 0 or header_bytes > 100 * limits.MIB:
         raise EOFError("its header is cut off")

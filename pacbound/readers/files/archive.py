@@ -13,7 +13,10 @@ _ZSTANDARD = 93
 
 
 class Archive:
-    """`members` lists the names in the archive, in their order and with any repeats."""
+    """An open zip archive. One that is damaged or past a limit is refused.
+
+    `members` lists its names, in their order and with any repeats.
+    """
 
     def __init__(self, source: Source) -> None:
         self.source = source
@@ -35,7 +38,7 @@ class Archive:
             self._reopen_with_zstandard()
 
     def read(self, member: str) -> bytes:
-        """The content of a member, checked against its checksum."""
+        """Return the content of a member, and refuse one that fails its checksum."""
         with refusing_damage(self.source.name, "zip archive"), self._zip.open(member) as file:
             # In pieces, since the size that an archive states may be a lie.
             content = b"".join(iter(lambda: file.read(limits.MIB), b""))

@@ -16,5 +16,5 @@ MAX_SHEET_CELLS = 50_000_000
 
 
 def size_text(size: int) -> str:
-    """A limit in bytes, for a message."""
+    """Return a limit in bytes as a message shows it."""
     return f"{size / MIB:,.0f} MiB"

@@ -55,11 +55,11 @@ class Source:
 
     @property
     def goes_past_head(self) -> bool:
-        """Whether more may follow, as far as that can be told without waiting."""
+        """Return whether more may follow, as far as that can be told without waiting."""
         return self._size is None or self._size > len(self.head)
 
     def chunks(self) -> Iterator[bytes]:
-        """The content from its start. It can be read only once."""
+        """Yield the content from its start. It can be read only once."""
         chunk: bytes | None = self.head
         while chunk is not None:
             self._given += len(chunk)
@@ -71,7 +71,7 @@ class Source:
         self.reads_ahead = not self.is_open_ended
 
     def sha256(self) -> str:
-        """The digest of the file as stored. Of a live pipe, that of the lines that were read."""
+        """Return the digest of the file as stored, or of the lines read from a live pipe."""
         if not (self.is_live and self.is_open_ended):
             self.read_ahead()
             for _ in self._stored:
@@ -79,6 +79,7 @@ class Source:
         return self._digest.hexdigest()
 
     def content_digest(self) -> str | None:
+        """Return the digest of what a gzip file has unpacked to, and None for any other file."""
         return self._unpacked_digest.hexdigest() if self._packed else None
 
     def unpack_gzip(self) -> None:
@@ -128,7 +129,10 @@ class Source:
             self._spool.close()
 
     def seekable(self) -> BinaryIO:
-        """The content for a reader that jumps about in it; a pipe is first read into memory."""
+        """Return the content for a reader that jumps about in it, or refuse it as too large.
+
+        A pipe or a gzip file is first read into memory.
+        """
         file = self._file
         if self._size is None or self._packed:
             file = io.BytesIO()
@@ -191,7 +195,7 @@ def check_unpacked(name: str, size: int) -> None:
 
 @contextmanager
 def open_source(path: FilePath, is_live: bool = False) -> Iterator[Source]:
-    """Open a file, or standard input for "-"."""
+    """Open a file, or standard input for "-". Refuse one that cannot be read."""
     if path == "-":
         if not hasattr(sys.stdin, "buffer"):
             raise FileError("standard input is closed or gives no bytes: give a file's path")

@@ -31,12 +31,12 @@ _QUESTION = ("input", "expectedOutput", "context", "scenario", "expectedOutcome"
 
 
 def is_run(document: object) -> bool:
-    """Whether a document is a test run. Other tools have a list of testCases too."""
+    """Return whether a document is a test run. Other tools have a list of testCases too."""
     return any("metricsData" in object_at(case) for case in _cases(_run(document), _LISTS))
 
 
 def table_of_run(origin: Origin, document: object, chosen: str | None) -> Table:
-    """The cases of both lists, or of the one that --table names."""
+    """Return the cases of both lists, or of the one that --table names. Refuse another name."""
     run, name = _run(document), origin.name
     if chosen not in (None, *_LISTS):
         first, second = _LISTS
@@ -71,7 +71,7 @@ def _cases(run: Fields, lists: Iterable[str]) -> list[object]:
 
 
 def _metrics(case: object) -> dict[str, Fields]:
-    """A case's metrics by name. The second of one name is "NAME 2"."""
+    """Return a case's metrics by name. The second of one name is "NAME 2"."""
     uses: Counter[str] = Counter()
     metrics: dict[str, Fields] = {}
     for metric in map(object_at, list_at(case, "metricsData")):
@@ -112,7 +112,10 @@ def _is_ungraded(case: object) -> bool:
 
 
 def _log_of(cases: Iterable[object]) -> Log:
-    """Toxicity and others changed direction between versions, so only their verdicts tell."""
+    """Return the log, with the direction of each score as its verdicts show it.
+
+    Names will not do, since Toxicity and others changed direction between versions.
+    """
     higher_passes: dict[str, set[bool]] = defaultdict(set)
     for case in cases:
         for name, metric in _metrics(case).items():
@@ -131,6 +134,7 @@ def _log_of(cases: Iterable[object]) -> Log:
 
 
 def _directions_shown(metric: Mapping[str, object]) -> set[bool]:
+    """Return {True} if a verdict shows that higher passes, {False} if lower does, or nothing."""
     score, threshold, success = map(metric.get, ("score", "threshold", "success"))
     if not (isinstance(score, JsonNumber) and isinstance(threshold, JsonNumber)):
         return set()
@@ -140,7 +144,10 @@ def _directions_shown(metric: Mapping[str, object]) -> set[bool]:
 
 
 def _uneven_repeats(name: str, records: Sequence[Numbered]) -> Doubt | None:
-    """If cases with one input are different tests, averaging them gives their failures less say."""
+    """Return a doubt if some inputs stand in more cases than others.
+
+    Those cases may be different tests, and averaging them would give their failures less say.
+    """
     sizes = Counter(row["case"] for _, row in records)
     if len(set(sizes.values())) == 1:
         return None

@@ -24,7 +24,7 @@ class Directions(NamedTuple):
 
 
 def directions_of(columns: Sequence[str], known_scores: Collection[str] = ()) -> Directions:
-    """Sorts metrics by name, but for those that the log itself shows to be better when higher.
+    """Sort metrics by their names, except for the known scores, in which higher is better.
 
     >>> directions_of(["acc_norm", "WER", "answer"])
     Directions(scores=('acc_norm', 'answer'), losses=('WER',), unknown=('answer',))

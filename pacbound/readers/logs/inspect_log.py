@@ -42,12 +42,12 @@ _FINISH = "finish the run with `inspect eval-retry`"
 
 
 def is_header(document: object) -> bool:
-    """Whether a document is an Inspect log."""
+    """Return whether a document is an Inspect log."""
     return {"task", "dataset"} <= object_at(document, "eval").keys()
 
 
 def read_eval(archive: "Archive") -> Table:
-    """The samples of an .eval archive, read one at a time."""
+    """Return the table of an .eval archive, or refuse it. Samples are read one at a time."""
     source = archive.source
 
     def parsed(member: str) -> object:
@@ -66,7 +66,7 @@ def read_eval(archive: "Archive") -> Table:
 
 
 def table_of_samples(origin: Origin, header: object, samples: Iterable[object]) -> Table:
-    """A row for each sample and epoch."""
+    """Return a row for each sample and epoch, and refuse a run that is not complete."""
     origin = origin._replace(unit="sample")
     questions: dict[str, str] = {}
     graded: set[str] = set()
@@ -139,7 +139,7 @@ def _graded(value: object) -> object:
 
 
 def _graded_by_letter(sample: Fields) -> Iterator[str]:
-    """The columns that hold a C for correct or the like, in which higher is surely better."""
+    """Yield the columns that hold a C for correct or the like, in which higher is better."""
     values = {key: object_at(s).get("value") for key, s in object_at(sample, "scores").items()}
     for column, value in flattened(values).items():
         if isinstance(value, str) and value in _GRADES:
@@ -147,7 +147,10 @@ def _graded_by_letter(sample: Fields) -> Iterator[str]:
 
 
 def _question_of(sample: Fields) -> str:
-    """Leaves out what differs between runs: message ids, system prompts and the choices' order."""
+    """Return a digest of what a sample asks.
+
+    It leaves out what differs between runs: message ids, system prompts and the choices' order.
+    """
     asked = [sample["input"]] if isinstance(sample.get("input"), str) else []
     for message in map(object_at, list_at(sample, "input")):
         if message.get("role") != "system":

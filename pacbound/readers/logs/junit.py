@@ -16,7 +16,10 @@ _PROMPTFOO_LOG = Log("JUnit", ("passed",), "passed", example=("name",), variants
 
 
 def read_junit(source: Source) -> Table:
-    """Each test once: failed if any of its elements failed, and left out if all were skipped."""
+    """Return a row for each test, and refuse a report in which none ran.
+
+    A test failed if any of its elements failed, and is left out if all were skipped.
+    """
     report = Report(source)
     named: dict[tuple[str, str, str], list[Case]] = {}
     for case in _without_pytest_reruns(report.cases, source):
@@ -37,7 +40,10 @@ def read_junit(source: Source) -> Table:
 
 
 def _without_pytest_reruns(cases: Iterable[Case], source: Source) -> list[Case]:
-    """One case for each of pytest's tests. It writes a try that was rerun as if it had passed."""
+    """Return one case for each of pytest's tests, failed if it was rerun.
+
+    pytest writes a try that was rerun as if it had passed.
+    """
     kept: list[Case] = []
     first_tries: dict[tuple[Suite, str, str], Case] = {}
     rerun = 0
@@ -85,7 +91,7 @@ def _doubts(name: str, report: Report, tests: Sequence[Sequence[Case]]) -> Itera
 
 
 def _repeats_a_suite(tests: Iterable[Case]) -> bool:
-    """Whether two suites list just the same tests, or share one that pytest names in full."""
+    """Return whether two suites list just the same tests, or share one that pytest names."""
     suites: dict[str, set[tuple[str, str]]] = {}
     of_pytest = []
     for test in tests:

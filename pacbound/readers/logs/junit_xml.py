@@ -46,7 +46,7 @@ class Case:
 
 
 class Report:
-    """Collects the test cases as the parser meets them."""
+    """The test cases of a report. One that is not valid JUnit XML is refused."""
 
     def __init__(self, source: Source) -> None:
         #: The name of the root element, which some tools set to their own.
@@ -62,12 +62,12 @@ class Report:
         self._read()
 
     def unlisted_tests(self) -> int:
-        """How many tests the suites declare but do not list, leaving out the skipped ones."""
+        """Return how many tests the suites declare but do not list, other than skipped ones."""
         unlisted = self._suites[0].unlisted
         return max(unlisted["tests"] - unlisted["skipped"], unlisted["failures"])
 
     def _read(self) -> None:
-        """The parser is given text, so no encoding can hide a DTD from it."""
+        """Parse the file, or refuse it. The parser is given text, so no encoding can hide a DTD."""
         source, size = self._source, 0
         try:
             for block in text_blocks(source.chunks(), source.name, [], long_first_line=True):

@@ -16,18 +16,18 @@ _NO_METRIC = "bypass"  # What --predict_only logs in place of the task's metrics
 
 
 def is_sample(keys: Collection[str]) -> bool:
-    """Whether these are the keys of a logged sample."""
+    """Return whether these are the keys of a logged sample."""
     return "doc_id" in keys and ("filtered_resps" in keys or "resps" in keys)
 
 
 def metrics_of(record: Fields) -> list[str]:
-    """The metrics that a sample names. Older logs name none."""
+    """Return the metrics that a sample names. Older logs name none."""
     named = record.get("metrics")
     return [name for name in named if isinstance(name, str)] if isinstance(named, list) else []
 
 
 def log_of(origin: Origin, columns: Sequence[str], metrics: Sequence[str]) -> Log | None:
-    """What the log says of its rows, or None if the columns are not those of such a log."""
+    """Return the log that has these columns, or None if none has. Refuse one without metrics."""
     if not is_sample(columns):
         return None
     # A metric that is an object has a column for each of its parts.
@@ -53,7 +53,10 @@ def log_of(origin: Origin, columns: Sequence[str], metrics: Sequence[str]) -> Lo
 def refusing_unnamed_filters(
     origin: Origin, log: Log | None, records: Iterable[Numbered]
 ) -> Iterable[Numbered]:
-    """The same records. Older logs hold each document once for every filter, and name none."""
+    """Pass the records on, and refuse a document that comes twice in a log without filters.
+
+    Older logs hold each document once for every filter, and name none.
+    """
     return records if log is None or log.variants else _each_document_once(origin, records)
 
 

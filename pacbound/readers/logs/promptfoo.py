@@ -16,17 +16,17 @@ _OUTCOME_COUNTS = ("testPassCount", "testFailCount", "testErrorCount")
 
 
 def is_result(value: object) -> bool:
-    """Whether this is the result of one test with one prompt and provider."""
+    """Return whether this is the result of one test with one prompt and provider."""
     return {"promptIdx", "testIdx", "success"} <= object_at(value).keys()
 
 
 def is_report(document: object) -> bool:
-    """Whether this is what `promptfoo eval -o FILE.json` writes."""
+    """Return whether this is what `promptfoo eval -o FILE.json` writes."""
     return {"results", "version", "timestamp"} <= object_at(document, "results").keys()
 
 
 def table_of_report(origin: Origin, report: object) -> Table:
-    """The results in a report, checked against its own counts."""
+    """Return the results in a report, and refuse one that is old or lacks some that it counts."""
     summary, name = object_at(report, "results"), origin.name
     results = list_at(summary, "results")
     if results and not is_result(results[0]):
@@ -46,7 +46,10 @@ def table_of_report(origin: Origin, report: object) -> Table:
 def table_of_results(
     origin: Origin, results: Iterable[tuple[int, object]], planned: int = 0, repeats: int = 1
 ) -> Table:
-    """All rows are held, since the last result may change the prompt or test of the first."""
+    """Return a row for each result, and refuse anything else among them.
+
+    All rows are held, since the last result may change the prompt or test of the first.
+    """
     steps: list[Step] = []
     ungraded: list[bool] = []
 
@@ -121,7 +124,7 @@ def _log_of(keys: Iterable[str]) -> Log:
 
 
 def _absent_tests(steps: Sequence[Step], planned: int, repeats: int) -> int:
-    """A lower limit, since one entry of the configuration may stand for many tests."""
+    """Return the fewest tests that can be absent. One configured entry may stand for many."""
     indices = {step.test_index for step in steps}
     gaps = max(indices) + 1 - len(indices)
     present = max(len({step.test for step in steps}), len(indices) // repeats)

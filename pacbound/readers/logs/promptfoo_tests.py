@@ -33,7 +33,7 @@ class Step:
 
 
 def step_of(result: Fields) -> Step:
-    """What tells a result from the others."""
+    """Return what tells a result from the others."""
     provider, case = object_at(result, "provider"), object_at(result, "testCase")
     variables = _lasting(object_at(result, "vars"))
     lasting_case = {**case, **{key: _lasting(object_at(case, key)) for key in ("vars", "metadata")}}
@@ -52,7 +52,7 @@ def step_of(result: Fields) -> Step:
 
 
 def prompt_numbers(steps: Sequence[Step]) -> list[int]:
-    """The number of each step's prompt, which is the same on every provider."""
+    """Return the number of each step's prompt, which is the same on every provider."""
     pairs = [(step.pair, step.provider, step.prompt_label) for step in steps]
     uses: Counter[tuple[str, str]] = Counter()
     prompts: dict[tuple[str, int], int] = {}
@@ -66,7 +66,10 @@ def prompt_numbers(steps: Sequence[Step]) -> list[int]:
 
 
 def identify_tests(name: str, steps: Sequence[Step], repeats: int) -> Iterator[Doubt]:
-    """Mends `test` where a result's content does not identify it. `repeats` is the run's."""
+    """Mend `test` where a result's content does not identify it, and yield any doubt left.
+
+    `repeats` is how often the run repeats each test.
+    """
     fix = "give the output of one run of a current promptfoo"
     if not _split_tests_without_vars(steps):
         cause = f"{name} has results without vars, so its tests cannot be told from their repeats"
@@ -83,7 +86,10 @@ def identify_tests(name: str, steps: Sequence[Step], repeats: int) -> Iterator[D
 
 
 def _split_tests_without_vars(steps: Sequence[Step]) -> bool:
-    """Averaging different tests could hide failures. False if some may be repeats after all."""
+    """Tell tests without vars apart, and return False if some may be repeats after all.
+
+    Averaging different tests could hide failures.
+    """
     alike: dict[str, list[Step]] = defaultdict(list)
     for step in steps:
         if not step.variables:
@@ -98,7 +104,10 @@ def _split_tests_without_vars(steps: Sequence[Step]) -> bool:
 
 
 def _join_repeat_groups(steps: Sequence[Step]) -> bool:
-    """A hook may give each repeat fresh vars. False if a group's name is used more than once."""
+    """Make each group of repeats one test, and return False if a group's name was reused.
+
+    A hook may give each repeat fresh vars.
+    """
     groups: dict[str, list[Step]] = defaultdict(list)
     for step in steps:
         if step.group:

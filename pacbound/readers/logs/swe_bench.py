@@ -12,12 +12,12 @@ _STATUSES = ("error", "unresolved", "empty_patch", "incomplete", "resolved", "co
 
 
 def is_report(document: object) -> bool:
-    """Whether this is the summary that the harness writes at the end of a run."""
+    """Return whether this is the summary that the harness writes at the end of a run."""
     return {"total_instances", "resolved_ids"} <= object_at(document).keys()
 
 
 def table_of_report(origin: Origin, report: Fields) -> Table:
-    """An instance that is not resolved is a failure, whatever the reason."""
+    """Return a row for each instance, or refuse. One that is not resolved is a failure."""
     total = count_of(report["total_instances"])
     statuses: dict[str, str] = {}
     for status in _STATUSES:

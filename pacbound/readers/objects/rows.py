@@ -31,7 +31,10 @@ def flat_records(
     values: Iterable[tuple[int, object]],
     reshape: Callable[[Fields], Fields] | None = None,
 ) -> Iterator[Numbered]:
-    """Each value as a flat record. `reshape` first picks a log's columns from it."""
+    """Yield each value as a flat record, and refuse one that is no object.
+
+    `reshape` first picks a log's columns from it.
+    """
     for number, value in values:
         try:
             if type(value) is not dict and not isinstance(value, Mapping):
@@ -42,12 +45,12 @@ def flat_records(
 
 
 def keys_of(records: Iterable[Numbered]) -> list[Any]:
-    """Every key, in the order of first appearance."""
+    """Return every key, in the order of first appearance."""
     return list({key: None for _, record in records for key in record})
 
 
 def table_of_records(origin: Origin, values: Iterable[object], log: Log | None = None) -> Table:
-    """The table of records that are all at hand."""
+    """Return the table of records that are all at hand, or refuse them."""
     records = list(flat_records(origin, enumerate(values, 1)))
     return streamed_table(origin, keys_of(records), records, log)
 
@@ -60,7 +63,9 @@ def streamed_table(
     awaited: Sequence[str] = (),
     doubted: Collection[int] = (),
 ) -> Table:
-    """The table of flat records. `awaited` are columns that no record has shown so far.
+    """Return the table of flat records, and refuse it if they have no keys.
+
+    `awaited` are columns that no record has shown so far.
 
     `doubted` are the numbers of the records that a doubt marks.
     """
@@ -151,7 +156,10 @@ class RecordCells:
 
 
 def doubt_late_ids(table: Table, late_keys: Iterable[str]) -> None:
-    """Keys that turn up after the columns are settled are not read, so no id among them is."""
+    """Give the table a doubt if an id is among these late keys.
+
+    Keys that turn up after the columns are settled are not read, so their repeats go unseen.
+    """
     if late := _id_names(late_keys):
         cause = f"{table.name}: the first record lacks {min(late)}, so repeats cannot be seen"
         fix = "give every record its id, also one that crashed"

@@ -20,18 +20,18 @@ class JsonNumber(str):
 
 
 class BadValueError(Exception):
-    """Says what is wrong and how to mend it. Whoever catches it knows the place."""
+    """A value that can be no cell. It gives the cause and the fix, and its catcher the place."""
 
 
 def too_deep() -> BadValueError:
-    """The error for a value past the limit on nesting."""
+    """Return the error for a value past the limit on nesting."""
     return BadValueError(
         f"is nested deeper than the limit of {limits.MAX_JSON_DEPTH} levels: write flat records"
     )
 
 
 def cell_text(value: object) -> str:
-    """The cell for a value.
+    """Return the cell for a value, or raise BadValueError.
 
     >>> [cell_text(value) for value in (True, None, float("nan"), 0.1, [1, "a"])]
     ['true', '', '', '0.1', '[1, "a"]']
@@ -62,7 +62,7 @@ def is_missing(value: object) -> bool:
 
 
 def json_text(value: object, depth: int = 0) -> str:
-    """JSON with numbers as they were written and keys in order, so that equal values match."""
+    """Return JSON with numbers as written and keys in order, so that equal values match."""
     if depth > limits.MAX_JSON_DEPTH:
         raise too_deep()
     if isinstance(value, dict):
@@ -76,12 +76,12 @@ def json_text(value: object, depth: int = 0) -> str:
 
 
 def digest_of(value: object) -> str:
-    """A short name for a value. The letter in front keeps it from being read as a number."""
+    """Return a short name for a value. The letter in front keeps it from being read as a number."""
     return "t" + hashlib.sha256(json_text(value).encode()).hexdigest()[:15]
 
 
 def flattened(record: Mapping[Any, Any], depth: int = 0) -> Mapping[Any, Any]:
-    """A record whose nested objects are spread under dotted names.
+    """Return a record with its nested objects spread under dotted names, or raise BadValueError.
 
     >>> flattened({"id": 1, "judge": {"score": 4}})
     {'id': 1, 'judge.score': 4}
@@ -100,7 +100,7 @@ def flattened(record: Mapping[Any, Any], depth: int = 0) -> Mapping[Any, Any]:
 
 
 def unique_keys(pairs: list[tuple[Any, Any]]) -> dict[Any, Any]:
-    """A dictionary of pairs in which no key may come twice."""
+    """Return the dictionary of these pairs, and raise BadValueError if a key comes twice."""
     mapping = dict(pairs)
     if len(mapping) < len(pairs):
         [(key, _)] = Counter(key for key, _ in pairs).most_common(1)
@@ -109,20 +109,20 @@ def unique_keys(pairs: list[tuple[Any, Any]]) -> dict[Any, Any]:
 
 
 def object_at(value: object, *keys: str) -> dict[str, Any]:
-    """The object that these keys lead to, or an empty one."""
+    """Return the object that these keys lead to, or an empty one."""
     for key in keys:
         value = value.get(key) if isinstance(value, dict) else None
     return value if isinstance(value, dict) else {}
 
 
 def list_at(value: object, key: str) -> list[Any]:
-    """The list under this key, or an empty one."""
+    """Return the list under this key, or an empty one."""
     found = object_at(value).get(key)
     return found if isinstance(found, list) else []
 
 
 def count_of(value: object) -> int:
-    """The count that a log states, or 0 where it states none."""
+    """Return the count that a log states, or 0 where it states none."""
     is_count = isinstance(value, str) and value.isdecimal() and len(value) < 19
     return int(str(value)) if is_count else 0
 
@@ -136,7 +136,7 @@ _DECODER = json.JSONDecoder(
 
 
 def value_marks(text: str) -> int:
-    """No fewer than the values in some JSON: each but the first follows one of these marks."""
+    """Return an upper limit on the values in some JSON, by the marks that come before values."""
     return sum(map(text.count, ",[{"))
 
 
@@ -150,7 +150,7 @@ def check_value_count(place: str, marks: int) -> None:
 
 
 def parse_json(text: str, name: str, line: int | None = None) -> Any:
-    """The value of a whole document, or of the given line of a file."""
+    """Return the value of a document, or of the given line of a file. Refuse invalid JSON."""
     if len(text) > limits.MAX_JSON_VALUES:
         check_value_count(f"{name}, line {line}" if line else name, value_marks(text))
     try:
@@ -169,7 +169,7 @@ def parse_json(text: str, name: str, line: int | None = None) -> Any:
 
 
 def line_values(blocks: Iterable[str], name: str, number: int = 0) -> Iterator[tuple[int, object]]:
-    """Each line's value with its number. `number` lines come before these blocks."""
+    """Yield each line's number and value, or refuse it. `number` lines precede these blocks."""
     for block in blocks:
         # Not splitlines(), which also splits at the U+2028 that a string may hold.
         for line in block.removesuffix("\n").split("\n"):

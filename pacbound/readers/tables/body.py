@@ -47,7 +47,10 @@ class Body:
     def take_columns(
         self, columns: Sequence[RowCells], numbers: Sequence[int], positions: Sequence[int]
     ) -> Iterator[RowBlock]:
-        """Take rows of the right width, given by column. The usual ones cost no Python code."""
+        """Take rows of the right width, given by column, and refuse one that is no example.
+
+        A plain run of them costs no Python code for each row.
+        """
         if not self.is_plain_run(columns[0]):
             yield from self._take_singly(list(zip(*columns, strict=True)), numbers, positions)
         else:
@@ -57,7 +60,7 @@ class Body:
     def take_rows(
         self, rows: Sequence[RowCells], numbers: Sequence[int], positions: Sequence[int]
     ) -> Iterator[RowBlock]:
-        """Take any rows. A blank line is a row of no cells."""
+        """Take any rows, and refuse one that is no example. A blank line is a row of no cells."""
         if set(map(len, rows)) == {len(self._header)}:
             return self.take_columns(list(zip(*rows, strict=True)), numbers, positions)
         return self._take_singly(rows, numbers, positions)
@@ -79,7 +82,7 @@ class Body:
         return not self._gap and self._last is not None and self._are_plain(first_cells)
 
     def finish(self) -> None:
-        """Check the foot of the table, and note what was left out."""
+        """Refuse a last row that is a total or a note, and give notice of what was left out."""
         if self._last:
             row, number = self._last
             word = folded(first_text(row))
@@ -101,7 +104,7 @@ class Body:
         )
 
     def could_be_row(self, cells: RowCells) -> bool:
-        """Whether these cells are like those of the first rows: numbers, or values seen before."""
+        """Return whether these cells are like the first rows': numbers, or values seen before."""
         numbers = [cells[position].strip() for position in self._value_columns]
         if any(numbers):
             return all(map(is_value, filter(None, numbers)))
@@ -112,7 +115,7 @@ class Body:
         return {pair for row in self._sample for pair in enumerate(row) if pair[1].strip()}
 
     def _are_plain(self, first_cells: RowCells) -> bool:
-        """Every row that is no example gives itself away in its first cell."""
+        """Return whether these rows are surely examples. Any other shows in its first cell."""
         if all(first_cells) and "".join(first_cells).encode().isdigit():
             return not self._header[0].isdigit()
         return not self._needs_a_look.search("\n".join(["", *first_cells, ""]).casefold())
@@ -120,6 +123,7 @@ class Body:
     def _take_singly(
         self, rows: Sequence[RowCells], numbers: Sequence[int], positions: Sequence[int]
     ) -> Iterator[RowBlock]:
+        """Look at each row in turn, and yield those that are examples."""
         kept: list[RowCells] = []
         kept_numbers: list[int] = []
         for row, number in zip(rows, numbers, strict=True):
@@ -151,6 +155,7 @@ class Body:
         return RowBlock([[row[p] for row in rows] for p in positions], self._unit, numbers)
 
     def _skip_gap(self) -> None:
+        """Count the empty rows since the last example as skipped."""
         if self._gap:
             self._first_skipped = self._first_skipped or self._gap.start
             self.skipped += len(self._gap)
@@ -169,6 +174,7 @@ class Body:
         return Doubt("empty-rows", cause, fix, RowsMissing(missing, at_end))
 
     def _check(self, row: RowCells, word: str, number: int) -> None:
+        """Refuse a row of the wrong width, a repeated header or a total."""
         if len(row) != len(self._header):
             too_few = len(row) < len(self._header)
             fix = "complete or delete it" if too_few else "quote any cell that holds the separator"
@@ -195,7 +201,7 @@ class Body:
         return not could_be_outcomes and [folded(cell) for cell in row] == self._header
 
     def _check_edge(self, row: RowCells, number: int) -> None:
-        """Units stand in the first row, and footers in the last."""
+        """Refuse a first or last row that looks like units or a note. An odd one gets a notice."""
         texts = [row[p] for p in sorted(self._value_columns) if row[p].strip()]
         texts = [cell for cell in texts if not is_value(cell)]
         lacks_first_cell = not self._one_column and not row[0].strip()

@@ -28,7 +28,7 @@ _SAMPLE_LINES = 10 * SAMPLE_ROWS
 
 
 def read_delimited(source: Source, wanted: Sequence[str]) -> Table:
-    """Stream the rows below the header."""
+    """Return the table below the header, whose rows are streamed. Refuse a file without one."""
     name, notices = source.name, source.notices
     csv.field_size_limit(limits.MAX_CELL_CHARACTERS)
     blocks = live_blocks(source) if source.is_live else text_blocks(source.chunks(), name, notices)
@@ -72,6 +72,7 @@ def read_delimited(source: Source, wanted: Sequence[str]) -> Table:
 
 
 def _first_lines(blocks: Iterator[str]) -> str:
+    """Return enough of the text to learn its layout from."""
     taken, lines, size = [], 0, 0
     for block in blocks:
         taken.append(block)
@@ -83,7 +84,7 @@ def _first_lines(blocks: Iterator[str]) -> str:
 
 
 def _up_to_first_row(lines: Iterator[str], wanted: Sequence[str]) -> str:
-    """Of a pipe that is still being written, no more than a header and a row may be waited for."""
+    """Return the header and first row of a pipe, since more may not be waited for."""
     taken: list[str] = []
     filled = 0
     for line in lines:
@@ -96,7 +97,7 @@ def _up_to_first_row(lines: Iterator[str], wanted: Sequence[str]) -> str:
 
 
 def _header_cells(layout: Layout, index: int) -> list[str]:
-    """One cell for each that a row has."""
+    """Return the header, with one cell for each that a row has."""
     header = layout.rows[index]
     if layout.row_names:
         return ["", *header]

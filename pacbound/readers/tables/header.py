@@ -20,29 +20,29 @@ _USUAL_NAMES = {"correct", "is_correct", "passed", "success", "score", "rating",
 
 
 def is_value(cell: str) -> bool:
-    """Whether a cell is a number, a truth value or a mark for a missing one."""
+    """Return whether a cell is a number, a truth value or a mark for a missing one."""
     return _VALUE.fullmatch(cell.strip()) is not None
 
 
 def first_text(row: RowCells) -> str:
-    """The first cell that is not empty, trimmed; "" for an empty row."""
+    """Return the first cell that is not empty, trimmed, or "" for an empty row."""
     return next(filter(None, map(str.strip, row)), "")
 
 
 def is_comment(row: RowCells) -> bool:
-    """Whether a row begins like a comment."""
+    """Return whether a row begins like a comment."""
     return first_text(row).startswith(("#", "//")) and not is_value(first_text(row))
 
 
 def usual_width(rows: Sequence[RowCells]) -> int:
-    """The commonest number of cells in the lower half of the rows, clear of any title."""
+    """Return the commonest number of cells in the lower half of the rows, clear of any title."""
     widths = [len(row) for row in rows if first_text(row) and not is_comment(row)]
     counts = Counter(widths[len(widths) // 2 :])
     return max(counts, key=lambda width: (counts[width], width), default=1)
 
 
 def value_columns(rows: Sequence[RowCells], width: int) -> set[int]:
-    """The positions at which nearly all cells that are not empty are values."""
+    """Return the positions at which nearly all cells that are not empty are values."""
     found = set()
     for position, column in enumerate(zip(*(r for r in rows if len(r) == width), strict=True)):
         kinds = [is_value(cell) for cell in column if cell.strip()]
@@ -52,7 +52,7 @@ def value_columns(rows: Sequence[RowCells], width: int) -> set[int]:
 
 
 def find_header(rows: Sequence[RowCells], wanted: Sequence[str]) -> int | None:
-    """The index of the first row that is no title or comment. None if all rows are empty."""
+    """Return the index of the first row that is no title or comment, or None if all are empty."""
     width = usual_width(rows)
     top: list[int] = []  # The rows down to the first that is surely data,
     candidates: list[int] = []  # and those among them that could be the header.
@@ -80,7 +80,7 @@ def find_header(rows: Sequence[RowCells], wanted: Sequence[str]) -> int | None:
 def header_notices(
     rows: Sequence[RowCells], index: int, wanted: Sequence[str], name: str, place: str
 ) -> list[str]:
-    """What the user should know of rows[index] as the header. Refuses one that is data."""
+    """Return the notices about rows[index] as the header, and refuse it if it is data."""
     header, below = rows[index], rows[index + 1 :]
     notices = []
     if titles := [text for text in map(first_text, rows[:index]) if text]:
@@ -101,7 +101,7 @@ def header_notices(
 
 
 def header_doubts(rows: Sequence[RowCells], index: int, name: str, place: str) -> list[Doubt]:
-    """Rows above the header may be those of an earlier run, with other columns."""
+    """Return a doubt if rows above the header may be results, such as an earlier run's."""
     below = {cell.strip() for row in rows[index + 1 :] for cell in row} - {""}
     results = sum(
         any(is_value(cell) or cell.strip() in below for cell in row)
@@ -118,7 +118,7 @@ def _is_note(row: RowCells) -> bool:
 
 
 def _is_names(row: RowCells, below: Sequence[RowCells]) -> bool:
-    """Whether no cell is a value, or comes again further down its column."""
+    """Return whether no cell is a value, or comes again further down its column."""
     if any(map(is_value, row)):
         return False
     return not any(
@@ -130,7 +130,7 @@ def _is_names(row: RowCells, below: Sequence[RowCells]) -> bool:
 
 
 def _is_data(row: RowCells, below: Sequence[RowCells]) -> bool:
-    """Tells an example from a note such as "Seed:, 42", given that it is no header."""
+    """Return whether a row that is no header is an example, and not a note like "Seed:, 42"."""
     if _is_note(row):
         return False
     return is_value(first_text(row)) or _filled(row) >= max(map(_filled, below), default=0)
@@ -139,7 +139,7 @@ def _is_data(row: RowCells, below: Sequence[RowCells]) -> bool:
 def _is_title(
     row: RowCells, later: Sequence[RowCells], wanted: Sequence[str], set_apart: bool
 ) -> bool:
-    """Whether a row should give way to one of the later candidates for the header."""
+    """Return whether a row should give way to one of the later candidates for the header."""
     if any(_holds(other, wanted) for other in later) != _holds(row, wanted):
         return not _holds(row, wanted)
     text = first_text(row)
@@ -159,6 +159,7 @@ def _is_title(
 def _names_despite_values(
     header: RowCells, below: Sequence[RowCells], wanted: Sequence[str]
 ) -> bool:
+    """Return whether a row is a header although some of its cells are values."""
     names = [cell.strip() for cell in header]
     numbered = names if names[0] else names[1:]
     if numbered == [str(number) for number in range(len(numbered))]:

@@ -29,7 +29,7 @@ class ColumnDecoder:
         self._decoder = msgspec.json.Decoder(record, float_hook=str)
 
     def columns(self, lines: str, count: int) -> list[Sequence[str]] | None:
-        """The cells of each key in `count` lines, or None if any line needs a closer look."""
+        """Return the cells of each key in `count` lines, or None if a line needs a closer look."""
         # An escape could hide that a key comes twice.
         if self._are_all_keys and "\\" in lines and _ESCAPED_ASCII.search(lines):
             return None
@@ -53,7 +53,7 @@ class ColumnDecoder:
 
 
 def _cells(values: list[Any]) -> list[str] | None:
-    """None if a value is a list or an object."""
+    """Return the cells of these values, or None if one is a list or an object."""
     with suppress(TypeError):  # Raised for anything but text.
         "".join(values)
         return values

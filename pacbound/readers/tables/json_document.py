@@ -18,7 +18,7 @@ from pacbound.readers.tables.json_lists import Lists
 def table_of_document(
     origin: Origin, document: object, wanted: Sequence[str], chosen: str | None = None
 ) -> Table:
-    """The rows of a parsed document. `chosen` is the list that --table names."""
+    """Return the table in a parsed document, or refuse it. --table names the list `chosen`."""
     if deepeval.is_run(document):
         return deepeval.table_of_run(origin, document, chosen)
     if log_table := _table_of_log(origin, document):
@@ -61,7 +61,7 @@ class _Finder:
         self._wanted = wanted
 
     def records(self, document: object, depth: int = 0) -> list[Any]:
-        """One object for each example."""
+        """Return one object for each example, and refuse a layout that is not clear."""
         if depth > limits.MAX_JSON_DEPTH:
             raise FileError(f"{self._name} {too_deep()}")
         if isinstance(document, list):
@@ -92,13 +92,13 @@ class _Finder:
         return self._list_with_wanted(top) or (self._listed(top, lists) if lists else [top])
 
     def _list_with_wanted(self, top: dict[str, Any]) -> list[Any] | None:
-        """A list at any depth, unless the document's own keys may be the columns."""
+        """Return the list, at any depth, with the wanted columns, unless the document has them."""
         if not self._wanted or self._has_wanted(top):
             return None
         return self.lists.only_one_with(self._wanted, self.notices, self.doubts)
 
     def _listed(self, top: dict[str, Any], lists: dict[str, list[Any]]) -> list[Any]:
-        """Records under one key, or a list for each column."""
+        """Return the records under one key, or those that a list for each column makes."""
         wrapped = [key for key, items in lists.items() if dict in map(type, items)]
         if len(wrapped) > 1:
             raise FileError(
@@ -127,7 +127,7 @@ class _Finder:
         return records
 
     def _split(self, top: dict[str, Any]) -> list[Any]:
-        """pandas' orient="split"."""
+        """Return the records of pandas' orient="split", and refuse uneven ones."""
         names = top["columns"]
         if not all(isinstance(name, str) for name in names) or len(set(names)) < len(names):
             raise FileError(f"{self._name} has repeated or nested column names: rename them")
@@ -145,7 +145,7 @@ class _Finder:
         return [{"index": key, **record} for key, record in zip(index, records, strict=True)]
 
     def _keyed(self, top: dict[str, dict[str, Any]]) -> list[Any]:
-        """pandas' orient="columns" or "index", each of which is the other transposed."""
+        """Return the records of pandas' orient="columns" or of its transpose, orient="index"."""
         inner = {key: None for value in top.values() for key in value}
         if self._has_wanted(top) != self._has_wanted(inner):
             by_column = self._has_wanted(top)

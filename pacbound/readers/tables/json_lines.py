@@ -34,7 +34,10 @@ _SEARCH_CHARACTERS = 8 * limits.MIB
 
 
 def read_json(source: Source, wanted: Sequence[str], chosen: str | None = None) -> Table:
-    """Read JSON Lines if the first line is a whole object and more follows, else a document."""
+    """Return the table of JSON Lines or of a JSON document, or refuse the file.
+
+    It is JSON Lines if the first line is a whole object and more follows.
+    """
     head = preview(source.head).rstrip("\ufffd")  # In UTF-16, it ends within a character.
     if source.is_live and source.goes_past_head and source.head[-1:] == b"\n" and _is_object(head):
         refuse_table_flag(source.name, chosen)
@@ -57,7 +60,7 @@ def read_json(source: Source, wanted: Sequence[str], chosen: str | None = None) 
 
 
 def _watched(source: Source) -> Iterator[bytes]:
-    """A first line that is too long for JSON Lines is a document, and must fit the limits."""
+    """Yield the chunks, and refuse a first line that is past the limits on a document."""
     chunks, size, marks = source.chunks(), 0, 0
     for chunk in chunks:
         yield chunk
@@ -72,6 +75,7 @@ def _watched(source: Source) -> Iterator[bytes]:
 
 
 def _joined(name: str, blocks: Iterable[str]) -> str:
+    """Return the text of a document, and refuse one of too many values."""
     parts, marks = [], 0
     for block in blocks:
         parts.append(block)
@@ -90,10 +94,12 @@ def _is_object(line: str) -> bool:
 def _table_of_lines(
     source: Source, blocks: Iterator[str], wanted: Sequence[str], is_live: bool = False
 ) -> Table:
+    """Return the table whose columns are the keys of the first lines, or refuse them."""
     origin = Origin(source.name, "jsonl", "line", source, is_live)
     sample: list[str] = []  # Kept as text, which is far smaller than its records.
 
     def sampling() -> Iterator[str]:
+        """Yield the first blocks, and keep them, until they show the columns."""
         size, is_waited_for = 0, is_live and source.is_pipe
         for block in blocks:
             sample.append(block)
@@ -125,7 +131,7 @@ def _table_of_lines(
     log = lm_eval.log_of(origin, list(keys), list(metrics))
 
     def noting_late_keys(blocks: Iterable[str]) -> Iterator[str]:
-        """One line of each block shows where a run with other keys has been appended."""
+        """Yield the blocks. One line of each shows if a run with ids has been appended."""
         for block in blocks:
             yield block
             with suppress(FileError):  # Bad lines are reported where the rows are read.
@@ -175,7 +181,7 @@ def _column_decoder(keys: Sequence[str], are_all_keys: bool = False) -> "ColumnD
 def _many_lines(
     origin: Origin, keys: Sequence[str], blocks: Iterable[str], positions: Sequence[int]
 ) -> Iterator[RowBlock]:
-    """Blocks of plain lines are decoded at once, and any others a line at a time."""
+    """Yield a block of plain lines decoded at once, and any other a line at a time."""
     decoder = _column_decoder([keys[position] for position in positions])
     done = 0
     for block in blocks:

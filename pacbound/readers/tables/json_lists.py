@@ -25,7 +25,7 @@ class Lists:
         return list(_lists_in(self._document, ()))
 
     def named(self, name: str) -> list[Any]:
-        """The list with this dotted name, or else the only one under this key."""
+        """Return the list with this dotted name, or else the only one under this key, or refuse."""
         found = [items for path, items in self._lists if ".".join(path) == name]
         found = found or [items for path, items in self._lists if path[-1] == name]
         if len(found) == 1:
@@ -41,7 +41,7 @@ class Lists:
     def only_one_with(
         self, wanted: Sequence[str], notices: list[str], doubts: list[Doubt]
     ) -> list[Any] | None:
-        """The records that have the wanted columns, if no other list has them too."""
+        """Return the records that have the wanted columns, if no other list has them too."""
         tables = [
             (".".join(path), items, self._keys(items))
             for path, items in self._lists

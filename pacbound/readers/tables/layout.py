@@ -34,12 +34,12 @@ class Layout(NamedTuple):
 
 
 def csv_reader(lines: Iterable[str], separator: str, *, strict: bool) -> "Reader":
-    """The one dialect in which all delimited files are read."""
+    """Return a reader of the one dialect in which all delimited files are read."""
     return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
 
 
 def find_layout(text: str, wanted: Sequence[str]) -> Layout:
-    """The layout of the file that begins with `text`."""
+    """Return the layout of the file that begins with `text`. It may raise csv.Error."""
     if hint := _EXCEL_HINT.match(text):
         return _with_header(_split("\n" + text[hint.end() :], hint[1]), text, wanted)
     separators = _SEPARATORS + " " if _SPACED_BY_R.search(text) else _SEPARATORS
@@ -73,6 +73,7 @@ def _with_header(layout: Layout, text: str, wanted: Sequence[str]) -> Layout:
 
 
 def _has_row_names(layout: Layout, header: int, text: str) -> bool:
+    """Return whether each row begins with a name of its own that the header has no cell for."""
     below = [index for index in range(header + 1, len(layout.rows)) if layout.rows[index]]
     rows = [layout.rows[index] for index in below]
     # The sample may end in the middle of its last row.

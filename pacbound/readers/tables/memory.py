@@ -35,7 +35,7 @@ _NAME = "the data"
 
 
 def table_in_memory(data: Any, wanted: Sequence[str] = (), is_live: bool = False) -> Table:
-    """Frames are known by what they can do, so that none of their packages is imported."""
+    """Return the table of data in memory, and refuse data that has no rows and columns."""
     if is_live and isinstance(data, Mapping) and any(map(is_lazy, data.values())):
         return _drawn_as_needed(_side_by_side(data), wanted)
     if (columns := columns_of(data)) is not None:
@@ -87,12 +87,13 @@ def _table_of_frame(data: Any, own: list[NamedColumn], wanted: Sequence[str]) ->
 
 
 def is_lazy(values: object) -> bool:
-    """Whether these are values that are made as they are drawn, as a generator's are."""
+    """Return whether these are values that are made as they are drawn, as a generator's are."""
     is_whole = isinstance(values, Sequence | Mapping | Set) or hasattr(values, "__array__")
     return isinstance(values, Iterable) and not is_whole
 
 
 def _side_by_side(columns: Mapping[object, Iterable[object]]) -> Iterator[Mapping[object, object]]:
+    """Yield a record for each row of these columns, and refuse unequal lengths."""
     ended = object()
     for values in zip_longest(*columns.values(), fillvalue=ended):
         if any(value is ended for value in values):
@@ -101,7 +102,7 @@ def _side_by_side(columns: Mapping[object, Iterable[object]]) -> Iterator[Mappin
 
 
 def _drawn_as_needed(items: Iterator[object], wanted: Sequence[str]) -> Table:
-    """The first record shows the columns, unless it lacks one that was named."""
+    """Return a live table, whose first record shows the columns unless it lacks a wanted one."""
     origin = Origin(_NAME, "memory", "row", is_live=True)
     records = flat_records(origin, enumerate(items, 1))
     first: list[Numbered] = []

@@ -13,7 +13,7 @@ _KIND = "Parquet file"
 
 
 def read_parquet(source: Source) -> Table:
-    """Stream the rows, with the fields of a struct under dotted names."""
+    """Return a table of streamed rows, or refuse the file. A struct's fields get dotted names."""
     try:
         import pyarrow.parquet
     except ImportError:
@@ -47,6 +47,7 @@ def read_parquet(source: Source) -> Table:
 
 
 def _paths(fields: Iterable[Any]) -> Iterator[tuple[str, ...]]:
+    """Yield the names that lead to each innermost field."""
     import pyarrow
 
     for field in fields:

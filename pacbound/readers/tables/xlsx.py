@@ -33,7 +33,7 @@ class _Sheet(NamedTuple):
 
 
 def read_xlsx(archive: Archive, wanted: Sequence[str], chosen: str | None = None) -> Table:
-    """The rows of the sheet that --table names, or else of the one that holds the table."""
+    """Return the sheet that --table names, or else the one that holds the table, or refuse."""
     source = archive.source
     xml = WorkbookXml(archive)
     sheets = _sheets(archive, xml, wanted)
@@ -90,7 +90,7 @@ def _fill_merged(
 
 
 def _rows_below_header(sheet: _Sheet, areas: Iterable[Area], positions: Sequence[int]) -> list[int]:
-    """The numbers of the rows in which these areas cover one of some columns."""
+    """Return the numbers of the rows in which these areas cover one of some columns."""
     columns = [sheet.first_column + position for position in positions]
     used = [area for area in areas if any(column in area.columns for column in columns)]
     return [number for number, _ in rows_of(used) if number > sheet.first_row + sheet.header]
@@ -99,6 +99,7 @@ def _rows_below_header(sheet: _Sheet, areas: Iterable[Area], positions: Sequence
 def _marking_formulas(
     blocks: Iterable[RowBlock], uncomputed: Sequence[int], source: Source
 ) -> Iterator[RowBlock]:
+    """Yield the blocks with the rows of uncomputed formulas marked, and then give the doubt."""
     if not uncomputed:
         yield from blocks
         return
@@ -117,7 +118,7 @@ def _marking_formulas(
 
 
 def _sheets(archive: Archive, xml: WorkbookXml, wanted: Sequence[str]) -> list[_Sheet]:
-    """The sheets that are not empty."""
+    """Return the sheets that are not empty, and refuse a workbook without any."""
     name = archive.source.name
     try:
         from python_calamine import CalamineWorkbook
@@ -144,6 +145,7 @@ def _sheets(archive: Archive, xml: WorkbookXml, wanted: Sequence[str]) -> list[_
 
 
 def _named(sheets: list[_Sheet], title: str, source: Source) -> _Sheet:
+    """Return the sheet with this title, or refuse."""
     found = [sheet for sheet in sheets if sheet.name == title]
     found = found or [sheet for sheet in sheets if folded(sheet.name) == folded(title)]
     if len(found) != 1:
@@ -156,6 +158,7 @@ def _named(sheets: list[_Sheet], title: str, source: Source) -> _Sheet:
 
 
 def _only(sheets: list[_Sheet], wanted: Sequence[str], source: Source) -> _Sheet:
+    """Return the one sheet that could be meant, and refuse if there is no such one."""
     if len(sheets) == 1:
         return sheets[0]
     titles = quoted(", ".join(sheet.name for sheet in sheets), 200)

@@ -30,7 +30,7 @@ class Area(NamedTuple):
 
 
 def rows_of(areas: Iterable[Area]) -> Iterator[tuple[int, Area]]:
-    """Each row that some areas cover, once however they overlap, with an area that it is in."""
+    """Yield each row that some areas cover, once however they overlap, with one of its areas."""
     done = 0
     for area in sorted(areas, key=lambda area: area.rows.start):
         yield from ((row, area) for row in range(max(area.rows.start, done), area.rows.stop))
@@ -38,7 +38,7 @@ def rows_of(areas: Iterable[Area]) -> Iterator[tuple[int, Area]]:
 
 
 class WorkbookXml:
-    """A workbook that is safe to load."""
+    """The XML of a workbook. One that is not safe to load is refused."""
 
     def __init__(self, archive: Archive) -> None:
         self._archive = archive
@@ -54,11 +54,11 @@ class WorkbookXml:
             self._read_index()
 
     def last_typed_row(self, title: str) -> int:
-        """In a sheet of one column, the last row with a cell of text or an error, however empty."""
+        """Return the last row of a one-column sheet with text or an error, however empty."""
         return self._last_typed_rows.get(self._members.get(title, ""), 0)
 
     def cells(self, title: str) -> "SheetCells":
-        """The special cells of a sheet."""
+        """Return the merged cells and the uncomputed formulas of a sheet."""
         cells = SheetCells(self._awaits_calculation)
         with refusing_damage(self._archive.source.name, "Excel workbook"):
             content = self._archive.read(self._members[title])
@@ -67,7 +67,7 @@ class WorkbookXml:
         return cells
 
     def _check_extent(self, member: str) -> None:
-        """One cell in a far corner would make calamine ask for more memory than there is."""
+        """Refuse a DTD, and a cell so far out that calamine would run out of memory."""
         name, content = self._archive.source.name, self._archive.read(member)
         if b"<!DOCTYPE" in content:
             raise FileError(f"{name} holds XML with a DTD: save it again from Excel, or as CSV")
@@ -83,6 +83,7 @@ class WorkbookXml:
             self._last_typed_rows[member] = max(map(int, _TYPED_CELL.findall(content)), default=0)
 
     def _read_index(self) -> None:
+        """Learn which member holds each sheet, and whether the workbook awaits a calculation."""
         spellings = {member.lower(): member for member in self._archive.members}
         targets: dict[str, str] = {}
 
