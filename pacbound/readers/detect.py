@@ -39,7 +39,7 @@ def open_table(
     if isinstance(source, str | os.PathLike):
         with open_source(source, is_live) as file:
             try:
-                opened = _read(file, wanted, table)
+                opened = _table_of_file(file, wanted, table)
             except MemoryError:
                 raise FileError(f"{file.name} does not fit in memory: save it as CSV") from None
             opened.content_digest = file.content_digest
@@ -52,14 +52,14 @@ def open_table(
         yield with_digest(table_in_memory(source, wanted, is_live))
 
 
-def _read(source: Source, wanted: Sequence[str], chosen: str | None) -> Table:
+def _table_of_file(source: Source, wanted: Sequence[str], chosen: str | None) -> Table:
     """Return the table in an open file, or refuse the file."""
-    table = _read_by_content(source, wanted, chosen)
+    table = _table_by_format(source, wanted, chosen)
     table.is_open_ended = source.is_open_ended
     return table
 
 
-def _read_by_content(source: Source, wanted: Sequence[str], chosen: str | None) -> Table:
+def _table_by_format(source: Source, wanted: Sequence[str], chosen: str | None) -> Table:
     """Hand a file to the reader that its first bytes call for, or refuse it."""
     if source.head.startswith(signatures.GZIP):
         source.unpack_gzip()

@@ -28,7 +28,7 @@ def with_digest(table: Table) -> Table:
         for block in blocks(positions):
             for position, cells in dict(zip(positions, block.columns, strict=True)).items():
                 if position not in table.undigested:
-                    digests[position].update(_bytes(cells))
+                    digests[position].update(_digested_bytes(cells))
             yield block
 
     def sha256() -> str:
@@ -44,7 +44,7 @@ def with_digest(table: Table) -> Table:
     return table
 
 
-def _bytes(cells: Sequence[str]) -> bytes:
+def _digested_bytes(cells: Sequence[str]) -> bytes:
     if isinstance(cells, RespeltCells):
         cells = cells.digested
     if isinstance(cells, Floats):

@@ -35,8 +35,8 @@ def expand(paths: Sequence[str], notices: list[str]) -> list[str]:
             files.append(path)
             continue
         skipped: list[str] = []
-        matches = [path] if os.path.isdir(path) else _matches(path)
-        found = [file for match in matches for file in _files_in(match, skipped)]
+        matches = [path] if os.path.isdir(path) else _paths_matching(path)
+        found = [file for match in matches for file in _result_files_in(match, skipped)]
         if not found:
             raise FileError(f"{path} has no files; check the path", without_data=_NO_FILE)
         if skipped:
@@ -48,8 +48,8 @@ def expand(paths: Sequence[str], notices: list[str]) -> list[str]:
 def children(path: str) -> list[str]:
     """Return what a pattern matches, or what lies directly in a folder. A file gives itself."""
     if not os.path.isdir(path):
-        return _matches(path) if is_several(path) else [path]
-    names = {Path(os.path.relpath(file, path)).parts[0] for file in _files_in(path, [])}
+        return _paths_matching(path) if is_several(path) else [path]
+    names = {Path(os.path.relpath(file, path)).parts[0] for file in _result_files_in(path, [])}
     return [os.path.join(path, name) for name in sorted(names)]
 
 
@@ -110,13 +110,13 @@ def with_columns(table: Table, constants: Mapping[str, str]) -> Table:
     return replace(table, columns=[*table.columns, *added], row_blocks=row_blocks)
 
 
-def _matches(pattern: str) -> list[str]:
+def _paths_matching(pattern: str) -> list[str]:
     # The folders that exist are no part of the pattern, though their names may hold brackets.
     folder = next(filter(os.path.isdir, path_and_parents(pattern)), "")
     return sorted(glob.glob(glob.escape(folder) + pattern[len(folder) :], recursive=True))
 
 
-def _files_in(path: str, skipped: list[str]) -> list[str]:
+def _result_files_in(path: str, skipped: list[str]) -> list[str]:
     """Return the result files at any depth of a folder, and add the other names to `skipped`."""
     if not os.path.isdir(path):
         return [path]
@@ -132,5 +132,5 @@ def _files_in(path: str, skipped: list[str]) -> list[str]:
         if _NO_RESULTS.match(name) or (has_samples and re.fullmatch(r"results_.*\.json", name)):
             skipped.append(name)
         else:
-            files += _files_in(os.path.join(path, name), skipped)
+            files += _result_files_in(os.path.join(path, name), skipped)
     return files

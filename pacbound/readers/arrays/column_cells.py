@@ -37,10 +37,12 @@ class Column:
         """Return a reader of its cells. A grouping column only filters, slices or names rows."""
         if self._typed is not None:
             return _TypedReader(self._typed, self._values, self._place)
-        return ColumnReader(_as_names(self._values) if is_grouping else self._values, self._place)
+        return ColumnReader(
+            _with_rows_as_names(self._values) if is_grouping else self._values, self._place
+        )
 
 
-def _as_names(values: Any) -> Any:
+def _with_rows_as_names(values: Any) -> Any:
     """Return the values with each tuple as one name, and not as a row of scores."""
     has_rows = (
         values.ndim > 1 and values.size > len(values)
@@ -87,7 +89,7 @@ class ColumnReader:
         try:
             if self._is_array:
                 return self._array_cells(values)
-            return list(map(cell_text if self._classes is None else self._best_of_row, values))
+            return list(map(cell_text if self._classes is None else self._best_class, values))
         except BadValueError as error:
             raise FileError(f"{self.place} {error}") from None
 
@@ -110,7 +112,7 @@ class ColumnReader:
         best: list[str] = numpy.where(missing, "", scores.argmax(axis=1).astype(str)).tolist()
         return best
 
-    def _best_of_row(self, row: Any) -> str:
+    def _best_class(self, row: Any) -> str:
         """Return the class with the highest score in a row, or "" if a score is missing."""
         if not _is_row(row) and not cell_text(row):
             return ""
@@ -138,7 +140,7 @@ class _TypedReader(ColumnReader):
         self._digested: ColumnReader | None = None
         if column.survives_numpy:
             with suppress(FileError):
-                self._digested = ColumnReader(_as_names(as_array(original, place)), place)
+                self._digested = ColumnReader(_with_rows_as_names(as_array(original, place)), place)
 
     def cells(self, start: int, stop: int) -> Sequence[str]:
         with refusing_damage(self.place, "array"):

@@ -48,7 +48,8 @@ def open_tensors(source: Any, flag: Text) -> Iterator[dict[str, Tensor]]:
     if not isinstance(source, str):
         arrays = source if isinstance(source, Mapping) else {LONE: source}
         yield {
-            str(key): _in_memory(array, Message(flag, f" {key}")) for key, array in arrays.items()
+            str(key): _tensor_of_array(array, Message(flag, f" {key}"))
+            for key, array in arrays.items()
         }
         return
     with ExitStack() as stack:
@@ -60,11 +61,11 @@ def open_tensors(source: Any, flag: Text) -> Iterator[dict[str, Tensor]]:
                 path_setting(flag, source), f": {error.strerror}; give a file or a number"
             ) from None
         with refusing_damage(source, "file of tensors"):
-            tensors = _read(source, file, head)
+            tensors = _tensors_of_file(source, file, head)
         yield tensors
 
 
-def _read(name: str, file: IO[bytes], head: bytes) -> dict[str, Tensor]:
+def _tensors_of_file(name: str, file: IO[bytes], head: bytes) -> dict[str, Tensor]:
     """Return the tensors of an open file by name, and refuse a format that is not read."""
 
     def rewound() -> IO[bytes]:
@@ -72,7 +73,7 @@ def _read(name: str, file: IO[bytes], head: bytes) -> dict[str, Tensor]:
         return file
 
     if head.startswith(signatures.NPY):
-        return {LONE: _npy(name, rewound)}
+        return {LONE: _tensor_of_npy(name, rewound)}
     if head.startswith(signatures.ZIP):
         archive = zipfile.ZipFile(file)
         members = archive.namelist()
@@ -81,19 +82,19 @@ def _read(name: str, file: IO[bytes], head: bytes) -> dict[str, Tensor]:
         if len(set(members)) < len(members):
             raise FileError(f"{name} holds two tensors of one name; save it again")
         return {
-            member.removesuffix(".npy"): _npy(f"{name}, tensor {quoted(member)}", opener)
+            member.removesuffix(".npy"): _tensor_of_npy(f"{name}, tensor {quoted(member)}", opener)
             for member in members
             for opener in [lambda member=member: archive.open(member)]
         }
     if head[8:9] == b"{":
-        return _safetensors(name, file, int.from_bytes(head[:8], "little"))
+        return _tensors_of_safetensors(name, file, int.from_bytes(head[:8], "little"))
     if head.startswith((b"\x80", b"(", b"c")):
         raise FileError(f"{name} is {_EXPORT}")
     signatures.refuse_unsupported(name, head)
     raise FileError(f"{name} is not .npz, .npy or .safetensors; save the weights as one of those")
 
 
-def _npy(name: str, opener: Callable[[], IO[bytes]]) -> Tensor:
+def _tensor_of_npy(name: str, opener: Callable[[], IO[bytes]]) -> Tensor:
     """Return the tensor in a .npy stream, which `opener` gives from its start. Refuse a bad one."""
 
     def header(stream: IO[bytes]) -> tuple[tuple[int, ...], bool, np.dtype[Any]]:
@@ -102,7 +103,7 @@ def _npy(name: str, opener: Callable[[], IO[bytes]]) -> Tensor:
         return np.lib.format.read_array_header_2_0(stream)
 
     shape, by_columns, dtype = header(opener())
-    _check_numeric(name, dtype)
+    _require_numeric(name, dtype)
     if by_columns and math.prod(shape) * dtype.itemsize > limits.MAX_WHOLE_BYTES:
         raise FileError(f"{name} is huge and in Fortran order; save numpy.ascontiguousarray of it")
 
@@ -110,7 +111,7 @@ def _npy(name: str, opener: Callable[[], IO[bytes]]) -> Tensor:
         with refusing_damage(name, "tensor"):
             stream = opener()
             if by_columns:
-                yield from _in_memory(np.lib.format.read_array(stream), name).pieces()
+                yield from _tensor_of_array(np.lib.format.read_array(stream), name).pieces()
                 return
             header(stream)
             for piece in _raw_pieces(stream, dtype, math.prod(shape)):
@@ -121,7 +122,7 @@ def _npy(name: str, opener: Callable[[], IO[bytes]]) -> Tensor:
     return Tensor(shape, pieces)
 
 
-def _safetensors(name: str, file: IO[bytes], header_bytes: int) -> dict[str, Tensor]:
+def _tensors_of_safetensors(name: str, file: IO[bytes], header_bytes: int) -> dict[str, Tensor]:
     """Return the tensors of a .safetensors file, and raise if its header does not fit it."""
     data_bytes = os.fstat(file.fileno()).st_size - 8 - header_bytes
     if data_bytes < 0 or header_bytes > 100 * limits.MIB:
@@ -165,15 +166,15 @@ def _raw_pieces(stream: IO[bytes], dtype: np.dtype[Any], size: int) -> Iterator[
         yield np.frombuffer(data, dtype)
 
 
-def _in_memory(values: Any, name: Text) -> Tensor:
+def _tensor_of_array(values: Any, name: Text) -> Tensor:
     with refusing_damage(name, "array"):
         array = np.asarray(values)
-    _check_numeric(name, array.dtype)
+    _require_numeric(name, array.dtype)
     starts = range(0, array.size, PIECE)
     return Tensor(array.shape, lambda: (array.flat[i : i + PIECE].astype(float) for i in starts))
 
 
-def _check_numeric(name: Text, dtype: np.dtype[Any]) -> None:
+def _require_numeric(name: Text, dtype: np.dtype[Any]) -> None:
     if dtype.hasobject:
         raise FileError(name, " holds pickled objects, which are never loaded; use numpy.savez")
     if dtype.kind not in "fiu":

@@ -25,9 +25,9 @@ class Archive:
             self._zip = zipfile.ZipFile(self.file)
         entries = self._zip.infolist()
         self.members = [entry.filename for entry in entries]
-        self._done = 0
-        self._total = sum(entry.file_size for entry in entries)
-        check_unpacked(source.name, self._total)
+        self._bytes_unpacked = 0
+        self._total_bytes = sum(entry.file_size for entry in entries)
+        check_unpacked(source.name, self._total_bytes)
         for entry in entries:
             if entry.file_size > limits.MAX_WHOLE_BYTES:
                 raise FileError(
@@ -42,8 +42,10 @@ class Archive:
         with refusing_damage(self.source.name, "zip archive"), self._zip.open(member) as file:
             # In pieces, since the size that an archive states may be a lie.
             content = b"".join(iter(lambda: file.read(limits.MIB), b""))
-        self._done = min(self._done + len(content), self._total)  # A member may be read twice.
-        progress.report(f"Unpacking {self.source.name}", self._done, self._total)
+        self._bytes_unpacked = min(
+            self._bytes_unpacked + len(content), self._total_bytes
+        )  # A member may be read twice.
+        progress.report(f"Unpacking {self.source.name}", self._bytes_unpacked, self._total_bytes)
         return content
 
     def _reopen_with_zstandard(self) -> None:

@@ -40,13 +40,13 @@ class Source:
         self.doubts: list[Doubt] = []
         self._file = file
         self._size = size  # None for a pipe
-        self._packed = False
-        self._done = 0
-        self._given = 0
+        self._is_packed = False
+        self._bytes_read = 0
+        self._bytes_given = 0
         self._spool: IO[bytes] | None = None
         self._digest = hashlib.sha256()
         self._unpacked_digest = hashlib.sha256()
-        self._stored = self._chunks = iter(self._read_stored, b"")
+        self._stored_chunks = self._chunks = iter(self._read_stored, b"")
         self.head = next(self._chunks, b"")
         while is_live and not (self.head.endswith(b"\n") and _CONTENT.search(self.head)):
             if len(self.head) > limits.MAX_LINE_BYTES or not (more := next(self._chunks, b"")):
@@ -62,7 +62,7 @@ class Source:
         """Yield the content from its start. It can be read only once."""
         chunk: bytes | None = self.head
         while chunk is not None:
-            self._given += len(chunk)
+            self._bytes_given += len(chunk)
             yield chunk
             chunk = next(self._chunks, None)  # `expect_whole` may have replaced them.
 
@@ -74,18 +74,18 @@ class Source:
         """Return the digest of the file as stored, or of the lines read from a live pipe."""
         if not (self.is_live and self.is_open_ended):
             self.read_ahead()
-            for _ in self._stored:
+            for _ in self._stored_chunks:
                 pass
         return self._digest.hexdigest()
 
     def content_digest(self) -> str | None:
         """Return the digest of what a gzip file has unpacked to, and None for any other file."""
-        return self._unpacked_digest.hexdigest() if self._packed else None
+        return self._unpacked_digest.hexdigest() if self._is_packed else None
 
     def unpack_gzip(self) -> None:
         """From here on, give what the file unpacks to."""
-        self._chunks = self._unpacked(self.head)
-        self._packed = True
+        self._chunks = self._unpacked_chunks(self.head)
+        self._is_packed = True
         self.head = b""
         for chunk in self._chunks:
             self.head += chunk
@@ -105,8 +105,8 @@ class Source:
 
         A pipe or gzip file shows its size only at its end, so the rest waits in a temporary file.
         """
-        self.check_whole(self._given)
-        if self._spool or (self._size is not None and not self._packed):
+        self.check_whole(self._bytes_given)
+        if self._spool or (self._size is not None and not self._is_packed):
             return
         from tempfile import SpooledTemporaryFile
 
@@ -114,7 +114,7 @@ class Source:
         try:
             for chunk in self._chunks:
                 spool.write(chunk)
-                self.check_whole(self._given + spool.tell())
+                self.check_whole(self._bytes_given + spool.tell())
             spool.seek(0)
         except OSError as error:
             raise FileError(
@@ -134,7 +134,7 @@ class Source:
         A pipe or a gzip file is first read into memory.
         """
         file = self._file
-        if self._size is None or self._packed:
+        if self._size is None or self._is_packed:
             file = io.BytesIO()
             for chunk in self.chunks():
                 file.write(chunk)
@@ -149,31 +149,31 @@ class Source:
         except (OSError, ValueError) as error:
             raise _unreadable(self.name, error) from error
         self._digest.update(chunk)
-        self._done += len(chunk)
+        self._bytes_read += len(chunk)
         if not self.is_live:
-            progress.report(f"Reading {self.name}", self._done, self._size)
+            progress.report(f"Reading {self.name}", self._bytes_read, self._size)
         return chunk
 
     def _read_chunk(self) -> bytes:
         if not self.is_live:
             return self._file.read(CHUNK_BYTES)
         # Damage in a gzip file would cost all the rows of its chunk, so those stay small.
-        if self.reads_ahead and not self._packed:
+        if self.reads_ahead and not self._is_packed:
             return self._file.read(CHUNK_BYTES) + self._file.readline(CHUNK_BYTES)
         return self._file.readline(CHUNK_BYTES)
 
-    def _unpacked(self, packed: bytes) -> Iterator[bytes]:
+    def _unpacked_chunks(self, packed: bytes) -> Iterator[bytes]:
         import zlib
 
         total = 0
         with refusing_damage(self.name, "gzip file"):
             # Files that were joined with cat have several members; zeros may pad the last.
-            while packed := packed or next(self._stored, b""):
+            while packed := packed or next(self._stored_chunks, b""):
                 if not (packed := packed.lstrip(b"\0")):
                     continue
                 member = zlib.decompressobj(wbits=31)
                 while not member.eof:
-                    packed = packed or next(self._stored, b"")
+                    packed = packed or next(self._stored_chunks, b"")
                     chunk = member.decompress(packed, CHUNK_BYTES)
                     if not (packed or chunk or member.eof):
                         raise EOFError("it is cut off")

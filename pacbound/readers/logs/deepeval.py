@@ -32,19 +32,19 @@ _QUESTION = ("input", "expectedOutput", "context", "scenario", "expectedOutcome"
 
 def is_run(document: object) -> bool:
     """Return whether a document is a test run. Other tools have a list of testCases too."""
-    return any("metricsData" in object_at(case) for case in _cases(_run(document), _LISTS))
+    return any("metricsData" in object_at(case) for case in _cases_of(_run_of(document), _LISTS))
 
 
 def table_of_run(origin: Origin, document: object, chosen: str | None) -> Table:
     """Return the cases of both lists, or of the one that --table names. Refuse another name."""
-    run, name = _run(document), origin.name
+    run, name = _run_of(document), origin.name
     if chosen not in (None, *_LISTS):
         first, second = _LISTS
         other = Spelt(second, repr(second))
         raise FileError(
             f"{name} has no cases {quoted(chosen)}: give ", Setting("table", first), " or ", other
         )
-    cases = _cases(run, [chosen] if chosen else _LISTS)
+    cases = _cases_of(run, [chosen] if chosen else _LISTS)
     records = list(flat_records(origin, enumerate(cases, 1), _row_of))
     marked = {number for number, case in enumerate(cases, 1) if _is_ungraded(case)}
     table = streamed_table(origin, keys_of(records), records, _log_of(cases), doubted=marked)
@@ -52,25 +52,25 @@ def table_of_run(origin: Origin, document: object, chosen: str | None) -> Table:
         cause = f"{name}: {len(marked):,} test case(s) passed with no metric to grade them"
         table.doubts.append(Doubt("ungraded", cause, "give each a metric", RowsMarked()))
     declared = count_of(run.get("testPassed")) + count_of(run.get("testFailed"))
-    if (unlisted := declared - len(_cases(run, _LISTS))) > 0:
+    if (unlisted := declared - len(_cases_of(run, _LISTS))) > 0:
         cause = f"{name} declares {unlisted:,} more test case(s) than it lists"
         table.doubts.append(
             Doubt("unlisted-tests", cause, "save the run again", RowsMissing(unlisted))
         )
-    if doubt := _uneven_repeats(name, records):
+    if doubt := _uneven_repeats_doubt(name, records):
         table.doubts.append(doubt)
     return table
 
 
-def _run(document: object) -> Fields:
+def _run_of(document: object) -> Fields:
     return object_at(document, "testRunData") or object_at(document)
 
 
-def _cases(run: Fields, lists: Iterable[str]) -> list[object]:
+def _cases_of(run: Fields, lists: Iterable[str]) -> list[object]:
     return [case for key in lists for case in list_at(run, key)]
 
 
-def _metrics(case: object) -> dict[str, Fields]:
+def _metrics_by_name(case: object) -> dict[str, Fields]:
     """Return a case's metrics by name. The second of one name is "NAME 2"."""
     uses: Counter[str] = Counter()
     metrics: dict[str, Fields] = {}
@@ -82,19 +82,19 @@ def _metrics(case: object) -> dict[str, Fields]:
 
 
 def _row_of(case: Fields) -> Fields:
-    metrics = _metrics(case)
+    metrics = _metrics_by_name(case)
     failed = [metric for metric in metrics.values() if metric.get("success") is False]
     # A judge that crashed has given no verdict, though DeepEval records a failure.
     crashed = failed and all(metric.get("error") for metric in failed) and not case.get("success")
     row = {key: value for key, value in case.items() if key not in _NOT_COLUMNS}
-    row |= {"success": None if crashed else case.get("success"), "case": _identity(case)}
+    row |= {"success": None if crashed else case.get("success"), "case": _digest_of_question(case)}
     for name, metric in metrics.items():
         for part in ("score", "success"):
             row[f"{name}.{part}"] = None if metric.get("error") else metric.get(part)
     return row
 
 
-def _identity(case: Fields) -> str:
+def _digest_of_question(case: Fields) -> str:
     # A simulator writes new turns in every run of one scenario.
     turns = [] if case.get("scenario") else map(object_at, list_at(case, "turns"))
     asked = [turn.get("content") for turn in turns if turn.get("role") == "user"]
@@ -118,7 +118,7 @@ def _log_of(cases: Iterable[object]) -> Log:
     """
     higher_passes: dict[str, set[bool]] = defaultdict(set)
     for case in cases:
-        for name, metric in _metrics(case).items():
+        for name, metric in _metrics_by_name(case).items():
             higher_passes[f"{name}.score"] |= _directions_shown(metric)
     verdicts = [column.removesuffix("score") + "success" for column in higher_passes]
     scores = [column for column, shown in higher_passes.items() if shown != {False}]
@@ -143,7 +143,7 @@ def _directions_shown(metric: Mapping[str, object]) -> set[bool]:
     return {success == (float(score) > float(threshold))}
 
 
-def _uneven_repeats(name: str, records: Sequence[Numbered]) -> Doubt | None:
+def _uneven_repeats_doubt(name: str, records: Sequence[Numbered]) -> Doubt | None:
     """Return a doubt if some inputs stand in more cases than others.
 
     Those cases may be different tests, and averaging them would give their failures less say.

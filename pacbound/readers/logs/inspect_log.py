@@ -73,10 +73,10 @@ def table_of_samples(origin: Origin, header: object, samples: Iterable[object]) 
 
     def reshape(sample: Fields) -> Fields:
         row = _row_of(sample)
-        graded.update(_graded_by_letter(sample))
+        graded.update(_columns_graded_by_letter(sample))
         # One digest for each id, so that its epochs can never count as several examples.
         if row["epoch"] == "1" or row["id"] not in questions:
-            questions[row["id"]] = _question_of(sample)
+            questions[row["id"]] = _digest_of_question(sample)
         return row
 
     records = list(flat_records(origin, enumerate(samples, 1), reshape))
@@ -92,7 +92,7 @@ def table_of_samples(origin: Origin, header: object, samples: Iterable[object]) 
             f"{origin.name} holds no scored samples: "
             "run `inspect score` on it, or run the task again with its samples logged"
         )
-    _check_complete(origin.name, object_at(header), records)
+    _require_complete(origin.name, object_at(header), records)
     is_alone = len(metrics) == 1 and len(list_at(object_at(header, "eval"), "scorers")) <= 1
     scores, losses, unknown = directions_of(metrics, graded | _BUILT_IN_SCORES)
     task = object_at(header, "eval").get("task")
@@ -110,7 +110,7 @@ def table_of_samples(origin: Origin, header: object, samples: Iterable[object]) 
     )
     rows = ((number, {**row, _QUESTION: questions[row["id"]]}) for number, row in records)
     table = streamed_table(origin, [*keys, _QUESTION], rows, log)
-    table.notices += _notices(origin.name, object_at(header))
+    table.notices += _notices_of_run(origin.name, object_at(header))
     return table
 
 
@@ -126,19 +126,19 @@ def _row_of(sample: Fields) -> Fields:
             raise BadValueError(f"has a scorer named {quoted(scorer)}, like a column: rename it")
         value = object_at(score).get("value")
         if isinstance(value, dict):
-            row[scorer] = {key: _graded(part) for key, part in value.items()}
-        elif (graded := _graded(value)) is not None:
+            row[scorer] = {key: _score_of_grade(part) for key, part in value.items()}
+        elif (graded := _score_of_grade(value)) is not None:
             row[scorer] = graded
     return row
 
 
-def _graded(value: object) -> object:
+def _score_of_grade(value: object) -> object:
     if isinstance(value, JsonNumber) and value == "NaN":  # Inspect's mark for unscored.
         return None
     return _GRADES.get(value, value) if isinstance(value, str) else value
 
 
-def _graded_by_letter(sample: Fields) -> Iterator[str]:
+def _columns_graded_by_letter(sample: Fields) -> Iterator[str]:
     """Yield the columns that hold a C for correct or the like, in which higher is better."""
     values = {key: object_at(s).get("value") for key, s in object_at(sample, "scores").items()}
     for column, value in flattened(values).items():
@@ -146,7 +146,7 @@ def _graded_by_letter(sample: Fields) -> Iterator[str]:
             yield cell_text(column).strip()
 
 
-def _question_of(sample: Fields) -> str:
+def _digest_of_question(sample: Fields) -> str:
     """Return a digest of what a sample asks.
 
     It leaves out what differs between runs: message ids, system prompts and the choices' order.
@@ -170,7 +170,7 @@ def _refuse_early_stops(name: str, header: object) -> None:
         )
 
 
-def _check_complete(name: str, header: Fields, records: Sequence[Numbered]) -> None:
+def _require_complete(name: str, header: Fields, records: Sequence[Numbered]) -> None:
     """Refuse a run that lacks samples, so that it cannot pass on those that survived.
 
     Rows with empty scores would not do: they have no metadata, so a filter would drop them.
@@ -195,7 +195,7 @@ def _check_complete(name: str, header: Fields, records: Sequence[Numbered]) -> N
         raise FileError(f"{name} is from a run that did not finish: {_FINISH}")
 
 
-def _notices(name: str, header: Fields) -> list[str]:
+def _notices_of_run(name: str, header: Fields) -> list[str]:
     config = object_at(header, "eval", "config")
     notices = [
         f"{name}: the run used only part of its dataset ({option} was set). "

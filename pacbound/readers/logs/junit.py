@@ -33,10 +33,10 @@ def read_junit(source: Source) -> Table:
         source.notices.append(f"{source.name}: {skipped} skipped test(s) were left out.")
     if xfails := sum(case.is_xfail for case in report.cases):
         source.notices.append(f"{source.name}: {xfails} xfail(s) were counted as failures.")
-    source.doubts += _doubts(source.name, report, tests)
+    source.doubts += _doubts_of_report(source.name, report, tests)
     log = _PROMPTFOO_LOG if report.title == "promptfoo" else _LOG
     origin = Origin(source.name, "junit", "line", source)
-    return streamed_table(origin, _COLUMNS, map(_record, tests), log)
+    return streamed_table(origin, _COLUMNS, map(_record_of_test, tests), log)
 
 
 def _without_pytest_reruns(cases: Iterable[Case], source: Source) -> list[Case]:
@@ -59,7 +59,9 @@ def _without_pytest_reruns(cases: Iterable[Case], source: Source) -> list[Case]:
     return kept
 
 
-def _doubts(name: str, report: Report, tests: Sequence[Sequence[Case]]) -> Iterator[Doubt]:
+def _doubts_of_report(
+    name: str, report: Report, tests: Sequence[Sequence[Case]]
+) -> Iterator[Doubt]:
     if unlisted := report.unlisted_tests():
         cause = f"{name} declares {unlisted:,} more test(s) or failure(s) than it lists"
         yield Doubt(
@@ -102,7 +104,7 @@ def _repeats_a_suite(tests: Iterable[Case]) -> bool:
     return len(distinct) < len(suites) or len(set(of_pytest)) < len(of_pytest)
 
 
-def _record(cases: Sequence[Case]) -> Numbered:
+def _record_of_test(cases: Sequence[Case]) -> Numbered:
     first = cases[0]
     passed = "0" if any(case.failed for case in cases) else "1"
     cells = (passed, first.classname, first.name, first.suite.path)

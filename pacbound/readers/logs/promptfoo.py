@@ -71,7 +71,7 @@ def table_of_results(
         cause = f"{origin.name}: {len(marked):,} result(s) passed with no assertion to grade them"
         fix = "give each test an assertion"
         table.doubts.append(Doubt("ungraded", cause, fix, RowsMarked()))
-    if absent := _absent_tests(steps, planned, repeats):
+    if absent := _absent_test_count(steps, planned, repeats):
         cause = f"{origin.name} lacks the results of at least {absent:,} planned test(s)"
         fix = "run all tests, since a run that was filtered or cut short is no random sample"
         table.doubts.append(Doubt("unlisted-tests", cause, fix, RowsMissing(absent)))
@@ -123,7 +123,7 @@ def _log_of(keys: Iterable[str]) -> Log:
     )
 
 
-def _absent_tests(steps: Sequence[Step], planned: int, repeats: int) -> int:
+def _absent_test_count(steps: Sequence[Step], planned: int, repeats: int) -> int:
     """Return the fewest tests that can be absent. One configured entry may stand for many."""
     indices = {step.test_index for step in steps}
     gaps = max(indices) + 1 - len(indices)

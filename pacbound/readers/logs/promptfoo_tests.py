@@ -35,8 +35,11 @@ class Step:
 def step_of(result: Fields) -> Step:
     """Return what tells a result from the others."""
     provider, case = object_at(result, "provider"), object_at(result, "testCase")
-    variables = _lasting(object_at(result, "vars"))
-    lasting_case = {**case, **{key: _lasting(object_at(case, key)) for key in ("vars", "metadata")}}
+    variables = _without_run_variables(object_at(result, "vars"))
+    lasting_case = {
+        **case,
+        **{key: _without_run_variables(object_at(case, key)) for key in ("vars", "metadata")},
+    }
     label = object_at(result, "prompt").get("label") or result.get("promptId")
     return Step(
         pair=count_of(result["promptIdx"]),
@@ -130,5 +133,5 @@ def _join_repeat_groups(steps: Sequence[Step]) -> bool:
     return is_certain
 
 
-def _lasting(variables: Fields) -> Fields:
+def _without_run_variables(variables: Fields) -> Fields:
     return {key: value for key, value in variables.items() if key not in _RUN_VARIABLES}

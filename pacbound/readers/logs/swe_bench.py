@@ -21,10 +21,13 @@ def table_of_report(origin: Origin, report: Fields) -> Table:
     total = count_of(report["total_instances"])
     statuses: dict[str, str] = {}
     for status in _STATUSES:
-        statuses = dict.fromkeys(_ids(origin.name, report, status), status) | statuses
+        statuses = dict.fromkeys(_ids_with_status(origin.name, report, status), status) | statuses
     # Predictions may be submitted for instances that were not chosen for the run.
     if len(statuses) < total:
-        statuses = dict.fromkeys(_ids(origin.name, report, "submitted"), "submitted") | statuses
+        statuses = (
+            dict.fromkeys(_ids_with_status(origin.name, report, "submitted"), "submitted")
+            | statuses
+        )
     rows = [
         {
             "instance_id": instance,
@@ -47,7 +50,7 @@ def table_of_report(origin: Origin, report: Fields) -> Table:
     return table
 
 
-def _ids(name: str, report: Fields, status: str) -> list[str]:
+def _ids_with_status(name: str, report: Fields, status: str) -> list[str]:
     ids = list_at(report, f"{status}_ids")
     if not all(isinstance(instance, str) for instance in ids):
         raise FileError(f"{name} has more than ids under {status}_ids: write the report again")

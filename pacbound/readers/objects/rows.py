@@ -119,7 +119,7 @@ class RecordCells:
         if self._unseen:
             self._look_for_awaited_keys(records)
         keys = [self._spellings[position] for position in self._positions]
-        columns = [_column(self._origin, records, key) for key in keys]
+        columns = [_cells_under_key(self._origin, records, key) for key in keys]
         numbers = [number for number, _ in records]
         marked: Sequence[int] = ()
         if self._doubted:
@@ -170,7 +170,7 @@ def _id_names(keys: Iterable[str]) -> list[str]:
     return [key for key in keys if squeezed(key) in ID_NAMES]
 
 
-def _column(origin: Origin, records: Sequence[Numbered], key: object) -> list[str]:
+def _cells_under_key(origin: Origin, records: Sequence[Numbered], key: object) -> list[str]:
     cells = []
     for number, record in records:
         try:

@@ -38,11 +38,11 @@ class Body:
         self._notices, self._doubts = notices, doubts
         self._needs_a_look = re.compile(rf"\n(?:\s|{re.escape(self._header[0])}\s|{_SUMMARY})")
         self._gap = range(0)  # The numbers of the empty rows since the last example.
-        self._separators_in_gap = 0  # How many of them have cells, unlike a blank line.
-        self.skipped = self._separators = 0
+        self._separator_rows_in_gap = 0  # How many of them have cells, unlike a blank line.
+        self.skipped = self._separator_rows = 0
         self._first_skipped = 0
         self._summary_words: dict[str, int] = {}  # Where each first began a row.
-        self._last: tuple[RowCells, int] | None = None
+        self._last_example: tuple[RowCells, int] | None = None
 
     def take_columns(
         self, columns: Sequence[RowCells], numbers: Sequence[int], positions: Sequence[int]
@@ -54,7 +54,7 @@ class Body:
         if not self.is_plain_run(columns[0]):
             yield from self._take_singly(list(zip(*columns, strict=True)), numbers, positions)
         else:
-            self._last = [column[-1] for column in columns], numbers[-1]
+            self._last_example = [column[-1] for column in columns], numbers[-1]
             yield RowBlock([columns[p] for p in positions], self._unit, numbers)
 
     def take_rows(
@@ -79,26 +79,26 @@ class Body:
 
     def is_plain_run(self, first_cells: RowCells) -> bool:
         """Return whether the next rows, of the right width, give no notice, doubt or error."""
-        return not self._gap and self._last is not None and self._are_plain(first_cells)
+        return not self._gap and self._last_example is not None and self._are_plain(first_cells)
 
     def finish(self) -> None:
         """Refuse a last row that is a total or a note, and give notice of what was left out."""
-        if self._last:
-            row, number = self._last
+        if self._last_example:
+            row, number = self._last_example
             word = folded(first_text(row))
             if self._summary_words.get(word) == number:
                 raise self._summary_error(row, number)
-            self._check_edge(row, number)
-        at_end = len(self._gap) if self._one_column else self._separators_in_gap
-        missing = self._separators + at_end
+            self._check_first_or_last_row(row, number)
+        at_end = len(self._gap) if self._one_column else self._separator_rows_in_gap
+        missing = self._separator_rows + at_end
         if at_end:
             self._skip_gap()
         if missing:
-            update(self._doubts, self._empty_rows(missing, at_end))
+            update(self._doubts, self._empty_rows_doubt(missing, at_end))
         elif self.skipped:
-            self._notices.append(self._empty_rows(0).notice())
+            self._notices.append(self._empty_rows_doubt(0).notice())
         self._notices.extend(
-            f"{self._at(number)} begins with {quoted(word)}, and was counted as an example."
+            f"{self._place(number)} begins with {quoted(word)}, and was counted as an example."
             for word, number in self._summary_words.items()
             if _IS_TOTAL.match(word)
         )
@@ -131,9 +131,9 @@ class Body:
             # pandas writes "" for a missing value that has a line to itself.
             if not text and not (self._one_column and list(row) == [""]):
                 self._gap = range(self._gap.start if self._gap else number, number + 1)
-                self._separators_in_gap += len(row) > 1
+                self._separator_rows_in_gap += len(row) > 1
                 continue
-            self._check(row, folded(text), number)
+            self._require_example(row, folded(text), number)
             if self._gap and self._one_column:
                 for missing in self._gap:
                     kept.append([""] * len(row))
@@ -141,9 +141,9 @@ class Body:
                     if len(kept) >= BLOCK_ROWS:
                         yield self._row_block(kept, kept_numbers, positions)
                         kept, kept_numbers = [], []
-                self._gap, self._separators_in_gap = range(0), 0
+                self._gap, self._separator_rows_in_gap = range(0), 0
             self._skip_gap()
-            self._last = row, number
+            self._last_example = row, number
             kept.append(row)
             kept_numbers.append(number)
         if kept:
@@ -160,12 +160,12 @@ class Body:
             self._first_skipped = self._first_skipped or self._gap.start
             self.skipped += len(self._gap)
             self._gap = range(0)
-        if self._separators_in_gap:
-            self._separators += self._separators_in_gap
-            self._separators_in_gap = 0
-            update(self._doubts, self._empty_rows(self._separators))
+        if self._separator_rows_in_gap:
+            self._separator_rows += self._separator_rows_in_gap
+            self._separator_rows_in_gap = 0
+            update(self._doubts, self._empty_rows_doubt(self._separator_rows))
 
-    def _empty_rows(self, missing: int, at_end: int = 0) -> Doubt:
+    def _empty_rows_doubt(self, missing: int, at_end: int = 0) -> Doubt:
         cause = (
             f"{self._name}: skipped {self.skipped:,} empty row(s), the first at {self._unit} "
             f"{self._first_skipped}"
@@ -173,18 +173,18 @@ class Body:
         fix = "if they stand for missing results, write NA in them"
         return Doubt("empty-rows", cause, fix, RowsMissing(missing, at_end))
 
-    def _check(self, row: RowCells, word: str, number: int) -> None:
+    def _require_example(self, row: RowCells, word: str, number: int) -> None:
         """Refuse a row of the wrong width, a repeated header or a total."""
         if len(row) != len(self._header):
             too_few = len(row) < len(self._header)
             fix = "complete or delete it" if too_few else "quote any cell that holds the separator"
             raise FileError(
-                f"{self._at(number)} has {len(row)} cell(s) where {len(self._header)} are "
+                f"{self._place(number)} has {len(row)} cell(s) where {len(self._header)} are "
                 f"expected, beginning with {quoted(row[0])}: {fix}"
             )
         if word in self._header and self._repeats_header(row):
             raise FileError(
-                f"{self._at(number)} repeats the header: delete it, or if it is an example, "
+                f"{self._place(number)} repeats the header: delete it, or if it is an example, "
                 "begin the file with column names that differ from the values"
             )
         if _IS_SUMMARY.fullmatch(word):
@@ -192,35 +192,35 @@ class Body:
             if 0 in self._value_columns:
                 raise self._summary_error(row, number)
             self._summary_words.setdefault(word, number)
-        if self._last is None:
-            self._check_edge(row, number)
+        if self._last_example is None:
+            self._check_first_or_last_row(row, number)
 
     def _repeats_header(self, row: RowCells) -> bool:
         # Outcomes may well equal the names 0, 1 that pandas gives.
         could_be_outcomes = len(row) <= 2 and all(map(is_value, row))
         return not could_be_outcomes and [folded(cell) for cell in row] == self._header
 
-    def _check_edge(self, row: RowCells, number: int) -> None:
+    def _check_first_or_last_row(self, row: RowCells, number: int) -> None:
         """Refuse a first or last row that looks like units or a note. An odd one gets a notice."""
         texts = [row[p] for p in sorted(self._value_columns) if row[p].strip()]
         texts = [cell for cell in texts if not is_value(cell)]
         lacks_first_cell = not self._one_column and not row[0].strip()
         if texts and (len(texts) > 1 or lacks_first_cell) and not any(map(is_value, row)):
             raise FileError(
-                f"{self._at(number)} has text such as {quoted(texts[0])} where the other rows "
+                f"{self._place(number)} has text such as {quoted(texts[0])} where the other rows "
                 "have numbers: delete it if it holds units or notes, or write NA in those cells"
             )
-        if texts or (lacks_first_cell and self._last is not None):
+        if texts or (lacks_first_cell and self._last_example is not None):
             self._notices.append(
-                f"{self._at(number)} ({quoted(', '.join(row))}) is unlike the other rows, and "
+                f"{self._place(number)} ({quoted(', '.join(row))}) is unlike the other rows, and "
                 "was counted as an example. If it is one, all is well; units or a note must go."
             )
 
     def _summary_error(self, row: RowCells, number: int) -> FileError:
         return FileError(
-            f"{self._at(number)} begins with {quoted(first_text(row))}, like a row of totals: "
+            f"{self._place(number)} begins with {quoted(first_text(row))}, like a row of totals: "
             "delete it, or if it is an example, put a column of ids first"
         )
 
-    def _at(self, number: int) -> str:
+    def _place(self, number: int) -> str:
         return f"{self._name}, {self._unit} {number}"

@@ -35,11 +35,11 @@ class RowSplitter:
         # Until the first quote, splitting by hand is twice as fast as the csv module.
         for block in blocks:
             if needs_csv_module(block):
-                yield from self._parsed(chain([block], blocks), positions)
+                yield from self._parsed_rows(chain([block], blocks), positions)
             elif columns := split_columns(block, self._separator, len(self._header)):
                 yield from self._take_columns(columns, positions)
             else:
-                yield from self._parsed(iter([block]), positions)
+                yield from self._parsed_rows(iter([block]), positions)
 
     def _take_columns(
         self, columns: list[list[str]], positions: Sequence[int]
@@ -57,13 +57,13 @@ class RowSplitter:
                 line += block.count("\n")
                 continue
             yield block + "\n"
-            place = self._at(line + block.count("\n"))
+            place = self._place(line + block.count("\n"))
             last = block.rpartition("\n")[2]
             if last.endswith(self._separator) and last.strip(self._separator) and self._header[-1]:
                 raise FileError(f"{place} is cut off after a separator: complete and end the line")
             self._source.notices.append(f"{place} has no line end. Check that it is not cut off.")
 
-    def _parsed(self, blocks: Iterator[str], positions: Sequence[int]) -> Iterator[RowBlock]:
+    def _parsed_rows(self, blocks: Iterator[str], positions: Sequence[int]) -> Iterator[RowBlock]:
         lines = chain.from_iterable(map(io.StringIO, blocks))
         reader = csv_reader(lines, self._separator, strict=True)
         first_line = self._line
@@ -73,7 +73,7 @@ class RowSplitter:
                 # Unlike list(), this keeps the rows before a bad one.
                 rows.extend(islice(reader, BLOCK_ROWS))
             except csv.Error as error:
-                raise quoting_error(self._at(self._start_lines(rows)[-1]), error) from None
+                raise quoting_error(self._place(self._start_lines(rows)[-1]), error) from None
             if not rows:
                 return
             numbers: Sequence[int] = range(self._line, first_line + reader.line_num)
@@ -109,13 +109,13 @@ class RowSplitter:
         self._swallowed += count
         self._first_swallowed = self._first_swallowed or line
         cause = (
-            f"{self._at(self._first_swallowed)}: a quoted cell joins lines that each look like "
+            f"{self._place(self._first_swallowed)}: a quoted cell joins lines that each look like "
             f"a row; in all, {self._swallowed:,} such line(s) were not counted as examples"
         )
         fix = 'put quotes around a cell that holds one, and write it as ""'
         update(self._source.doubts, Doubt("joined-lines", cause, fix, RowsMissing(self._swallowed)))
 
-    def _at(self, line: int) -> str:
+    def _place(self, line: int) -> str:
         return f"{self._source.name}, line {line}"
 
 

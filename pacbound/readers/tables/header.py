@@ -62,7 +62,7 @@ def find_header(rows: Sequence[RowCells], wanted: Sequence[str]) -> int | None:
         top.append(index)
         if len(row) != width:
             continue
-        if _is_names(row, rows[index + 1 :]):
+        if _looks_like_names(row, rows[index + 1 :]):
             candidates.append(index)
         elif _is_data(row, rows[index + 1 :]):
             break
@@ -88,10 +88,10 @@ def header_notices(
             f"{name}: the header is {place}; skipped {len(titles)} title or comment "
             f"line(s) above it, beginning with {quoted(titles[0])}."
         )
-    if _is_names(header, below):
+    if _looks_like_names(header, below):
         return notices
     shown = quoted(", ".join(header))
-    if any(map(is_value, header)) and not _names_despite_values(header, below, wanted):
+    if any(map(is_value, header)) and not _is_header_despite_values(header, below, wanted):
         raise FileError(
             f"{name}, {place} holds values ({shown}) where the header should be: "
             "begin with a row that names each column",
@@ -117,7 +117,7 @@ def _is_note(row: RowCells) -> bool:
     return is_comment(row) or first_text(row).endswith(":")
 
 
-def _is_names(row: RowCells, below: Sequence[RowCells]) -> bool:
+def _looks_like_names(row: RowCells, below: Sequence[RowCells]) -> bool:
     """Return whether no cell is a value, or comes again further down its column."""
     if any(map(is_value, row)):
         return False
@@ -133,21 +133,23 @@ def _is_data(row: RowCells, below: Sequence[RowCells]) -> bool:
     """Return whether a row that is no header is an example, and not a note like "Seed:, 42"."""
     if _is_note(row):
         return False
-    return is_value(first_text(row)) or _filled(row) >= max(map(_filled, below), default=0)
+    return is_value(first_text(row)) or _filled_cell_count(row) >= max(
+        map(_filled_cell_count, below), default=0
+    )
 
 
 def _is_title(
     row: RowCells, later: Sequence[RowCells], wanted: Sequence[str], set_apart: bool
 ) -> bool:
     """Return whether a row should give way to one of the later candidates for the header."""
-    if any(_holds(other, wanted) for other in later) != _holds(row, wanted):
-        return not _holds(row, wanted)
+    if any(_has_all_wanted(other, wanted) for other in later) != _has_all_wanted(row, wanted):
+        return not _has_all_wanted(row, wanted)
     text = first_text(row)
     if len(row) != len(later[0]) or text.endswith(":") or (is_comment(row) and text != "#"):
         return True
     # pandas and R leave the first column, the index, without a name.
     unnamed_index = not row[0].strip()
-    if _filled(row) + unnamed_index < max(map(_filled, later)):
+    if _filled_cell_count(row) + unnamed_index < max(map(_filled_cell_count, later)):
         return True
     is_prose = any(" " in cell.strip() for cell in row)
     if len(row) == 1:
@@ -156,7 +158,7 @@ def _is_title(
     return is_prose and set_apart
 
 
-def _names_despite_values(
+def _is_header_despite_values(
     header: RowCells, below: Sequence[RowCells], wanted: Sequence[str]
 ) -> bool:
     """Return whether a row is a header although some of its cells are values."""
@@ -164,16 +166,16 @@ def _names_despite_values(
     numbered = names if names[0] else names[1:]
     if numbered == [str(number) for number in range(len(numbered))]:
         # The names that pandas gives unasked. "0" and "0,1" could as well be outcomes.
-        return len(names) > 2 or not names[0] or _holds(header, wanted)
+        return len(names) > 2 or not names[0] or _has_all_wanted(header, wanted)
     texts = {position for position, name in enumerate(names) if name and not is_value(name)}
-    if texts and _holds(header, wanted):
+    if texts and _has_all_wanted(header, wanted):
         return True
     return not texts.isdisjoint(value_columns(below, len(header)))
 
 
-def _holds(row: RowCells, wanted: Sequence[str]) -> bool:
+def _has_all_wanted(row: RowCells, wanted: Sequence[str]) -> bool:
     return bool(wanted) and not absent_names(wanted, row)
 
 
-def _filled(row: RowCells) -> int:
+def _filled_cell_count(row: RowCells) -> int:
     return sum(1 for cell in row if cell.strip())

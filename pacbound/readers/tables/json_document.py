@@ -24,7 +24,7 @@ def table_of_document(
     if log_table := _table_of_log(origin, document):
         refuse_table_flag(origin.name, chosen)
         return log_table
-    finder = _Finder(origin, wanted, Lists(origin, document))
+    finder = _RecordFinder(origin, wanted, Lists(origin, document))
     values = finder.records(document if chosen is None else finder.lists.named(chosen))
     if values and promptfoo.is_result(values[0]):
         table = promptfoo.table_of_results(origin, enumerate(values, 1))
@@ -50,7 +50,7 @@ def _table_of_log(origin: Origin, document: object) -> Table | None:
     return None
 
 
-class _Finder:
+class _RecordFinder:
     """Finds the one list of examples in a document."""
 
     def __init__(self, origin: Origin, wanted: Sequence[str], lists: Lists) -> None:
@@ -74,40 +74,42 @@ class _Finder:
         if lm_eval.is_sample(top) or promptfoo.is_result(top):
             return [top]
         if "columns" in lists and "data" in lists:
-            return self._split(top)
+            return self._records_of_split(top)
         if "data" in lists and "fields" in object_at(top, "schema"):
             return lists["data"]
         if top and all(isinstance(value, dict) for value in top.values()):
             inner, *others = top.values()
             if not others and any(isinstance(value, dict | list) for value in inner.values()):
                 return self.records(inner, depth + 1)
-            if any(map(self._has_wanted, top.values())):
-                return self._keyed(top)
-            return self._list_with_wanted(top) or self._keyed(top)
+            if any(map(self._has_any_wanted, top.values())):
+                return self._records_of_objects(top)
+            return self._list_with_wanted(top) or self._records_of_objects(top)
         scalars = [key for key, value in top.items() if not isinstance(value, dict | list)]
-        if self._has_wanted(scalars):
+        if self._has_any_wanted(scalars):
             return [top]
         if sum(dict in map(type, items) for items in lists.values()) == 1:
-            return self._listed(top, lists)
-        return self._list_with_wanted(top) or (self._listed(top, lists) if lists else [top])
+            return self._records_of_lists(top, lists)
+        return self._list_with_wanted(top) or (
+            self._records_of_lists(top, lists) if lists else [top]
+        )
 
     def _list_with_wanted(self, top: dict[str, Any]) -> list[Any] | None:
         """Return the list, at any depth, with the wanted columns, unless the document has them."""
-        if not self._wanted or self._has_wanted(top):
+        if not self._wanted or self._has_any_wanted(top):
             return None
         return self.lists.only_one_with(self._wanted, self.notices, self.doubts)
 
-    def _listed(self, top: dict[str, Any], lists: dict[str, list[Any]]) -> list[Any]:
+    def _records_of_lists(self, top: dict[str, Any], lists: dict[str, list[Any]]) -> list[Any]:
         """Return the records under one key, or those that a list for each column makes."""
         wrapped = [key for key, items in lists.items() if dict in map(type, items)]
         if len(wrapped) > 1:
             raise FileError(
-                f"{self._name} has records under several keys ({_listing(wrapped)}): "
+                f"{self._name} has records under several keys ({_quoted_keys(wrapped)}): "
                 "choose one with ",
                 Setting("table"),
             )
         lengths = {len(items) for items in lists.values()}
-        if wrapped and not self._has_wanted(lists.keys() - wrapped):
+        if wrapped and not self._has_any_wanted(lists.keys() - wrapped):
             used, records = wrapped, lists[wrapped[0]]
         elif len(lengths) == 1:
             used = list(lists)
@@ -122,11 +124,11 @@ class _Finder:
             )
         if unused := [key for key in top if key not in used]:
             self.notices.append(
-                f"{self._name}: read the rows under {_listing(used)}, not {_listing(unused)}."
+                f"{self._name}: read the rows under {_quoted_keys(used)}, not {_quoted_keys(unused)}."
             )
         return records
 
-    def _split(self, top: dict[str, Any]) -> list[Any]:
+    def _records_of_split(self, top: dict[str, Any]) -> list[Any]:
         """Return the records of pandas' orient="split", and refuse uneven ones."""
         names = top["columns"]
         if not all(isinstance(name, str) for name in names) or len(set(names)) < len(names):
@@ -144,11 +146,11 @@ class _Finder:
             raise FileError(f"{self._name} has an index and data of unequal length: write it again")
         return [{"index": key, **record} for key, record in zip(index, records, strict=True)]
 
-    def _keyed(self, top: dict[str, dict[str, Any]]) -> list[Any]:
+    def _records_of_objects(self, top: dict[str, dict[str, Any]]) -> list[Any]:
         """Return the records of pandas' orient="columns" or of its transpose, orient="index"."""
         inner = {key: None for value in top.values() for key in value}
-        if self._has_wanted(top) != self._has_wanted(inner):
-            by_column = self._has_wanted(top)
+        if self._has_any_wanted(top) != self._has_any_wanted(inner):
+            by_column = self._has_any_wanted(top)
         elif _are_numbers(top) != _are_numbers(inner):
             by_column = _are_numbers(inner)
         else:
@@ -165,7 +167,7 @@ class _Finder:
                 records[key][name] = value
         return list(records.values())
 
-    def _has_wanted(self, keys: Iterable[str]) -> bool:
+    def _has_any_wanted(self, keys: Iterable[str]) -> bool:
         return len(absent_names(self._wanted, keys)) < len(self._wanted)
 
 
@@ -173,5 +175,5 @@ def _are_numbers(keys: Iterable[str]) -> bool:
     return all(map(str.isdecimal, keys))
 
 
-def _listing(keys: Iterable[str]) -> str:
+def _quoted_keys(keys: Iterable[str]) -> str:
     return quoted(", ".join(map(cell_text, keys)), 100)

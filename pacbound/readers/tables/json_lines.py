@@ -42,7 +42,9 @@ def read_json(source: Source, wanted: Sequence[str], chosen: str | None = None) 
     if source.is_live and source.goes_past_head and source.head[-1:] == b"\n" and _is_object(head):
         refuse_table_flag(source.name, chosen)
         return _table_of_lines(source, live_blocks(source), wanted, is_live=True)
-    blocks = text_blocks(_watched(source), source.name, source.notices, long_first_line=True)
+    blocks = text_blocks(
+        _chunks_within_limits(source), source.name, source.notices, long_first_line=True
+    )
     start = ""
     first_line = rest = ""
     for block in blocks:
@@ -54,12 +56,12 @@ def read_json(source: Source, wanted: Sequence[str], chosen: str | None = None) 
         refuse_table_flag(source.name, chosen)
         return _table_of_lines(source, chain([start], blocks), wanted)
     source.expect_whole()
-    document = parse_json(_joined(source.name, chain([start], blocks)), source.name)
+    document = parse_json(_document_text(source.name, chain([start], blocks)), source.name)
     origin = Origin(source.name, "json", "record", source)
     return table_of_document(origin, document, wanted, chosen)
 
 
-def _watched(source: Source) -> Iterator[bytes]:
+def _chunks_within_limits(source: Source) -> Iterator[bytes]:
     """Yield the chunks, and refuse a first line that is past the limits on a document."""
     chunks, size, marks = source.chunks(), 0, 0
     for chunk in chunks:
@@ -74,7 +76,7 @@ def _watched(source: Source) -> Iterator[bytes]:
     yield from chunks
 
 
-def _joined(name: str, blocks: Iterable[str]) -> str:
+def _document_text(name: str, blocks: Iterable[str]) -> str:
     """Return the text of a document, and refuse one of too many values."""
     parts, marks = [], 0
     for block in blocks:
@@ -98,7 +100,7 @@ def _table_of_lines(
     origin = Origin(source.name, "jsonl", "line", source, is_live)
     sample: list[str] = []  # Kept as text, which is far smaller than its records.
 
-    def sampling() -> Iterator[str]:
+    def sampled_blocks() -> Iterator[str]:
         """Yield the first blocks, and keep them, until they show the columns."""
         size, is_waited_for = 0, is_live and source.is_pipe
         for block in blocks:
@@ -117,7 +119,7 @@ def _table_of_lines(
 
     keys: dict[str, None] = {}
     awaited: list[str] = []
-    values = line_values(sampling(), source.name)
+    values = line_values(sampled_blocks(), source.name)
     if (first := next(values, None)) is None:
         raise FileError(
             f"{source.name} ends within its first line: end each record with a line end"
@@ -163,7 +165,7 @@ def _table_of_lines(
         if source.reads_ahead:
             table.row_blocks = live_rows
     elif can_decode_fast:
-        table.row_blocks = partial(_many_lines, origin, list(keys), chain(sample, blocks))
+        table.row_blocks = partial(_decoded_row_blocks, origin, list(keys), chain(sample, blocks))
     return table
 
 
@@ -178,7 +180,7 @@ def _column_decoder(keys: Sequence[str], are_all_keys: bool = False) -> "ColumnD
     return None
 
 
-def _many_lines(
+def _decoded_row_blocks(
     origin: Origin, keys: Sequence[str], blocks: Iterable[str], positions: Sequence[int]
 ) -> Iterator[RowBlock]:
     """Yield a block of plain lines decoded at once, and any other a line at a time."""

@@ -41,17 +41,17 @@ def csv_reader(lines: Iterable[str], separator: str, *, strict: bool) -> "Reader
 def find_layout(text: str, wanted: Sequence[str]) -> Layout:
     """Return the layout of the file that begins with `text`. It may raise csv.Error."""
     if hint := _EXCEL_HINT.match(text):
-        return _with_header(_split("\n" + text[hint.end() :], hint[1]), text, wanted)
+        return _with_header(_split_first_rows("\n" + text[hint.end() :], hint[1]), text, wanted)
     separators = _SEPARATORS + " " if _SPACED_BY_R.search(text) else _SEPARATORS
-    splits = [_split(text, separator) for separator in separators if separator in text]
+    splits = [_split_first_rows(text, separator) for separator in separators if separator in text]
     for split in sorted(splits, key=_share_of_rows_split, reverse=True):
         layout = _with_header(split, text, wanted)
         if layout.header is None or layout.row_names or len(layout.rows[layout.header]) > 1:
             return layout
-    return _with_header(_split(text, _ONE_COLUMN_SEPARATOR), text, wanted)
+    return _with_header(_split_first_rows(text, _ONE_COLUMN_SEPARATOR), text, wanted)
 
 
-def _split(text: str, separator: str) -> Layout:
+def _split_first_rows(text: str, separator: str) -> Layout:
     reader = csv_reader(io.StringIO(text), separator, strict=False)
     rows, lines = [], [1]
     for row in islice(reader, SAMPLE_ROWS):

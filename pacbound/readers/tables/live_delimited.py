@@ -36,12 +36,12 @@ class LiveRowSplitter(RowSplitter):
                 elif middle := _middle_line_start(text):
                     pieces.extendleft([text[middle:], text[:middle]])
                 elif has_quote:
-                    yield from self._parsed(chain([text], pieces, blocks), positions)
+                    yield from self._parsed_rows(chain([text], pieces, blocks), positions)
                     return
                 else:
-                    yield from self._parsed(iter([text]), positions)
+                    yield from self._parsed_rows(iter([text]), positions)
 
-    def _parsed(self, blocks: Iterator[str], positions: Sequence[int]) -> Iterator[RowBlock]:
+    def _parsed_rows(self, blocks: Iterator[str], positions: Sequence[int]) -> Iterator[RowBlock]:
         """Take a row, which may need further blocks, then all the rows that are at hand."""
         at_hand: deque[str] = deque()
         reader = csv_reader(_lines_through(at_hand, blocks), self._separator, strict=True)
@@ -51,9 +51,9 @@ class LiveRowSplitter(RowSplitter):
                 row = next(reader, None)
             except csv.Error as error:
                 if "end of data" not in str(error):
-                    raise quoting_error(self._at(self._line), error) from None
+                    raise quoting_error(self._place(self._line), error) from None
                 self._source.notices.append(
-                    f"{self._at(self._line)} opens a quote and is not finished, so the last "
+                    f"{self._place(self._line)} opens a quote and is not finished, so the last "
                     f"{reader.line_num - lines_before:,} line(s) were not counted."
                 )
                 return

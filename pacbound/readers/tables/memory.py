@@ -37,14 +37,14 @@ _NAME = "the data"
 def table_in_memory(data: Any, wanted: Sequence[str] = (), is_live: bool = False) -> Table:
     """Return the table of data in memory, and refuse data that has no rows and columns."""
     if is_live and isinstance(data, Mapping) and any(map(is_lazy, data.values())):
-        return _drawn_as_needed(_side_by_side(data), wanted)
+        return _live_table(_records_of_columns(data), wanted)
     if (columns := columns_of(data)) is not None:
         return _table_of_frame(data, columns, wanted)
     if hasattr(data, "__array__"):
         return table_of_one_array(data, _NAME)
     if is_live and is_lazy(data):
         records = (one if isinstance(one, Mapping) else {"value": one} for one in data)
-        return _drawn_as_needed(records, wanted)
+        return _live_table(records, wanted)
     if not isinstance(data, Sequence) or isinstance(data, bytes | bytearray):
         raise FileError(
             f"cannot read rows from a {type(data).__name__}: "
@@ -92,7 +92,9 @@ def is_lazy(values: object) -> bool:
     return isinstance(values, Iterable) and not is_whole
 
 
-def _side_by_side(columns: Mapping[object, Iterable[object]]) -> Iterator[Mapping[object, object]]:
+def _records_of_columns(
+    columns: Mapping[object, Iterable[object]],
+) -> Iterator[Mapping[object, object]]:
     """Yield a record for each row of these columns, and refuse unequal lengths."""
     ended = object()
     for values in zip_longest(*columns.values(), fillvalue=ended):
@@ -101,7 +103,7 @@ def _side_by_side(columns: Mapping[object, Iterable[object]]) -> Iterator[Mappin
         yield dict(zip(columns, values, strict=True))
 
 
-def _drawn_as_needed(items: Iterator[object], wanted: Sequence[str]) -> Table:
+def _live_table(items: Iterator[object], wanted: Sequence[str]) -> Table:
     """Return a live table, whose first record shows the columns unless it lacks a wanted one."""
     origin = Origin(_NAME, "memory", "row", is_live=True)
     records = flat_records(origin, enumerate(items, 1))

@@ -20,7 +20,7 @@ def read_parquet(source: Source) -> Table:
         raise MissingExtraError(f"Reading {source.name}", "pyarrow") from None
     with refusing_damage(source.name, _KIND):
         file = pyarrow.parquet.ParquetFile(source.seekable(), pre_buffer=False)
-        paths = list(_paths(file.schema_arrow))
+        paths = list(_field_paths(file.schema_arrow))
     if len(set(paths)) < len(paths):
         raise FileError(f"{source.name} has two columns of one name: rename one of them")
 
@@ -34,7 +34,7 @@ def read_parquet(source: Source) -> Table:
                 numbers = range(done + 1, done + block.num_rows + 1)
                 done += block.num_rows
                 progress.report(f"Unpacking {source.name}", done, total)
-                yield RowBlock([_cells(block, path) for path in chosen], "row", numbers)
+                yield RowBlock([_cells_of_field(block, path) for path in chosen], "row", numbers)
             if done != total:
                 raise EOFError(f"it holds {done} of {total} rows")
 
@@ -46,18 +46,18 @@ def read_parquet(source: Source) -> Table:
     return table
 
 
-def _paths(fields: Iterable[Any]) -> Iterator[tuple[str, ...]]:
+def _field_paths(fields: Iterable[Any]) -> Iterator[tuple[str, ...]]:
     """Yield the names that lead to each innermost field."""
     import pyarrow
 
     for field in fields:
         if pyarrow.types.is_struct(field.type):
-            yield from ((field.name, *path) for path in _paths(field.type))
+            yield from ((field.name, *path) for path in _field_paths(field.type))
         else:
             yield (field.name,)
 
 
-def _cells(block: Any, path: tuple[str, ...]) -> Sequence[str]:
+def _cells_of_field(block: Any, path: tuple[str, ...]) -> Sequence[str]:
     column = block.column(path[0])
     for name in path[1:]:
         column = column.flatten()[column.type.get_field_index(name)]

@@ -36,8 +36,12 @@ def read_xlsx(archive: Archive, wanted: Sequence[str], chosen: str | None = None
     """Return the sheet that --table names, or else the one that holds the table, or refuse."""
     source = archive.source
     xml = WorkbookXml(archive)
-    sheets = _sheets(archive, xml, wanted)
-    sheet = _only(sheets, wanted, source) if chosen is None else _named(sheets, chosen, source)
+    sheets = _filled_sheets(archive, xml, wanted)
+    sheet = (
+        _only_table_sheet(sheets, wanted, source)
+        if chosen is None
+        else _sheet_named(sheets, chosen, source)
+    )
     place = f"row {sheet.first_row + sheet.header}"
     source.notices += header_notices(sheet.sample, sheet.header, wanted, source.name, place)
     source.doubts += header_doubts(sheet.sample, sheet.header, source.name, place)
@@ -48,7 +52,7 @@ def read_xlsx(archive: Archive, wanted: Sequence[str], chosen: str | None = None
 
     def body_blocks(positions: Sequence[int]) -> Iterator[RowBlock]:
         for start in range(sheet.header + 1, len(sheet.rows), BLOCK_ROWS):
-            rows = _texts(sheet.rows[start : start + BLOCK_ROWS])
+            rows = _cells_of_rows(sheet.rows[start : start + BLOCK_ROWS])
             first = sheet.first_row + start
             yield from body.take_rows(rows, range(first, first + len(rows)), positions)
         body.finish()
@@ -117,7 +121,7 @@ def _marking_formulas(
     source.doubts.append(Doubt("formulas", cause, fix, RowsMarked(unseen)))
 
 
-def _sheets(archive: Archive, xml: WorkbookXml, wanted: Sequence[str]) -> list[_Sheet]:
+def _filled_sheets(archive: Archive, xml: WorkbookXml, wanted: Sequence[str]) -> list[_Sheet]:
     """Return the sheets that are not empty, and refuse a workbook without any."""
     name = archive.source.name
     try:
@@ -136,7 +140,7 @@ def _sheets(archive: Archive, xml: WorkbookXml, wanted: Sequence[str]) -> list[_
         if rows and len(rows[0]) == 1:
             # pandas writes a missing value as an empty text, which calamine trims from the end.
             rows += [[""]] * (xml.last_typed_row(title) - rows_above - len(rows))
-        sample = _texts(rows[:SAMPLE_ROWS])
+        sample = _cells_of_rows(rows[:SAMPLE_ROWS])
         if (header := find_header(sample, wanted)) is not None:
             sheets.append(_Sheet(title, rows_above + 1, columns_before + 1, rows, sample, header))
     if not sheets:
@@ -144,7 +148,7 @@ def _sheets(archive: Archive, xml: WorkbookXml, wanted: Sequence[str]) -> list[_
     return sheets
 
 
-def _named(sheets: list[_Sheet], title: str, source: Source) -> _Sheet:
+def _sheet_named(sheets: list[_Sheet], title: str, source: Source) -> _Sheet:
     """Return the sheet with this title, or refuse."""
     found = [sheet for sheet in sheets if sheet.name == title]
     found = found or [sheet for sheet in sheets if folded(sheet.name) == folded(title)]
@@ -157,7 +161,7 @@ def _named(sheets: list[_Sheet], title: str, source: Source) -> _Sheet:
     return found[0]
 
 
-def _only(sheets: list[_Sheet], wanted: Sequence[str], source: Source) -> _Sheet:
+def _only_table_sheet(sheets: list[_Sheet], wanted: Sequence[str], source: Source) -> _Sheet:
     """Return the one sheet that could be meant, and refuse if there is no such one."""
     if len(sheets) == 1:
         return sheets[0]
@@ -181,7 +185,7 @@ def _could_be_meant(sheet: _Sheet, wanted: Sequence[str]) -> bool:
     return bool(rows) and (len(header) > 1 or any(is_value(row[0]) for row in rows))
 
 
-def _texts(rows: Sequence[Sequence[object]]) -> list[list[str]]:
+def _cells_of_rows(rows: Sequence[Sequence[object]]) -> list[list[str]]:
     # Excel holds every number as a float, and shows 1.0 as 1.
     return [
         [repr(cell).removesuffix(".0") if type(cell) is float else cell_text(cell) for cell in row]

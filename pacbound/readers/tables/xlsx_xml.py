@@ -49,7 +49,7 @@ class WorkbookXml:
         archive.source.check_whole(0)
         for member in archive.members:
             if member.lower().endswith((".xml", ".rels")):
-                self._check_extent(member)
+                self._require_safe_to_load(member)
         with refusing_damage(archive.source.name, "Excel workbook"):
             self._read_index()
 
@@ -66,7 +66,7 @@ class WorkbookXml:
                 cells.parse(content)
         return cells
 
-    def _check_extent(self, member: str) -> None:
+    def _require_safe_to_load(self, member: str) -> None:
         """Refuse a DTD, and a cell so far out that calamine would run out of memory."""
         name, content = self._archive.source.name, self._archive.read(member)
         if b"<!DOCTYPE" in content:
@@ -88,8 +88,8 @@ class WorkbookXml:
         targets: dict[str, str] = {}
 
         def start(tag: str, attributes: dict[str, str]) -> None:
-            tag = _local(tag)
-            values = {_local(key): value for key, value in attributes.items()}
+            tag = _without_prefix(tag)
+            values = {_without_prefix(key): value for key, value in attributes.items()}
             if tag == "Relationship":
                 path = posixpath.normpath(posixpath.join("/xl", values["Target"])).lower()
                 # Some writers give the path from the archive's root, without a slash.
@@ -102,7 +102,7 @@ class WorkbookXml:
                 self._awaits_calculation = on_load in ("1", "true") or on_save in ("0", "false")
 
         for member in (spellings[_RELATIONS_MEMBER], WORKBOOK_MEMBER):
-            parser = _parser()
+            parser = _parser_without_dtd()
             parser.StartElementHandler = start
             parser.Parse(self._archive.read(member), True)
 
@@ -122,14 +122,14 @@ class SheetCells:
 
     def parse(self, content: bytes) -> None:
         """Read the XML of a sheet."""
-        parser = _parser()
+        parser = _parser_without_dtd()
         parser.StartElementHandler = self._start
         parser.EndElementHandler = self._end
         parser.CharacterDataHandler = self._characters
         parser.Parse(content, True)
 
     def _start(self, tag: str, attributes: dict[str, str]) -> None:
-        tag, self._text = _local(tag), ""
+        tag, self._text = _without_prefix(tag), ""
         if tag == "c":
             # A row or cell that does not give its place follows the one before it.
             place = _CELL.fullmatch(attributes.get("r", ""))
@@ -150,7 +150,7 @@ class SheetCells:
         self._text += text
 
     def _end(self, tag: str) -> None:
-        tag = _local(tag)
+        tag = _without_prefix(tag)
         if tag in ("v", "t"):
             self._value = self._text.strip()
         elif tag == "c" and self._formula and self._is_uncomputed():
@@ -162,7 +162,7 @@ class SheetCells:
         return not self._value and self._cell.get("t") not in ("str", "inlineStr")
 
 
-def _parser() -> expat.XMLParserType:
+def _parser_without_dtd() -> expat.XMLParserType:
     def refuse_dtd(*_: object) -> None:
         raise ValueError("it holds XML with a DTD")
 
@@ -172,7 +172,7 @@ def _parser() -> expat.XMLParserType:
     return parser
 
 
-def _local(name: str) -> str:
+def _without_prefix(name: str) -> str:
     return name.rpartition(":")[2]
 
 
