@@ -43,7 +43,8 @@ def is_stream(path: str) -> bool:
 def save(path: str, data: bytes) -> None:
     """Write a file whole, or append to a stream. Raise FileError if that fails."""
     if is_stream(path):
-        return append(path, data)
+        append(path, data)
+        return
     target = os.path.realpath(path)
     draft = f"{target}.{os.getpid()}.partial"
     try:
@@ -56,7 +57,6 @@ def save(path: str, data: bytes) -> None:
     finally:
         with suppress(OSError):
             os.remove(draft)
-    return None
 
 
 def save_new(files: Mapping[str, bytes]) -> None:
@@ -87,7 +87,8 @@ def append(path: str, data: bytes) -> None:
 def _descriptor(path: str) -> int | None:
     """Return the open descriptor that a path such as /dev/stdout or /dev/fd/3 leads to."""
     numbered = re.fullmatch(r"/(?:dev|proc/self)/fd/(\d{1,9})", path)
-    for descriptor in (int(numbered[1]),) if numbered else (1, 2):
+    candidates = [int(numbered[1])] if numbered else [1, 2]
+    for descriptor in candidates:
         with suppress(OSError):
             status = os.stat(path)
             # On Windows, devices and pipes have no number, and so would all seem the same.

@@ -20,8 +20,10 @@ def holds_truths(values: object) -> bool:
     if hasattr(values, "dtype") and str(values.dtype).lower().startswith("bool"):
         return True
     if hasattr(values, "__array__"):
-        values = values.__array__()
-        values = values.tolist() if hasattr(values, "tolist") and _is_objects(values) else None
+        array = values.__array__()
+        if not (hasattr(array, "tolist") and _is_objects(array)):
+            return False
+        values = array.tolist()
     if not isinstance(values, Sequence) or not any(map(is_truth, values[:1000])):
         return False
     return all(value is None or is_truth(value) for value in values)

@@ -34,13 +34,13 @@ def with_digest(table: Table) -> Table:
     def sha256() -> str:
         if not digests and table.array is not None:  # The matrix was taken whole.
             array = table.array
-            return hashlib.sha256(
-                f"{array.dtype}{array.shape}".encode() + array.tobytes()
-            ).hexdigest()
+            content = f"{array.dtype}{array.shape}".encode() + array.tobytes()
+            return hashlib.sha256(content).hexdigest()
         columns = sorted((table.columns[i], digest.hexdigest()) for i, digest in digests.items())
         return hashlib.sha256(json.dumps(columns).encode()).hexdigest()
 
-    table.row_blocks, table.sha256 = row_blocks, sha256
+    table.row_blocks = row_blocks
+    table.sha256 = sha256
     return table
 
 

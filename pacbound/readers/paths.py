@@ -96,11 +96,13 @@ def _partitions(file: str) -> dict[str, str]:
 
 def with_columns(table: Table, constants: Mapping[str, str]) -> Table:
     """Return the table with more columns, each with one value. A column of its own wins."""
-    added, width = absent_names(constants, table.columns), len(table.columns)
+    added = absent_names(constants, table.columns)
+    width = len(table.columns)
 
     def row_blocks(positions: Sequence[int]) -> Iterator[RowBlock]:
         for block in table.row_blocks([position for position in positions if position < width]):
-            own, size = iter(block.columns), len(block.numbers)
+            own = iter(block.columns)
+            size = len(block.numbers)
             columns = [
                 next(own) if position < width else [constants[added[position - width]]] * size
                 for position in positions

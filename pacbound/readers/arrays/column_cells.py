@@ -44,11 +44,10 @@ class Column:
 
 def _with_rows_as_names(values: Any) -> Any:
     """Return the values with each tuple as one name, and not as a row of scores."""
-    has_rows = (
-        values.ndim > 1 and values.size > len(values)
-        if hasattr(values, "ndim")
-        else any(map(_is_row, values[:BLOCK_ROWS]))
-    )
+    if hasattr(values, "ndim"):
+        has_rows = values.ndim > 1 and values.size > len(values)
+    else:
+        has_rows = any(map(_is_row, values[:BLOCK_ROWS]))
     return list(map(cell_text, values)) if has_rows else values
 
 
@@ -108,7 +107,8 @@ class ColumnReader:
 
         scores = numpy.asarray(array)
         missing = (numpy.ma.getmaskarray(array) | numpy.isnan(scores)).any(axis=1)
-        self.ties += int(((scores == scores.max(axis=1)[:, None]).sum(axis=1) > 1).sum())
+        is_highest = scores == scores.max(axis=1)[:, None]
+        self.ties += int((is_highest.sum(axis=1) > 1).sum())
         best: list[str] = numpy.where(missing, "", scores.argmax(axis=1).astype(str)).tolist()
         return best
 

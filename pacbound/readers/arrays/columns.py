@@ -30,9 +30,8 @@ def read_npy(source: Source) -> "NDArray[Any]":
     name = source.name
     if not source.head.startswith(signatures.NPY):
         signatures.refuse_unsupported(name, source.head)
-        kind = (
-            "a zip or .npz archive" if source.head.startswith(signatures.ZIP) else "something else"
-        )
+        is_zip = source.head.startswith(signatures.ZIP)
+        kind = "a zip or .npz archive" if is_zip else "something else"
         raise FileError(f"{name} is not a .npy file but {kind}: write one array with numpy.save")
     source.check_whole(0)
     file = source.seekable()
@@ -65,7 +64,8 @@ def table_of_arrays(arrays: Mapping[str, Any], name: str) -> Table:
     >>> next(table.row_blocks([0, 1])).rows
     [('1', '1'), ('0', '1')]
     """
-    columns, digests = [], []
+    columns = []
+    digests = []
     for title, values in arrays.items():
         if isinstance(values, str | os.PathLike):
             with open_source(values) as source:
@@ -92,7 +92,8 @@ def table_of_one_array(
         table = table_of_columns([("value", array)], name, sha256)
         table.holds_truths = means_right(array)
         return table
-    is_right, array = means_right(array), as_array(array, name)
+    is_right = means_right(array)
+    array = as_array(array, name)
     if array.ndim == 1 and array.dtype.names:
         columns = [(field, array[field]) for field in array.dtype.names]
     elif array.ndim == 1:
@@ -160,7 +161,9 @@ def table_of_columns(
             stop = min(start + step, length)
             cells = [reader.cells(start, stop) for reader in readers]
             yield RowBlock(cells, "row", range(start + 1, stop + 1))
-        reduced.update((p, r.ties) for p, r in zip(positions, readers, strict=True) if r.reduces)
+        for position, reader in zip(positions, readers, strict=True):
+            if reader.reduces:
+                reduced[position] = reader.ties
         notices.extend(
             f"{reader.place}: in {reader.ties:,} row(s) several classes share the highest "
             "score, and the first was taken. Rows with several labels cannot be read this way."

@@ -10,6 +10,7 @@ import os
 import zipfile
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from typing import IO, Any, NamedTuple
 
 import numpy as np
@@ -81,11 +82,12 @@ def _tensors_of_file(name: str, file: IO[bytes], head: bytes) -> dict[str, Tenso
             raise FileError(f"{name} is {_EXPORT}")
         if len(set(members)) < len(members):
             raise FileError(f"{name} holds two tensors of one name; save it again")
-        return {
-            member.removesuffix(".npy"): _tensor_of_npy(f"{name}, tensor {quoted(member)}", opener)
-            for member in members
-            for opener in [lambda member=member: archive.open(member)]
-        }
+        tensors = {}
+        for member in members:
+            place = f"{name}, tensor {quoted(member)}"
+            opener = partial(archive.open, member)
+            tensors[member.removesuffix(".npy")] = _tensor_of_npy(place, opener)
+        return tensors
     if head[8:9] == b"{":
         return _tensors_of_safetensors(name, file, int.from_bytes(head[:8], "little"))
     if head.startswith((b"\x80", b"(", b"c")):
@@ -132,7 +134,9 @@ def _tensors_of_safetensors(name: str, file: IO[bytes], header_bytes: int) -> di
     entries.pop("__metadata__", None)
 
     def tensor(key: str, entry: Mapping[str, Any]) -> Tensor:
-        kind, shape, (start, end) = entry["dtype"], tuple(entry["shape"]), entry["data_offsets"]
+        kind = entry["dtype"]
+        shape = tuple(entry["shape"])
+        (start, end) = entry["data_offsets"]
         if kind not in _SAFETENSORS_TYPES:
             raise FileError(f"{name}, tensor {quoted(key)} is {quoted(kind)}; save it as floats")
         dtype = np.dtype(_SAFETENSORS_TYPES[kind])
@@ -152,7 +156,9 @@ def _tensors_of_safetensors(name: str, file: IO[bytes], header_bytes: int) -> di
 
     tensors = {key: tensor(key, entry) for key, entry in entries.items()}
     spans = sorted(entry["data_offsets"] for entry in entries.values())
-    if [0, *(end for _, end in spans)] != [*(start for start, _ in spans), data_bytes]:
+    starts = [start for start, _ in spans]
+    ends = [end for _, end in spans]
+    if [0, *ends] != [*starts, data_bytes]:
         raise EOFError("it is cut off, or its tensors do not fill it")
     return tensors
 

@@ -31,7 +31,9 @@ class Source:
     """
 
     def __init__(self, file: BinaryIO, name: str, size: int | None, is_live: bool) -> None:
-        self.name, self.is_live, self.is_pipe = name, is_live, size is None
+        self.name = name
+        self.is_live = is_live
+        self.is_pipe = size is None
         #: Whether more may come at any time, or never. Standard input may be a file on disk.
         self.is_open_ended = size is None and not _is_on_disk(file)
         #: Whether a live file is now read many lines at a time.
@@ -46,11 +48,20 @@ class Source:
         self._spool: IO[bytes] | None = None
         self._digest = hashlib.sha256()
         self._unpacked_digest = hashlib.sha256()
-        self._stored_chunks = self._chunks = iter(self._read_stored, b"")
+        self._stored_chunks = iter(self._read_stored, b"")
+        self._chunks = self._stored_chunks
         self.head = next(self._chunks, b"")
-        while is_live and not (self.head.endswith(b"\n") and _CONTENT.search(self.head)):
-            if len(self.head) > limits.MAX_LINE_BYTES or not (more := next(self._chunks, b"")):
-                break
+        if is_live:
+            self._extend_head_to_content()
+
+    def _extend_head_to_content(self) -> None:
+        """Read on to the end of the first line that shows the format."""
+        while not (self.head.endswith(b"\n") and _CONTENT.search(self.head)):
+            if len(self.head) > limits.MAX_LINE_BYTES:
+                return
+            more = next(self._chunks, b"")
+            if not more:
+                return
             self.head += more
 
     @property

@@ -68,7 +68,8 @@ def first_value(values: Any) -> object:
 def _of_arrow(values: Any) -> TypedColumn | None:
     import pyarrow.compute
 
-    types, kind = pyarrow.types, values.type
+    types = pyarrow.types
+    kind = values.type
     is_text = types.is_string(kind) or types.is_large_string(kind)
     if is_text or types.is_floating(kind) or types.is_boolean(kind):
         return None

@@ -37,7 +37,8 @@ def is_run(document: object) -> bool:
 
 def table_of_run(origin: Origin, document: object, chosen: str | None) -> Table:
     """Return the cases of both lists, or of the one that --table names. Refuse another name."""
-    run, name = _run_of(document), origin.name
+    run = _run_of(document)
+    name = origin.name
     if chosen not in (None, *_LISTS):
         first, second = _LISTS
         other = Spelt(second, repr(second))
@@ -102,13 +103,14 @@ def _digest_of_question(case: Fields) -> str:
 
 
 def _is_ungraded(case: object) -> bool:
-    fields, trace = object_at(case), object_at(case, "trace")
+    fields = object_at(case)
+    trace = object_at(case, "trace")
     parts = [case, trace, *(span for key in trace for span in list_at(trace, key))]
-    return fields.get("success") is True and not (
-        any(list_at(part, "metricsData") for part in parts)
-        or any("success" in object_at(label) for label in list_at(case, "classifications"))
-        or fields.get("expectationsData")
-    )
+    if fields.get("success") is not True or fields.get("expectationsData"):
+        return False
+    if any(list_at(part, "metricsData") for part in parts):
+        return False
+    return not any("success" in object_at(label) for label in list_at(case, "classifications"))
 
 
 def _log_of(cases: Iterable[object]) -> Log:

@@ -29,7 +29,9 @@ def directions_of(columns: Sequence[str], known_scores: Collection[str] = ()) ->
     >>> directions_of(["acc_norm", "WER", "answer"])
     Directions(scores=('acc_norm', 'answer'), losses=('WER',), unknown=('answer',))
     """
-    scores, losses, unknown = [], [], []
+    scores = []
+    losses = []
+    unknown = []
     for column in columns:
         name = re.sub(r"[\s-]", "_", column.lower())
         if column in known_scores:

@@ -69,12 +69,14 @@ def _doubts_of_report(
         )
     # They may be tries of one test, or different tests whose failures must each count.
     if shared := [cases for cases in tests if len(cases) > 1]:
+        failures = [sum(case.failed for case in cases) for cases in shared]
+        uncounted = sum(count - 1 for count in failures if count)
         yield Doubt(
             "repeated-ids",
             f"{name}: {sum(map(len, shared)):,} test cases share their suite, classname and name "
             f"with another, and were counted as {len(shared):,} test(s)",
             "give each test a name of its own",
-            RowsMissing(sum(max(sum(case.failed for case in cases) - 1, 0) for cases in shared)),
+            RowsMissing(uncounted),
         )
     if report.title == "promptfoo":
         yield Doubt(

@@ -68,7 +68,8 @@ class Report:
 
     def _read(self) -> None:
         """Parse the file, or refuse it. The parser is given text, so no encoding can hide a DTD."""
-        source, size = self._source, 0
+        source = self._source
+        size = 0
         try:
             for block in text_blocks(source.chunks(), source.name, [], long_first_line=True):
                 size += len(block)
@@ -107,7 +108,8 @@ class Report:
     def _end(self, _: str) -> None:
         tag = self._tags.pop()
         if tag == "testcase":
-            case, listed = self.cases[-1], self._suites[-1].listed
+            case = self.cases[-1]
+            listed = self._suites[-1].listed
             listed["tests"] += 1
             listed["skipped"] += case.skipped
             listed["failures"] += case.failure_elements or (case.failed and not case.is_xfail)

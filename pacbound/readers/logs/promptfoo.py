@@ -27,7 +27,8 @@ def is_report(document: object) -> bool:
 
 def table_of_report(origin: Origin, report: object) -> Table:
     """Return the results in a report, and refuse one that is old or lacks some that it counts."""
-    summary, name = object_at(report, "results"), origin.name
+    summary = object_at(report, "results")
+    name = origin.name
     results = list_at(summary, "results")
     if results and not is_result(results[0]):
         raise FileError(f"{name} is from an old promptfoo: run it again with a current version")
@@ -84,9 +85,11 @@ def _row_of(result: Fields, step: Step) -> Fields:
     else:  # `error` alone proves nothing, since a failed assertion sets it too.
         crashed = bool(result.get("error")) and not result.get("gradingResult")
     success = result["success"]
+    if isinstance(success, bool):
+        success = int(success)
     case = object_at(result, "testCase")
     cells = {
-        "success": None if crashed else int(success) if isinstance(success, bool) else success,
+        "success": None if crashed else success,
         "score": None if crashed else result.get("score"),
         "prompt": None,
         "provider": step.provider,

@@ -34,7 +34,8 @@ class Step:
 
 def step_of(result: Fields) -> Step:
     """Return what tells a result from the others."""
-    provider, case = object_at(result, "provider"), object_at(result, "testCase")
+    provider = object_at(result, "provider")
+    case = object_at(result, "testCase")
     variables = _without_run_variables(object_at(result, "vars"))
     lasting_case = {
         **case,

@@ -88,7 +88,8 @@ def streamed_table(
     table = Table(origin.name, origin.format, columns, row_blocks, sha256, log=log)
     table.is_live = origin.is_live
     if source:
-        table.notices, table.doubts = source.notices, source.doubts
+        table.notices = source.notices
+        table.doubts = source.doubts
     return table
 
 

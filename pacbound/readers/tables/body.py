@@ -35,11 +35,13 @@ class Body:
         self._one_column = not any(self._header[1:])
         self._value_columns = value_columns(sample, len(header))
         self._sample = sample
-        self._notices, self._doubts = notices, doubts
+        self._notices = notices
+        self._doubts = doubts
         self._needs_a_look = re.compile(rf"\n(?:\s|{re.escape(self._header[0])}\s|{_SUMMARY})")
         self._gap = range(0)  # The numbers of the empty rows since the last example.
         self._separator_rows_in_gap = 0  # How many of them have cells, unlike a blank line.
-        self.skipped = self._separator_rows = 0
+        self.skipped = 0
+        self._separator_rows = 0
         self._first_skipped = 0
         self._summary_words: dict[str, int] = {}  # Where each first began a row.
         self._last_example: tuple[RowCells, int] | None = None
@@ -140,8 +142,10 @@ class Body:
                     kept_numbers.append(missing)
                     if len(kept) >= BLOCK_ROWS:
                         yield self._row_block(kept, kept_numbers, positions)
-                        kept, kept_numbers = [], []
-                self._gap, self._separator_rows_in_gap = range(0), 0
+                        kept = []
+                        kept_numbers = []
+                self._gap = range(0)
+                self._separator_rows_in_gap = 0
             self._skip_gap()
             self._last_example = row, number
             kept.append(row)

@@ -29,7 +29,8 @@ _SAMPLE_LINES = 10 * SAMPLE_ROWS
 
 def read_delimited(source: Source, wanted: Sequence[str]) -> Table:
     """Return the table below the header, whose rows are streamed. Refuse a file without one."""
-    name, notices = source.name, source.notices
+    name = source.name
+    notices = source.notices
     csv.field_size_limit(limits.MAX_CELL_CHARACTERS)
     blocks = live_blocks(source) if source.is_live else text_blocks(source.chunks(), name, notices)
     is_waited_for = source.is_live and source.is_pipe
@@ -40,8 +41,11 @@ def read_delimited(source: Source, wanted: Sequence[str]) -> Table:
         raise quoting_error(f"{name}, near its start,", error) from None
     if layout.header is None:
         raise FileError(f"{name} is empty, or begins with only empty rows: give a header and rows")
-    header_line, line = layout.lines[layout.header : layout.header + 2]
-    *top, rest = (start + "\n" * (start.count("\n") < line - 1)).split("\n", line - 1)
+    header_line = layout.lines[layout.header]
+    body_line = layout.lines[layout.header + 1]
+    if start.count("\n") < body_line - 1:  # The file ends within the header's line.
+        start += "\n"
+    *top, rest = start.split("\n", body_line - 1)
     _check_quotes(top[header_line - 1 :], layout.separator, f"{name}, line {header_line}")
     notices += header_notices(layout.rows, layout.header, wanted, name, f"line {header_line}")
     source.doubts += header_doubts(layout.rows, layout.header, name, f"line {header_line}")
@@ -58,7 +62,7 @@ def read_delimited(source: Source, wanted: Sequence[str]) -> Table:
             splitter = LiveRowSplitter
             source.read_ahead()
         sampled = io.StringIO(rest) if source.is_live and not source.reads_ahead else [rest]
-        rows = splitter(source, layout.separator, header, body, line)
+        rows = splitter(source, layout.separator, header, body, body_line)
         yield from rows.row_blocks(chain(sampled, blocks), positions)
         body.finish()
 
@@ -66,14 +70,17 @@ def read_delimited(source: Source, wanted: Sequence[str]) -> Table:
     columns[0] = columns[0].removeprefix("# ")  # numpy.savetxt writes its header as a comment.
     kind = "tsv" if layout.separator == "\t" else "csv"
     table = Table(name, kind, columns, row_blocks, source.sha256, layout.separator, notices=notices)
-    table.doubts, table.empty_rows = source.doubts, lambda: body.skipped
+    table.doubts = source.doubts
+    table.empty_rows = lambda: body.skipped
     table.is_live = source.is_live
     return table
 
 
 def _first_lines(blocks: Iterator[str]) -> str:
     """Return enough of the text to learn its layout from."""
-    taken, lines, size = [], 0, 0
+    taken = []
+    lines = 0
+    size = 0
     for block in blocks:
         taken.append(block)
         lines += block.count("\n")

@@ -81,7 +81,8 @@ def header_notices(
     rows: Sequence[RowCells], index: int, wanted: Sequence[str], name: str, place: str
 ) -> list[str]:
     """Return the notices about rows[index] as the header, and refuse it if it is data."""
-    header, below = rows[index], rows[index + 1 :]
+    header = rows[index]
+    below = rows[index + 1 :]
     notices = []
     if titles := [text for text in map(first_text, rows[:index]) if text]:
         notices.append(

@@ -110,7 +110,8 @@ class _RecordFinder:
             )
         lengths = {len(items) for items in lists.values()}
         if wrapped and not self._has_any_wanted(lists.keys() - wrapped):
-            used, records = wrapped, lists[wrapped[0]]
+            used = wrapped
+            records = lists[wrapped[0]]
         elif len(lengths) == 1:
             used = list(lists)
             rows = zip(*lists.values(), strict=True)
@@ -124,7 +125,8 @@ class _RecordFinder:
             )
         if unused := [key for key in top if key not in used]:
             self.notices.append(
-                f"{self._name}: read the rows under {_quoted_keys(used)}, not {_quoted_keys(unused)}."
+                f"{self._name}: read the rows under {_quoted_keys(used)}, "
+                f"not {_quoted_keys(unused)}."
             )
         return records
 

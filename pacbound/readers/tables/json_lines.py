@@ -39,14 +39,16 @@ def read_json(source: Source, wanted: Sequence[str], chosen: str | None = None) 
     It is JSON Lines if the first line is a whole object and more follows.
     """
     head = preview(source.head).rstrip("\ufffd")  # In UTF-16, it ends within a character.
-    if source.is_live and source.goes_past_head and source.head[-1:] == b"\n" and _is_object(head):
+    may_be_live = source.is_live and source.goes_past_head and source.head.endswith(b"\n")
+    if may_be_live and _is_object(head):
         refuse_table_flag(source.name, chosen)
         return _table_of_lines(source, live_blocks(source), wanted, is_live=True)
     blocks = text_blocks(
         _chunks_within_limits(source), source.name, source.notices, long_first_line=True
     )
     start = ""
-    first_line = rest = ""
+    first_line = ""
+    rest = ""
     for block in blocks:
         start += block
         first_line, _, rest = start.lstrip().partition("\n")
@@ -63,7 +65,9 @@ def read_json(source: Source, wanted: Sequence[str], chosen: str | None = None) 
 
 def _chunks_within_limits(source: Source) -> Iterator[bytes]:
     """Yield the chunks, and refuse a first line that is past the limits on a document."""
-    chunks, size, marks = source.chunks(), 0, 0
+    chunks = source.chunks()
+    size = 0
+    marks = 0
     for chunk in chunks:
         yield chunk
         if b"\n" in chunk or b"\r" in chunk:
@@ -78,7 +82,8 @@ def _chunks_within_limits(source: Source) -> Iterator[bytes]:
 
 def _document_text(name: str, blocks: Iterable[str]) -> str:
     """Return the text of a document, and refuse one of too many values."""
-    parts, marks = [], 0
+    parts = []
+    marks = 0
     for block in blocks:
         parts.append(block)
         marks += value_marks(block)
@@ -102,19 +107,18 @@ def _table_of_lines(
 
     def sampled_blocks() -> Iterator[str]:
         """Yield the first blocks, and keep them, until they show the columns."""
-        size, is_waited_for = 0, is_live and source.is_pipe
+        size = 0
+        is_waited_for = is_live and source.is_pipe
         for block in blocks:
             sample.append(block)
             yield block
             size += len(block)
-            if (
-                is_waited_for
-                and keys
-                and (len(sample) >= LIVE_SEARCH_ROWS or not absent_names(wanted, keys))
-            ):
+            absent = absent_names(wanted, keys)
+            has_waited_enough = len(sample) >= LIVE_SEARCH_ROWS or not absent
+            if is_waited_for and keys and has_waited_enough:
                 return
-            if size >= (_SEARCH_CHARACTERS if absent_names(wanted, keys) else _SAMPLE_CHARACTERS):
-                awaited.extend(absent_names(wanted, keys))
+            if size >= (_SEARCH_CHARACTERS if absent else _SAMPLE_CHARACTERS):
+                awaited.extend(absent)
                 return
 
     keys: dict[str, None] = {}

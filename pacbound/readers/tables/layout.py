@@ -53,7 +53,8 @@ def find_layout(text: str, wanted: Sequence[str]) -> Layout:
 
 def _split_first_rows(text: str, separator: str) -> Layout:
     reader = csv_reader(io.StringIO(text), separator, strict=False)
-    rows, lines = [], [1]
+    rows = []
+    lines = [1]
     for row in islice(reader, SAMPLE_ROWS):
         rows.append(row)
         lines.append(reader.line_num + 1)

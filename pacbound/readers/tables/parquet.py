@@ -40,7 +40,8 @@ def read_parquet(source: Source) -> Table:
 
     columns = [".".join(path).strip() for path in paths]
     table = Table(source.name, "parquet", columns, row_blocks, source.sha256)
-    table.notices, table.doubts = source.notices, source.doubts
+    table.notices = source.notices
+    table.doubts = source.doubts
     index = pandas_index_names(file.schema_arrow)
     table.index_positions = {position for position, path in enumerate(paths) if path[0] in index}
     return table

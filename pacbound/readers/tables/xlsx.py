@@ -65,7 +65,8 @@ def read_xlsx(archive: Archive, wanted: Sequence[str], chosen: str | None = None
 
     columns = [cell.strip() for cell in header]
     table = Table(source.name, "xlsx", columns, row_blocks, source.sha256)
-    table.notices, table.doubts = source.notices, source.doubts
+    table.notices = source.notices
+    table.doubts = source.doubts
     table.empty_rows = lambda: body.skipped
     return table
 

@@ -68,7 +68,8 @@ class WorkbookXml:
 
     def _require_safe_to_load(self, member: str) -> None:
         """Refuse a DTD, and a cell so far out that calamine would run out of memory."""
-        name, content = self._archive.source.name, self._archive.read(member)
+        name = self._archive.source.name
+        content = self._archive.read(member)
         if b"<!DOCTYPE" in content:
             raise FileError(f"{name} holds XML with a DTD: save it again from Excel, or as CSV")
         columns = {letters.decode() for letters in set(_COLUMN_LETTERS.findall(content))}
@@ -98,7 +99,8 @@ class WorkbookXml:
             elif tag == "sheet":
                 self._members[values["name"]] = targets.get(values.get("id", ""), "")
             elif tag == "calcPr":
-                on_load, on_save = values.get("fullCalcOnLoad"), values.get("calcOnSave")
+                on_load = values.get("fullCalcOnLoad")
+                on_save = values.get("calcOnSave")
                 self._awaits_calculation = on_load in ("1", "true") or on_save in ("0", "false")
 
         for member in (spellings[_RELATIONS_MEMBER], WORKBOOK_MEMBER):
@@ -114,7 +116,8 @@ class SheetCells:
         self.merged: list[Area] = []
         self.uncomputed: list[Area] = []
         self._awaits_calculation = awaits_calculation
-        self._row = self._column = 0
+        self._row = 0
+        self._column = 0
         self._cell: dict[str, str] = {}
         self._formula: Area | None = None
         self._value: str | None = None
@@ -129,19 +132,24 @@ class SheetCells:
         parser.Parse(content, True)
 
     def _start(self, tag: str, attributes: dict[str, str]) -> None:
-        tag, self._text = _without_prefix(tag), ""
+        tag = _without_prefix(tag)
+        self._text = ""
         if tag == "c":
             # A row or cell that does not give its place follows the one before it.
             place = _CELL.fullmatch(attributes.get("r", ""))
             self._row = int(place[2]) if place else self._row
             self._column = _column_number(place[1]) if place else self._column + 1
-            self._cell, self._formula, self._value = attributes, None, None
+            self._cell = attributes
+            self._formula = None
+            self._value = None
         elif tag == "row":
-            self._row, self._column = int(attributes.get("r", self._row + 1)), 0
+            self._row = int(attributes.get("r", self._row + 1))
+            self._column = 0
         elif tag == "f" and attributes.get("t") == "array" and "ref" in attributes:
             self._formula = _area(attributes["ref"])
         elif tag == "f":
-            row, column = self._row, self._column
+            row = self._row
+            column = self._column
             self._formula = Area(range(row, row + 1), range(column, column + 1))
         elif tag == "mergeCell":
             self.merged.append(_area(attributes["ref"]))
