@@ -13,10 +13,9 @@ def live_blocks(source: Source) -> Iterator[str]:
 
     A last line without an end is left out.
     """
-    for block in text_blocks(
-        _odd_lines_apart(source), source.name, source.notices, only_ended=True
-    ):
-        if source.reads_ahead:
+    chunks = source.chunks() if source.is_open_ended else _odd_lines_apart(source)
+    for block in text_blocks(chunks, source.name, source.notices, only_ended=True):
+        if source.reads_ahead or block.count("\n") == 1:
             yield block
         else:
             yield from io.StringIO(block)
