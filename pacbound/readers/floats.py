@@ -1,5 +1,6 @@
 """A column of floats that becomes text only where text is asked for."""
 
+import math
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, overload
 
@@ -28,5 +29,12 @@ class Floats(Sequence[str]):
     def __getitem__(self, index: slice) -> "Floats": ...
     def __getitem__(self, index: int | slice) -> "str | Floats":
         if isinstance(index, slice):
-            return Floats(self.array[index])
-        return next(iter(Floats(self.array[[index]])))
+            return type(self)(self.array[index])
+        return next(iter(type(self)(self.array[[index]])))
+
+
+class WholeFloats(Floats):
+    """Integers with gaps, which numpy holds as floats. Each cell is written as an integer."""
+
+    def __iter__(self) -> Iterator[str]:
+        return ("" if math.isnan(value) else str(int(value)) for value in self.array.tolist())

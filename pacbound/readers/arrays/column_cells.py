@@ -138,7 +138,7 @@ class _TypedReader(ColumnReader):
         super().__init__([], place)
         self._column = column
         self._digested: ColumnReader | None = None
-        if column.survives_numpy:
+        if column.is_digested_as_numpy:
             with suppress(FileError):
                 self._digested = ColumnReader(_with_rows_as_names(as_array(original, place)), place)
 

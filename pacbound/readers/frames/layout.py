@@ -111,4 +111,6 @@ def _field(values: list[object]) -> object:
     """In a field, as in Parquet, a list is one value and not a row of scores."""
     if isinstance(first_value(values), dict):
         return values
-    return TypedColumn(values, lambda some: list(map(time_object_cell, some)), survives_numpy=False)
+    return TypedColumn(
+        values, lambda some: list(map(time_object_cell, some)), is_digested_as_numpy=False
+    )

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from pacbound.readers.floats import Floats, WholeFloats
 from pacbound.readers.frames.arrow import chunked_cells
 from pacbound.readers.frames.times import (
     is_time_object,
@@ -24,9 +25,9 @@ class TypedColumn:
     #: It can be sliced by position.
     values: Any
     cells_of: Callable[[Any], Sequence[str]]
-    #: Whether its numpy array still tells all its values apart. If so, the digest is taken from
-    #: that, as it is in the certificates and ledgers that earlier releases wrote.
-    survives_numpy: bool = True
+    #: Whether the digest is taken from its numpy array, as in the certificates and ledgers that
+    #: earlier releases wrote. That will not do if the array confuses some of its values.
+    is_digested_as_numpy: bool = True
 
     def __len__(self) -> int:
         return len(self.values)
@@ -78,20 +79,25 @@ def _of_arrow(values: Any) -> TypedColumn | None:
     whole = kind
     if types.is_dictionary(kind):
         if isinstance(values, pyarrow.ChunkedArray):  # numpy gives each null one of the classes.
-            return TypedColumn(values, chunked_cells, survives_numpy=False)
+            return TypedColumn(values, chunked_cells, is_digested_as_numpy=False)
         whole = kind.value_type
     if types.is_integer(whole):
         ends = pyarrow.compute.min_max(values.cast(whole)).as_py()
-        return TypedColumn(values, chunked_cells, _fit_floats(ends["min"], ends["max"]))
+        if not _fit_floats(ends["min"], ends["max"]):
+            return TypedColumn(values, chunked_cells, is_digested_as_numpy=False)
+        if types.is_integer(kind):
+            return _as_whole_floats(values)
     return TypedColumn(values, chunked_cells)
 
 
 def _of_polars(values: Any) -> TypedColumn | None:
     kind = type(values.dtype).__name__
     if kind in ("Int128", "UInt128"):
-        return TypedColumn(values, python_cells, survives_numpy=False)
+        return TypedColumn(values, python_cells, is_digested_as_numpy=False)
     if kind.startswith(("Int", "UInt")) and values.null_count():
-        return TypedColumn(values, python_cells, _fit_floats(values.min(), values.max()))
+        if _fit_floats(values.min(), values.max()):
+            return _as_whole_floats(values)
+        return TypedColumn(values, python_cells, is_digested_as_numpy=False)
     if kind == "Datetime" and values.dtype.time_zone:
         return TypedColumn(values, _polars_zoned_cells)
     if kind in ("Datetime", "Duration"):
@@ -116,10 +122,12 @@ def _of_pandas(values: Any) -> TypedColumn | None:
     if getattr(values, "nlevels", 1) > 1:  # A MultiIndex has no one array.
         return None
     array = getattr(values, "array", values)
+    if hasattr(dtype, "numpy_dtype") and dtype.kind == "f" and dtype.itemsize < 8:
+        return _of_nullable_floats(array)
     if hasattr(dtype, "pyarrow_dtype"):
         # pandas itself keeps the gaps and the integers of such a column on its way to numpy.
         column = _of_arrow(array.__arrow_array__())
-        return None if column is None else TypedColumn(column.values, column.cells_of)
+        return None if column is None else TypedColumn(array.__arrow_array__(), chunked_cells)
     if hasattr(dtype, "categories"):
         return _of_categorical(array)
     if getattr(dtype, "tz", None) is not None:
@@ -133,20 +141,38 @@ def _of_pandas(values: Any) -> TypedColumn | None:
 
 def _of_categorical(array: Any) -> TypedColumn | None:
     categories = array.categories
-    survives_numpy = True
+    is_digested_as_numpy = True
     if typed := typed_column(categories):
         names = list(typed.cells_of(typed.values))
     elif categories.dtype.kind in "iu" and len(categories) and array.isna().any():
         names = list(map(str, categories))
-        survives_numpy = _fit_floats(int(categories.min()), int(categories.max()))
+        is_digested_as_numpy = _fit_floats(int(categories.min()), int(categories.max()))
     else:
         return None
     names.append("")  # The code of a missing value is -1.
-    return TypedColumn(array.codes, lambda codes: [names[code] for code in codes], survives_numpy)
+    return TypedColumn(
+        array.codes, lambda codes: [names[code] for code in codes], is_digested_as_numpy
+    )
 
 
 def _pandas_zoned_cells(times: Any) -> list[str]:
     return zoned_time_cells(times.tz_localize(None), times.tz_convert(None), times.tz)
+
+
+def _as_whole_floats(values: Any) -> TypedColumn:
+    import numpy
+
+    # These cells are the numpy array, so they need no second spelling for the digest.
+    return TypedColumn(numpy.asarray(values), WholeFloats, is_digested_as_numpy=False)
+
+
+def _of_nullable_floats(array: Any) -> TypedColumn | None:
+    """Before version 2.2, pandas widens a nullable float32 on its way to numpy."""
+    import numpy
+
+    if numpy.asarray(array).dtype.kind == "f":
+        return None
+    return TypedColumn(array.to_numpy(array.dtype.numpy_dtype, na_value=numpy.nan), Floats)
 
 
 def _fit_floats(lowest: int | None, highest: int | None) -> bool:
