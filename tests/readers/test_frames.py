@@ -116,7 +116,7 @@ def test_data_in_memory_give_the_result_of_parquet(library, tmp_path):
         columns = {"x": values.take(PICKS), "y": values.take(OTHER_PICKS), "new": LOSSES[0]}
         try:
             data = LIBRARIES[library](pa.table(columns))
-        except pa.ArrowNotImplementedError:  # Older versions cannot convert every type.
+        except pl.exceptions.ComputeError:  # Older versions take only dictionaries of text.
             continue
         path = as_parquet(data, tmp_path)
         for function, options in calls_for(kind):
