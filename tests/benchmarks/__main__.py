@@ -12,6 +12,11 @@ from tests.benchmarks import judges, quality, speed, stopping, widths
 PARTS = {
     "start-up": [speed.start_up],
     "files": [speed.files],
+    "scores-by-id": [speed.scores_by_id],
+    "clusters": [speed.clusters],
+    "slices": [speed.slices],
+    "stop-early": [speed.stop_early],
+    "ids": [speed.ids],
     "metrics": [speed.metrics],
     "ranking": [speed.ranking],
     "library": [speed.library],

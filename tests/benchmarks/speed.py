@@ -6,6 +6,7 @@ import statistics
 import subprocess
 import sys
 import timeit
+import uuid
 from pathlib import Path
 
 import numpy as np
@@ -27,6 +28,9 @@ print(time.perf_counter() - start, usage.ru_maxrss / (2**20 if sys.platform == "
 BINOMTEST = "from scipy.stats import binomtest\n"
 UPPER = "binomtest({}, {}, alternative='less').proportion_ci().high"
 READ = "import pandas as pd\nt = pd.read_csv('{}')\n"
+TTEST = "from scipy.stats import ttest_1samp\n"
+T_INTERVAL = "ttest_1samp({}, 0, alternative='greater').confidence_interval()"
+WITH_T = "pandas and a t interval"
 # `t` has a column for each model. Of a pair's two claims, only the leader's can be proved.
 SIGN_TESTS = """
 import itertools, json
@@ -55,7 +59,7 @@ def row(task, line, other="", script=None, runs=5):
     commands = [ours, [sys.executable, "-c", script]] if script else [ours]
     turns = [list(map(measure, commands)) for _ in range(runs)]
     times = [statistics.median(turn[side][0] for turn in turns) for side in range(len(commands))]
-    theirs = [other, f"{times[1]:.2f} s", f"{times[1] / times[0]:.1f}x"] if script else [""] * 3
+    theirs = [other, f"{times[1]:.2f} s", f"{times[1] / times[0]:.2f}x"] if script else [""] * 3
     return task, f"{times[0]:.3g} s", f"{max(turn[0][1] for turn in turns):.0f} MB", *theirs
 
 
@@ -102,12 +106,9 @@ def files():
     yield row("`compare`, a million rows by id, shuffled", line, "pandas and a sign test", script)
     scores = pd.DataFrame({"s": rng.random(10**6), "g": rng.integers(1000, size=10**6)})
     scores[["s"]].to_csv("s.csv", index=False)
-    script = (
-        f"{READ.format('s.csv')}from scipy.stats import ttest_1samp\n"
-        "print(ttest_1samp(t.s, 0, alternative='greater').confidence_interval())"
-    )
+    script = f"{READ.format('s.csv')}{TTEST}print({T_INTERVAL.format('t.s')})"
     line = "validate s.csv --score s --json"
-    yield row("A million distinct scores", line, "pandas and a t interval", script)
+    yield row("A million distinct scores", line, WITH_T, script)
     scores.to_csv("s.csv", index=False)
     script = "from pacbound import validate\nvalidate('s.csv', score='s', by='g', method='kl')"
     yield row("The same in 1,000 slices", f"{line} --by g", "`--method kl`", script, runs=3)
@@ -115,6 +116,81 @@ def files():
     yield row(
         "CSV, ten million rows", "validate r.csv --json", other, READ.format("r.csv") + count, 3
     )
+
+
+def scores_by_id():
+    rng = np.random.default_rng(0)
+    new = pd.DataFrame({"id": range(10**6), "s": rng.random(10**6)})
+    old = new.assign(s=(new.s + rng.random(10**6)) / 2).sample(frac=1, random_state=0)
+    new.to_csv("new.csv", index=False)
+    old.to_csv("old.csv", index=False)
+    script = (
+        f"{READ.format('new.csv')}{TTEST}"
+        "t = t.merge(pd.read_csv('old.csv'), on='id', validate='one_to_one')\n"
+        f"print({T_INTERVAL.format('t.s_x - t.s_y')})"
+    )
+    line = "compare new.csv old.csv --id id --score s --json"
+    yield HEADER
+    yield row("`compare`, a million distinct scores by id, shuffled", line, WITH_T, script, runs=3)
+
+
+def clusters():
+    rng = np.random.default_rng(0)
+    questions = np.repeat(np.arange(200_000), 5)
+    right = rng.random(10**6) < rng.beta(4, 1, 200_000)[questions]
+    pd.DataFrame({"question": questions, "correct": right * 1}).to_csv("r.csv", index=False)
+    means = "t.groupby('question').correct.mean()"
+    script = f"{READ.format('r.csv')}{TTEST}print({T_INTERVAL.format(means)})"
+    line = "validate r.csv --cluster question --json"
+    yield HEADER
+    yield row("`--cluster`, 200,000 clusters in a million rows", line, WITH_T, script, runs=3)
+
+
+def slices():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"s": rng.random(10**6), "g": rng.integers(20, size=10**6)})
+    table.to_csv("s.csv", index=False)
+    script = (
+        f"{READ.format('s.csv')}{TTEST}"
+        f"print([{T_INTERVAL.format('scores')} for _, scores in t.groupby('g').s])"
+    )
+    line = "validate s.csv --score s --by g --json"
+    yield HEADER
+    yield row("A million distinct scores in 20 slices", line, WITH_T, script, runs=3)
+
+
+def stop_early():
+    """The limit is the true mean, so every row is read. The other way looks only once."""
+    scores = np.random.default_rng(0).random(100_000)
+    pd.DataFrame({"s": scores}).to_csv("s.csv", index=False)
+    script = f"{READ.format('s.csv')}{TTEST}print({T_INTERVAL.format('t.s')})"
+    line = "validate s.csv --score s --stop-early --min-score 0.5 --json"
+    result = answer("-m", "pacbound", *line.split())
+    assert (result["verdict"], result["samples"]) == ("inconclusive", len(scores))
+    yield HEADER
+    yield row("`--stop-early`, 100,000 distinct scores, no verdict", line, WITH_T, script, runs=3)
+
+
+def ids():
+    """The memory that checking ids for repeats takes, when they are no rising count."""
+    rng, rows, chunk = np.random.default_rng(0), 10**7, 10**6
+    shuffled = rng.permutation(rows)
+
+    def shuffled_numbers(start):
+        return shuffled[start : start + chunk].tolist()
+
+    def uuids(start):
+        data = rng.bytes(16 * chunk)
+        return (uuid.UUID(bytes=data[at : at + 16], version=4) for at in range(0, len(data), 16))
+
+    yield HEADER[:3]
+    for task, names_from in (("shuffled ids", shuffled_numbers), ("UUIDs", uuids)):
+        with open("r.csv", "w") as file:
+            file.write("id,correct\n")
+            for start in range(0, rows, chunk):
+                results = zip(names_from(start), (rng.random(chunk) > 0.02).tolist(), strict=True)
+                file.writelines(f"{name},{right:d}\n" for name, right in results)
+        yield row(f"CSV, ten million rows with {task}", "validate r.csv --json", runs=1)[:3]
 
 
 def metrics():
