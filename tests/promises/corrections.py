@@ -27,6 +27,11 @@ CORRECTIONS = [
         fields=("checks",),
     ),
     Correction(
+        r"^gate defaults-dropped-by",
+        "A check that goes without the default `by` must say so, or the gate's pass is refused.",
+        exit=2,
+    ),
+    Correction(
         r"^verify stored/baseline.json --data",
         "The wording of another release's certificate is not compared, so fewer things differ.",
         fields=("detail",),

@@ -22,7 +22,7 @@ RELEASE = recordings.DATA / "release-0.2.0"
 CALLS = recordings.read_lines(RELEASE / "calls.jsonl")
 LIBRARY_CALLS = recordings.read_lines(RELEASE / "library.jsonl")
 INTERFACE = json.loads((RELEASE / "interface.json").read_text(encoding="utf-8"))
-#: The certificates and gate reports. "verify" has that command's exit codes on each, with its
+#: Certificates and gate reports of each kind. "verify" has that command's exit codes, with the
 #: sources and without.
 STORED = [call for call in CALLS if "verify" in call]
 #: The calls that made stored/uses.json, in order.
