@@ -91,7 +91,7 @@ def _of_arrow(values: Any) -> TypedColumn | None:
 
 
 def _of_polars(values: Any) -> TypedColumn | None:
-    kind = type(values.dtype).__name__
+    kind = values.dtype.base_type().__name__
     if kind in ("Int128", "UInt128"):
         return TypedColumn(values, python_cells, is_digested_as_numpy=False)
     if kind.startswith(("Int", "UInt")) and values.null_count():
