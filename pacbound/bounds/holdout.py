@@ -1,15 +1,20 @@
 """Bounds on the mean loss of one fixed model, from independent losses in [0, 1]."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from pacbound.errors import InputError, quoted
 from pacbound.numerics.binomial import binomial_lower, binomial_upper
 from pacbound.numerics.kl import kl_lower, kl_upper
 from pacbound.numerics.rounding import round_down, round_up
 
 #: The one method that holds however often it is looked at. The others need n fixed in advance.
 SEQUENTIAL = "sequential"
+#: Every method that a function of this package takes by name.
+METHODS = ("binomial", "gaffke", "kl", "hoeffding", SEQUENTIAL)
+
+_GIVE_EACH_LOSS = "build them with Losses.of_errors or Losses.of_counts"
 
 
 class Losses(NamedTuple):
@@ -41,11 +46,12 @@ class Losses(NamedTuple):
 
     @property
     def histogram(self) -> Mapping[float, int]:
-        """How often each value occurs. More than the mean must be known."""
-        if self.errors is None:
-            assert self.counts is not None
-            return self.counts
-        return {1.0: self.errors, 0.0: self.samples - self.errors}
+        """How often each value occurs. Raises InputError if only the mean is known."""
+        if self.errors is not None:
+            return {1.0: self.errors, 0.0: self.samples - self.errors}
+        if not self.counts:
+            raise InputError(f"only the mean of the losses is known; {_GIVE_EACH_LOSS}")
+        return self.counts
 
     @property
     def methods(self) -> tuple[str, ...]:
@@ -55,8 +61,15 @@ class Losses(NamedTuple):
         return ("gaffke", "kl", "hoeffding") if self.counts else ("kl", "hoeffding")
 
 
+def require_known_method(method: str) -> None:
+    """Raise InputError unless the method is one of `METHODS`, spelt exactly so."""
+    if method not in METHODS:
+        raise InputError(f"unknown method {quoted(method)}; use {_any_of(METHODS)}")
+
+
 def upper_bound(method: str, losses: Losses, log_delta: float) -> float:
     """The true risk is at most this, but with probability delta."""
+    _require_valid_method(method, losses)
     if method == "hoeffding":
         return min(1.0, round_up(losses.risk + hoeffding_gap(losses.samples, log_delta)))
     if method == "kl":
@@ -72,6 +85,11 @@ def upper_bound(method: str, losses: Losses, log_delta: float) -> float:
 
 def lower_bound(method: str, losses: Losses, log_delta: float) -> float:
     """The true risk is at least this, but with probability delta."""
+    if method == "binomial" and losses.counts:
+        # One method serves both sides, and where the worst that each loss can be is 0 or 1, the
+        # best need not be. Gaffke's bound is the binomial bound's extension to such losses.
+        method = "gaffke"
+    _require_valid_method(method, losses)
     if method == "hoeffding":
         gap = hoeffding_gap(losses.samples, log_delta)
         return max(0.0, round_down(losses.risk) - round_up(gap))
@@ -100,3 +118,28 @@ def gaffke_upper(counts: Mapping[float, int], log_delta: float, largest: float =
         return largest
     counts = {value: count for value, count in counts.items() if count > 0}
     return dirichlet_upper({**counts, largest: counts.get(largest, 0) + 1}, log_delta)
+
+
+def _require_valid_method(method: str, losses: Losses) -> None:
+    """Raise InputError if the method is unknown, or does not hold for such losses."""
+    require_known_method(method)
+    if losses.errors is not None or method in losses.methods:
+        return
+    if not losses.counts:
+        raise InputError(
+            f"method {method!r} needs each loss, not only their mean; "
+            f"{_GIVE_EACH_LOSS}, or use {_any_of(losses.methods)}"
+        )
+    if method == "binomial" and not _are_all_zero_or_one(losses.counts):
+        raise InputError(
+            f"method 'binomial' needs losses that are all 0 or 1; use {_any_of(losses.methods)}"
+        )
+
+
+def _are_all_zero_or_one(counts: Mapping[float, int]) -> bool:
+    return all(loss in (0, 1) for loss, count in counts.items() if count)
+
+
+def _any_of(methods: Sequence[str]) -> str:
+    *others, last = map(repr, methods)
+    return f"{', '.join(others)} or {last}"

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Mapping
 
 from pacbound.bounds.holdout import Losses, gaffke_upper, upper_bound
+from pacbound.errors import InputError
 from pacbound.numerics.rounding import round_up
 
 
@@ -17,6 +18,10 @@ def difference_upper(method: str, differences: Mapping[float, int], log_delta: f
     """Upper bound on the mean of per-example differences, which lie in [-1, 1]."""
     if method == "gaffke":
         return gaffke_upper(differences, log_delta)
+    if method == "binomial" and any(
+        count for value, count in differences.items() if abs(value) != 1
+    ):
+        raise InputError("method 'binomial' needs differences that are all -1 or 1; use 'gaffke'")
     halved: Counter[float] = Counter()
     for difference, count in differences.items():
         halved[(difference + 1) / 2] += count

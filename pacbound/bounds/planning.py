@@ -2,10 +2,10 @@
 
 import math
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from pacbound import progress
-from pacbound.bounds.holdout import Losses, upper_bound
+from pacbound.bounds.holdout import Losses, require_known_method, upper_bound
 from pacbound.numerics.binomial import binomial_cdf, binomial_upper_within
 from pacbound.numerics.kl import kl_upper
 from pacbound.numerics.search import first_true, last_true
@@ -25,12 +25,22 @@ def sizes_around(samples: int) -> list[int]:
     return sorted({min(max(size, 1), MAX_SAMPLES) for size in sizes})
 
 
-class Test(NamedTuple):
-    """A gate on an error count, seen before the examples are drawn."""
+class _TestFields(NamedTuple):
+    """A class of their own, since a NamedTuple cannot check its arguments but a subclass can."""
 
     method: str
     limit: float
     log_delta: float
+
+
+class Test(_TestFields):
+    """A gate on an error count, seen before the examples are drawn."""
+
+    __slots__ = ()
+
+    def __new__(cls, method: str, limit: float, log_delta: float) -> Self:
+        require_known_method(method)
+        return super().__new__(cls, method, limit, log_delta)
 
     def passes(self, errors: int, samples: int) -> bool:
         if self.method == "binomial":
@@ -48,7 +58,7 @@ class Test(NamedTuple):
 
     def surely_enough(self, true_risk: float, power: float) -> int | None:
         """An n from which on the power is reached, by Chernoff's bound on the chance of a miss."""
-        method = "kl" if self.method == "binomial" else self.method
+        method = "kl" if self.method in ("binomial", "gaffke") else self.method
 
         def enough(samples: int) -> bool:
             likely = kl_upper(true_risk, -math.log1p(-power) / samples)
