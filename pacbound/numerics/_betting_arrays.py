@@ -5,12 +5,11 @@ bet b by 1 + b g.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+from pacbound.numerics._power_series import LARGEST_PRODUCT, Floats, LogSeries
 
 # Losses are taken so many at a time, so that a table of bets by losses fits a processor's cache.
 _CHUNK = 1024
@@ -21,6 +20,54 @@ _FACTORS_PER_LOG = 32
 _LOG_LARGEST_PRODUCT = 700.0
 # Forming a factor and multiplying by it are each off by at most 2^-53.
 _ROUNDING_PER_FACTOR = 2.0**-52
+# A bet whose wealth has fallen by this much, in logarithms, adds less to W than rounding does.
+_LOG_RUINED = -60.0
+
+
+class LargeHistogram:
+    """Many losses with their counts, held in arrays for a search that tries one m after another."""
+
+    def __init__(self, counts: Mapping[float, int], mirrored: bool) -> None:
+        losses = np.fromiter(counts.keys(), float, len(counts))
+        self._counts = np.fromiter(counts.values(), float, len(counts))
+        self._losses = 1 - losses if mirrored else losses
+        self._rests = losses if mirrored else 1 - losses
+
+    def mean_and_rest(self) -> tuple[float, float]:
+        """Return the mean loss, and one less it."""
+        samples = self._counts.sum()
+        mean = (self._losses * self._counts).sum() / samples
+        mean_rest = (self._rests * self._counts).sum() / samples
+        return float(mean), float(mean_rest)
+
+    def growth(
+        self, bets: Sequence[float], m: float, rest: float
+    ) -> tuple[list[float], list[float]]:
+        """Return each bet's log growth, and the slope of that in -ln(1 - m). The bets must fall.
+
+        Ruined bets are given no wealth at all. That can only lower W, which is the safe side.
+        """
+        gains = gains_at(m, rest, self._losses, self._rests)
+        payouts = self._rests / rest
+        radius = LARGEST_PRODUCT / max(float(np.abs(gains).max()), LARGEST_PRODUCT)
+        series = LogSeries(gains, self._counts, radius)
+        samples = float(self._counts.sum())
+        logs = [-math.inf] * len(bets)
+        slopes = [0.0] * len(bets)
+        for index in reversed(range(len(bets))):
+            bet = bets[index]
+            if bet <= radius:
+                logs[index], slope_in_bet, _ = series.at(bet)
+                # A payout is 1 + g, and 1 / (1 + b g) is 1 - b g / (1 + b g).
+                slopes[index] = bet * (samples + (1 - bet) * slope_in_bet)
+            else:
+                stakes = bet * gains
+                logs[index] = float((np.log1p(stakes) * self._counts).sum())
+                slopes[index] = bet * float((payouts / (1 + stakes) * self._counts).sum())
+            # The growth is concave in the bet and 0 at 0, so every larger bet is ruined too.
+            if logs[index] < _LOG_RUINED:
+                break
+        return logs, slopes
 
 
 def gains_at(m: float, rest: float, losses: Floats, rests: Floats) -> Floats:
@@ -28,6 +75,16 @@ def gains_at(m: float, rest: float, losses: Floats, rests: Floats) -> Floats:
     if m < 0.5:
         return (m - losses) / rest
     return (rests - rest) / rest
+
+
+def log_growth_of_counts(
+    bets: Sequence[float], m: float, rest: float, counts: Mapping[tuple[float, float], int]
+) -> list[float]:
+    """Return each bet's log growth, from the count of each pair of a loss and one less it."""
+    losses, rests = np.array(list(counts)).T
+    log_factors = np.log1p(np.outer(bets, gains_at(m, rest, losses, rests)))
+    growth = (log_factors * list(counts.values())).sum(axis=1)
+    return [float(log) for log in growth]
 
 
 def logs_after(bets: Sequence[float], logs: Sequence[float], gains: Floats) -> list[float]:

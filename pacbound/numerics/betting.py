@@ -8,14 +8,15 @@ in the log-odds of m.
 """
 
 import math
-from collections.abc import Mapping, Sequence
-from operator import add
+from collections.abc import Iterable, Mapping, Sequence
+from operator import add, mul
 from typing import TYPE_CHECKING
 
 from pacbound.numerics import logit
 
 if TYPE_CHECKING:
-    from pacbound.numerics._betting_arrays import Floats
+    from pacbound.numerics._betting_arrays import LargeHistogram
+    from pacbound.numerics._power_series import Floats
 
 _BETS = [1 / (1 + 2 ** (j / 2)) for j in range(-16, 64)]
 _WEIGHTS = [bet * (1 - bet) for bet in _BETS]
@@ -29,14 +30,12 @@ Loss = tuple[float, float]
 
 def betting_upper(counts: Mapping[float, int], log_delta: float) -> float:
     """The least m with W(m) >= 1 / delta, rounded up. `counts` says how often each loss occurs."""
-    losses = [(loss, 1 - loss) for loss in counts]
-    return logit.upper_probability(_log_odds(losses, list(counts.values()), log_delta))
+    return logit.upper_probability(_upper_log_odds(counts, log_delta, mirrored=False))
 
 
 def betting_lower(counts: Mapping[float, int], log_delta: float) -> float:
     """The same from below, rounded down."""
-    mirrored = [(1 - loss, loss) for loss in counts]
-    return logit.lower_probability(_log_odds(mirrored, list(counts.values()), log_delta))
+    return logit.lower_probability(_upper_log_odds(counts, log_delta, mirrored=True))
 
 
 class Wealth:
@@ -93,54 +92,74 @@ class Wealth:
         """Bring each bet's wealth up to date with the losses that `add` has put aside."""
         if not self._waiting:
             return
-        losses = list(self._waiting)
-        counts = list(self._waiting.values())
-        growth, _ = _growth(losses, counts, self._m, self._rest)
+        if len(self._waiting) > _MANY_VALUES:
+            from pacbound.numerics import _betting_arrays
+
+            growth = _betting_arrays.log_growth_of_counts(_BETS, self._m, self._rest, self._waiting)
+        else:
+            growth, _ = _SmallHistogram(self._waiting.items()).growth(_BETS, self._m, self._rest)
         self._logs = list(map(add, self._logs, growth))
         self._waiting = {}
         self._at_most = _log_sum(self._logs)
 
 
-def _log_odds(losses: Sequence[Loss], counts: Sequence[int], log_delta: float) -> float:
-    samples = sum(counts)
-    mean, mean_rest = (
-        math.fsum(loss[side] * count for loss, count in zip(losses, counts, strict=True)) / samples
-        for side in (0, 1)
-    )
+class _SmallHistogram:
+    """A few losses with their counts, taken one at a time."""
+
+    def __init__(self, counts: Iterable[tuple[Loss, int]]) -> None:
+        self._rows = [(loss, loss_rest, count) for (loss, loss_rest), count in counts]
+
+    def mean_and_rest(self) -> tuple[float, float]:
+        """Return the mean loss, and one less it."""
+        samples = sum(count for _, _, count in self._rows)
+        total = math.fsum(loss * count for loss, _, count in self._rows)
+        total_rest = math.fsum(loss_rest * count for _, loss_rest, count in self._rows)
+        return total / samples, total_rest / samples
+
+    def growth(
+        self, bets: Sequence[float], m: float, rest: float
+    ) -> tuple[list[float], list[float]]:
+        """Return each bet's log growth, and the slope of that in -ln(1 - m)."""
+        terms = []
+        for loss, loss_rest, count in self._rows:
+            shortfall = m - loss if m < 0.5 else loss_rest - rest
+            terms.append((shortfall / rest, loss_rest / rest, count))
+        logs = [
+            math.fsum([count * math.log1p(bet * gain) for gain, _, count in terms]) for bet in bets
+        ]
+        slopes = [
+            sum([count * (bet * payout / (1 + bet * gain)) for gain, payout, count in terms])
+            for bet in bets
+        ]
+        return logs, slopes
+
+
+def _histogram(counts: Mapping[float, int], mirrored: bool) -> "_SmallHistogram | LargeHistogram":
+    if len(counts) > _MANY_VALUES:
+        from pacbound.numerics._betting_arrays import LargeHistogram
+
+        return LargeHistogram(counts, mirrored)
+    if mirrored:
+        return _SmallHistogram(((1 - loss, loss), count) for loss, count in counts.items())
+    return _SmallHistogram(((loss, 1 - loss), count) for loss, count in counts.items())
+
+
+def _upper_log_odds(counts: Mapping[float, int], log_delta: float, mirrored: bool) -> float:
+    """Return the log-odds of the m at which W(m) = 1 / delta: if `mirrored`, for 1 - each loss."""
+    histogram = _histogram(counts, mirrored)
+    mean, mean_rest = histogram.mean_and_rest()
     if mean_rest <= 0:
         return math.inf
 
     def log_wealth_and_slope(m: float, rest: float) -> tuple[float, float]:
-        growth, slopes = _growth(losses, counts, m, rest)
+        growth, slopes = histogram.growth(_BETS, m, rest)
         logs = list(map(add, _LOG_SHARES, growth))
-        total = _log_sum(logs)
-        pairs = zip(logs, slopes, strict=True)
-        return total, m * sum(math.exp(log - total) * slope for log, slope in pairs)
+        log_wealth = _log_sum(logs)
+        shares = [math.exp(log - log_wealth) for log in logs]
+        return log_wealth, m * sum(map(mul, shares, slopes))
 
-    start = logit.first_guess(mean, mean_rest, (3 - log_delta) / samples)
+    start = logit.first_guess(mean, mean_rest, (3 - log_delta) / sum(counts.values()))
     return logit.solve(log_wealth_and_slope, -log_delta, start)
-
-
-def _growth(
-    losses: Sequence[Loss], counts: Sequence[int], m: float, rest: float
-) -> tuple[list[float], list[float]]:
-    """For each bet, the logarithm of its product, and that logarithm's slope in -ln(1 - m)."""
-    gains = [(m - loss if m < 0.5 else other - rest) / rest for loss, other in losses]
-    payouts = [other / rest for _, other in losses]
-    if len(losses) > _MANY_VALUES:
-        import numpy as np
-
-        bets, often = np.array(_BETS)[:, None], np.array(counts, dtype=float)
-        stakes = bets * gains
-        return (
-            (np.log1p(stakes) * often).sum(axis=1).tolist(),
-            (bets * payouts / (1 + stakes) * often).sum(axis=1).tolist(),
-        )
-    rows = list(zip(gains, payouts, counts, strict=True))
-    return (
-        [math.fsum([n * math.log1p(bet * gain) for gain, _, n in rows]) for bet in _BETS],
-        [sum([n * (bet * pay / (1 + bet * gain)) for gain, pay, n in rows]) for bet in _BETS],
-    )
 
 
 def _log_sum(logs: Sequence[float]) -> float:

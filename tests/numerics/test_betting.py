@@ -141,3 +141,15 @@ def test_the_loss_that_arrays_find_is_the_first_at_which_the_bound_meets_the_lim
     with mp.workdps(60):
         limit = mp.mpf(0.475)
         assert log_wealth(before.items(), limit) < -LOG_DELTA <= log_wealth(after.items(), limit)
+
+
+@pytest.mark.parametrize(("counts", "log_delta"), list(cases()))
+def test_bounds_through_arrays_are_safe_and_within_the_promise(counts, log_delta, monkeypatch):
+    monkeypatch.setattr("pacbound.numerics.betting._MANY_VALUES", 0)
+    test_each_bound_is_safe_and_within_the_promise(counts, log_delta)
+
+
+def test_many_waiting_losses_give_the_wealth_that_arrays_do():
+    losses = np.concatenate([np.linspace(0.5, 0.6, 300), np.zeros(100)])
+    first = Wealth(0.5, 0.5, LOG_DELTA).first_near_target(losses, 1 - losses)
+    assert near_after_each(Wealth(0.5, 0.5, LOG_DELTA), losses).index(True) == first
