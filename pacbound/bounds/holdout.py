@@ -1,7 +1,8 @@
 """Bounds on the mean loss of one fixed model, from independent losses in [0, 1]."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from operator import neg
 from typing import NamedTuple
 
 from pacbound.errors import InputError, quoted
@@ -101,8 +102,7 @@ def lower_bound(method: str, losses: Losses, log_delta: float) -> float:
         return betting_lower(losses.histogram, log_delta)
     if losses.errors is not None:
         return binomial_lower(losses.errors, losses.samples, log_delta)
-    mirrored = {-loss: count for loss, count in losses.histogram.items()}
-    return max(0.0, -gaffke_upper(mirrored, log_delta, largest=0.0))
+    return max(0.0, gaffke_lower(losses.histogram, log_delta))
 
 
 def hoeffding_gap(samples: int, log_delta: float) -> float:
@@ -112,12 +112,23 @@ def hoeffding_gap(samples: int, log_delta: float) -> float:
 
 def gaffke_upper(counts: Mapping[float, int], log_delta: float, largest: float = 1.0) -> float:
     """Upper bound on the mean of values that are at most `largest` (Gaffke 2005)."""
-    from pacbound.numerics.dirichlet import dirichlet_upper
+    return _gaffke_quantile(counts.keys(), counts.values(), log_delta, largest)
+
+
+def gaffke_lower(counts: Mapping[float, int], log_delta: float, smallest: float = 0.0) -> float:
+    """Lower bound on the mean of values that are at least `smallest`."""
+    return -_gaffke_quantile(map(neg, counts), counts.values(), log_delta, -smallest)
+
+
+def _gaffke_quantile(
+    values: Iterable[float], counts: Iterable[int], log_delta: float, largest: float
+) -> float:
+    """Return the 1 - delta quantile of the Dirichlet mean, with one more count at `largest`."""
+    from pacbound.numerics.dirichlet import upper_quantile
 
     if log_delta < -1e5:  # The integral loses its accuracy. Only 2^H for a vast H gets here.
         return largest
-    counts = {value: count for value, count in counts.items() if count > 0}
-    return dirichlet_upper({**counts, largest: counts.get(largest, 0) + 1}, log_delta)
+    return upper_quantile([*values, largest], [*counts, 1], log_delta)
 
 
 def _require_valid_method(method: str, losses: Losses) -> None:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Hashable, Mapping
+from operator import mul
 from typing import TypeVar
 
 from pacbound.numerics.binomial import binomial_cdf
@@ -11,6 +12,8 @@ Hypothesis = TypeVar("Hypothesis", bound=Hashable)
 
 # Both tails are good to about 1e-12 of themselves.
 _ROUNDING = 1e-9
+# A logarithm in the millions is itself off by more than that.
+_ROUNDING_OF_LOG = 1e-13
 
 
 def log_p_value(differences: Mapping[float, int]) -> float:
@@ -18,15 +21,18 @@ def log_p_value(differences: Mapping[float, int]) -> float:
 
     It is Gaffke's P(Y > 0), which on differences of -1, 0 and 1 is the exact sign test.
     """
-    counts = {value: count for value, count in differences.items() if value and count}
+    counts = dict(differences)
+    counts.pop(0.0, None)  # Ties cannot change the sign of Y.
+    if 0 in counts.values():
+        counts = {value: count for value, count in counts.items() if count}
     counts[1.0] = counts.get(1.0, 0) + 1
-    if math.fsum(value * count for value, count in counts.items()) >= 0:
+    if math.fsum(map(mul, counts.keys(), counts.values())) >= 0:
         return 0.0
     if counts.keys() == {-1, 1}:
         worse = counts[1] - 1
         return math.log(binomial_cdf(worse, worse + counts[-1], 0.5) or 5e-324) + _ROUNDING
-    values = sorted(counts)
-    return log_tail_and_hazard(values, [counts[value] for value in values], 0.0)[0] + _ROUNDING
+    log_tail, _ = log_tail_and_hazard(list(counts), list(counts.values()), 0.0)
+    return log_tail * (1 - _ROUNDING_OF_LOG) + _ROUNDING
 
 
 def holm(log_p_values: Mapping[Hypothesis, float], log_delta: float) -> set[Hypothesis]:

@@ -1,9 +1,8 @@
 """Bounds on the difference in risk of two models, from their losses on the same examples."""
 
-from collections import Counter
 from collections.abc import Mapping
 
-from pacbound.bounds.holdout import Losses, gaffke_upper, upper_bound
+from pacbound.bounds.holdout import Losses, gaffke_lower, gaffke_upper, upper_bound
 from pacbound.errors import InputError
 from pacbound.numerics.rounding import round_up
 
@@ -22,13 +21,16 @@ def difference_upper(method: str, differences: Mapping[float, int], log_delta: f
         count for value, count in differences.items() if abs(value) != 1
     ):
         raise InputError("method 'binomial' needs differences that are all -1 or 1; use 'gaffke'")
-    halved: Counter[float] = Counter()
+    halved: dict[float, int] = {}
     for difference, count in differences.items():
-        halved[(difference + 1) / 2] += count
+        loss = (difference + 1) / 2
+        halved[loss] = halved.get(loss, 0) + count
     return min(1.0, round_up(2 * upper_bound(method, Losses.of_counts(halved), log_delta)) - 1)
 
 
 def difference_lower(method: str, differences: Mapping[float, int], log_delta: float) -> float:
     """Lower bound on the same mean."""
+    if method == "gaffke":
+        return gaffke_lower(differences, log_delta, smallest=-1.0)
     mirrored = {-difference: count for difference, count in differences.items()}
     return -difference_upper(method, mirrored, log_delta)

@@ -7,10 +7,13 @@ lgamma loses half its digits at n = 1e12; docs/numerics.md has the cases.
 import math
 
 from pacbound.numerics import logit
+from pacbound.numerics._normal import normal_quantile, rough_z_squared
 from pacbound.numerics.kl import deviance
 
 # Up to this many errors, or successes, the tail is summed term by term.
 _FEW = 400
+# Below this, as at either end of the counts, the estimate of a bound is too rough for a series.
+_LOG_SMALLEST_ORDINARY_DELTA = -40.0
 
 # The trapezoid rule for an integral over (0, inf), after x = exp(u - exp(-u)): (x, weight).
 NODES = [
@@ -50,15 +53,66 @@ def binomial_cdf(k: int, n: int, p: float) -> float:
 def _log_odds(k: int, n: int, log_delta: float) -> float:
     if k >= n:
         return math.inf
+    if 0 < k < n - 1 and _LOG_SMALLEST_ORDINARY_DELTA <= log_delta <= math.log(0.5):
+        log_odds = _invert_by_series(k, n, log_delta)
+        if log_odds is not None:
+            return log_odds
 
     def surprise_and_slope(p: float, rest: float) -> tuple[float, float]:
         log_tail, ratio = _log_tail(k, n, p, rest)
         return -log_tail, (n - k) * p / ratio
 
-    # The tail is about a normal one, whose z^2 / 2 is this, at half an error more.
-    half_square = max(-log_delta - math.log(1 - 9 * log_delta) / 2, 0.01)
-    start = logit.first_guess((k + 0.5) / n, (n - k - 0.5) / n, half_square / n)
+    # The tail is about a normal one, at half an error more.
+    half_z_squared = rough_z_squared(log_delta) / 2
+    start = logit.first_guess((k + 0.5) / n, (n - k - 0.5) / n, half_z_squared / n)
     return logit.solve(surprise_and_slope, -log_delta, start)
+
+
+def _invert_by_series(k: int, n: int, log_delta: float) -> float | None:
+    """Return the root from a close estimate and, as a rule, one tail; or None if that fails.
+
+    The tail is costly, but the density that is its slope has a closed form. So the Taylor series
+    of the tail's inverse is known, and five terms of it replace several Newton steps.
+    """
+    log_odds = _estimate_log_odds(k, n, log_delta)
+    for _ in range(3):
+        p, rest = logit.probabilities(log_odds)
+        log_tail, ratio = _log_tail(k, n, p, rest)
+        if not abs(log_delta - log_tail) < 0.5:
+            return None
+        # The step that would be exact if the density were constant.
+        step = -math.expm1(log_delta - log_tail) * ratio / ((n - k) * p)
+        # The j-th derivative of the density's logarithm, times the j-th power of the step.
+        d1 = ((k + 1) * rest - (n - k) * p) * step
+        d2 = -(n + 1) * p * rest * step * step
+        d3 = d2 * (rest - p) * step
+        d4 = d2 * (1 - 6 * p * rest) * step * step
+        # Each |dj| is at most size^j, so the j-th term is at most |step| size^(j - 1).
+        size = abs(d1) + math.sqrt(-d2) + abs(step)
+        if size > 0.5:
+            return None
+        second = -d1 / 2
+        third = (2 * d1**2 - d2) / 6
+        fourth = (-6 * d1**3 + 7 * d1 * d2 - d3) / 24
+        fifth = (24 * d1**4 - 46 * d1**2 * d2 + 7 * d2**2 + 11 * d1 * d3 - d4) / 120
+        log_odds += step * (1 + second + third + fourth + fifth)
+        # Unlike a Newton step this may fall short, so the margin must cover the terms left out.
+        terms_left_out = abs(step) * size**5 / (1 - size)
+        if terms_left_out < logit.margin(log_odds) / 16:
+            return log_odds
+    return None
+
+
+def _estimate_log_odds(k: int, n: int, log_delta: float) -> float:
+    """Return about the root, by Cochran and Carter's approximation to a beta quantile."""
+    z = normal_quantile(log_delta)
+    of_errors = 1 / (2 * k + 1)
+    of_successes = 1 / (2 * (n - k) - 1)
+    harmonic_mean = 2 / (of_errors + of_successes)
+    kurtosis_term = (z * z - 3) / 6
+    spread = math.sqrt(harmonic_mean + kurtosis_term) / harmonic_mean
+    skew = (of_successes - of_errors) * (kurtosis_term + 5 / 6 - 2 / (3 * harmonic_mean))
+    return math.log((k + 1) / (n - k)) + 2 * (z * spread + skew)
 
 
 def _log_tail(k: int, n: int, p: float, rest: float) -> tuple[float, float]:

@@ -12,52 +12,74 @@ of the counts. So a search for the quantile seldom follows more than one path.
 """
 
 import math
-from collections.abc import Callable, Mapping, Sequence
-from typing import NamedTuple, cast
+from collections.abc import Collection, Mapping, Sequence
+from typing import NamedTuple
 
+from pacbound.numerics._dirichlet_values import Expansion, Histogram, SmallHistogram
+from pacbound.numerics._normal import rough_z_squared
 from pacbound.numerics.search import root
-
-# ln F and its first two derivatives.
-Expansion = Callable[[complex], tuple[complex, complex, complex]]
 
 _STEP, _STEPS = 0.2, 48
 # With more values than this, numpy repays the time that it takes to import.
-_MANY_VALUES = 40
+_MANY_VALUES = 41
 
 
 def dirichlet_upper(counts: Mapping[float, int], log_delta: float) -> float:
     """The 1 - delta quantile of Y, rounded up. Needs two or more values, all within [-1, 1]."""
-    values, weights = zip(*sorted(counts.items()), strict=True)
-    total = sum(weights)
-    mean = math.fsum(v * a for v, a in counts.items()) / total
-    spread = math.sqrt(math.fsum(a * (v - mean) ** 2 for v, a in counts.items())) / total
+    return upper_quantile(counts.keys(), counts.values(), log_delta)
+
+
+def upper_quantile(values: Collection[float], counts: Collection[int], log_delta: float) -> float:
+    """Return `dirichlet_upper` for values and counts that are given apart.
+
+    Args:
+        values: In [-1, 1], in any order. A value may come more than once.
+        counts: How often each occurs.
+        log_delta: ln delta.
+    """
+    histogram = _histogram(values, counts)
+    if histogram.largest - histogram.smallest < 1e-12:
+        return histogram.largest
     # The tail is good to about 1e-12 of itself, apart from rounding that amounts to moving y by a
     # few ulps. So aim at a slightly smaller delta, then step past that rounding and the tolerance.
     target = log_delta - 1e-9
-
-    path = None
+    path: _Path | None = None
 
     def excess_and_slope(y: float) -> tuple[float, float]:
         nonlocal path
-        path = path if path and path.serves(y) else _path(values, weights, y)
+        if path is None or not path.serves(y):
+            path = _follow_path(histogram, y)
         log_tail, hazard = path.log_tail_and_hazard(y)
         return target - log_tail, hazard
 
-    if values[-1] - values[0] < 1e-12:
-        return float(values[-1])
-    # The search starts from a normal quantile, corrected for skewness.
-    square = max(-2 * log_delta - math.log(1 - 9 * log_delta), 0.01)
-    third = math.fsum(a * (v - mean) ** 3 for v, a in counts.items()) / (spread * total) ** 3
-    start = mean + spread * (math.sqrt(square) + third * (square - 1) / 3)
-    y = root(excess_and_slope, values[0], values[-1], start, lambda _: 1e-14)
-    return float(min(y + 4e-14, values[-1]))
+    start = _estimate_quantile(histogram, log_delta)
+    y = root(excess_and_slope, histogram.smallest, histogram.largest, start, lambda _: 1e-14)
+    return min(y + 4e-14, histogram.largest)
 
 
 def log_tail_and_hazard(
     values: Sequence[float], counts: Sequence[int], y: float
 ) -> tuple[float, float]:
-    """ln P(Y > y), and the density at y over that tail. The values rise, and y lies among them."""
-    return _path(values, counts, y).log_tail_and_hazard(y)
+    """ln P(Y > y), and the density at y over that tail. y lies among the values."""
+    return _follow_path(_histogram(values, counts), y).log_tail_and_hazard(y)
+
+
+def _histogram(values: Collection[float], counts: Collection[int]) -> Histogram:
+    if len(values) <= _MANY_VALUES:
+        return SmallHistogram(values, counts)
+    from pacbound.numerics._dirichlet_arrays import LargeHistogram
+
+    return LargeHistogram(values, counts)
+
+
+def _estimate_quantile(histogram: Histogram, log_delta: float) -> float:
+    """Return a normal quantile, corrected for skewness, for the search to start from."""
+    mean = histogram.power_sums(0.0)[0] / histogram.total
+    _, squares, cubes = histogram.power_sums(mean)
+    spread = math.sqrt(squares) / histogram.total
+    half_skewness = cubes / math.sqrt(squares) ** 3
+    z_squared = rough_z_squared(log_delta)
+    return mean + spread * (math.sqrt(z_squared) + half_skewness * (z_squared - 1) / 3)
 
 
 class _Path(NamedTuple):
@@ -90,15 +112,24 @@ class _Path(NamedTuple):
         return self.log_peak + math.log(tail * _STEP / math.pi), max(hazard, 1e-300)
 
 
-def _path(values: Sequence[float], counts: Sequence[int], y: float) -> _Path:
-    reach = values[-1] - y
-    expand = _expansion([(v - y) / reach for v in values], counts)
+def _follow_path(histogram: Histogram, y: float) -> _Path:
+    reach = histogram.largest - y
+    log_transform, saddle_guess = histogram.log_transform(y, reach)
+
+    def expand(z: complex) -> tuple[complex, complex, complex]:
+        """Return ln F and its first two derivatives."""
+        value, slope, curvature = log_transform(z)
+        log_z = complex(math.log(abs(z)), math.atan2(z.imag, z.real))
+        return value - log_z, slope - 1 / z, curvature + 1 / (z * z)
 
     def slope_and_curvature(s: float) -> tuple[float, float]:
         _, slope, curvature = expand(complex(s))
         return slope.real, curvature.real
 
-    saddle = root(slope_and_curvature, 0.0, 1.0, 0.5, lambda s: 1e-9 * min(s, 1 - s))
+    def tolerance(s: float) -> float:
+        return max(1e-9 * min(s, 1 - s), math.ulp(s))
+
+    saddle = root(slope_and_curvature, 0.0, 1.0, saddle_guess, tolerance)
     peak, _, curvature = expand(complex(saddle))
     z, velocity = complex(saddle), 1j / math.sqrt(curvature.real)
     points, velocities = [], [velocity] * 3
@@ -109,7 +140,7 @@ def _path(values: Sequence[float], counts: Sequence[int], y: float) -> _Path:
         z, slope = _descend(expand, z, velocity * _STEP, peak.real - t * t / 2)
         velocities.append(-t / slope)
         points.append(z)
-    return _Path(y, reach, sum(counts), peak.real, points)
+    return _Path(y, reach, histogram.total, peak.real, points)
 
 
 def _descend(expand: Expansion, z: complex, move: complex, level: float) -> tuple[complex, complex]:
@@ -129,36 +160,3 @@ def _descend(expand: Expansion, z: complex, move: complex, level: float) -> tupl
         if abs(bend) < 0.5:
             move *= 1 - bend / 2
     raise ArithmeticError("the path of steepest descent was lost")
-
-
-def _expansion(offsets: Sequence[float], counts: Sequence[int]) -> Expansion:
-    """ln F for these w and a, one value at a time or as arrays."""
-    groups = list(zip(offsets, map(float, counts), strict=True))
-    log1p: Callable[[float], float] = math.log1p
-    angle: Callable[[float, float], float] = math.atan2
-    add: Callable[[complex], complex] = complex
-    if len(offsets) > _MANY_VALUES:
-        import numpy as np
-
-        # Arrays go through the same arithmetic as single floats, so they are typed as those.
-        groups = [cast(tuple[float, float], (np.array(offsets), np.array(counts, dtype=float)))]
-        log1p, angle, add = np.log1p, np.arctan2, np.add.reduce
-
-    def expand(z: complex) -> tuple[complex, complex, complex]:
-        value = -complex(math.log(abs(z)), math.atan2(z.imag, z.real))
-        slope, curvature = -1 / z, 1 / (z * z)
-        for w, a in groups:
-            real, imaginary = -z.real * w, -z.imag * w
-            # ln |1 + u| by log1p, since a count of 1e12 multiplies its error. Taking the
-            # logarithm of a number that is at least 1 keeps it accurate near u = -1 too.
-            grown = real * (2 + real) + imaginary * imaginary
-            square = (1 + real) ** 2 + imaginary * imaginary
-            shrinks = grown < 0
-            size = (0.5 - shrinks) * log1p(abs(grown) / (shrinks * square + (1 - shrinks)))
-            value -= complex(add(a * size).real, add(a * angle(imaginary, 1 + real)).real)
-            pull = w / (1 - z * w)
-            slope += complex(add(a * pull))
-            curvature += complex(add(a * pull * pull))
-        return value, slope, curvature
-
-    return expand
