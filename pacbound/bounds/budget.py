@@ -12,6 +12,7 @@ class Budget(NamedTuple):
     """The total failure probability, and the part of it that is left for each bound."""
 
     delta: float
+    #: The logarithms of the failure probabilities of the upper and of the lower bound.
     log_upper: float
     log_lower: float
     #: Sums to delta. "bound" is what the upper bound itself gets.
@@ -21,17 +22,23 @@ class Budget(NamedTuple):
 
     @classmethod
     def of(cls, delta: float) -> "Budget":
+        """Return the budget of a single claim, which has the whole of delta."""
         return cls(delta, math.log(delta), math.log(delta), {"bound": delta})
 
     @property
     def is_two_sided(self) -> bool:
+        """Whether the lower bound has a share of delta of its own."""
         return "lower_bound" in self.spent
 
     def split(self, claims: int, among: str, simultaneous: bool = True) -> "Budget":
-        """The budget of each of several claims, such as checks, rows or slices.
+        """Return the budget of each of several claims, such as checks, rows or slices.
 
-        If they need not hold simultaneously, each upper bound keeps the whole budget: a verdict
-        that needs all of them to pass is wrong only if the worst claim's own bound is.
+        Args:
+            claims: How many there are.
+            among: The entry of `spent` that the other claims' shares go to.
+            simultaneous: Whether all must hold together. If not, each upper bound keeps the whole
+                budget: a verdict that needs all of them to pass is wrong only if the worst claim's
+                own bound is.
         """
         if not simultaneous:
             return self.lower_shared(claims)
@@ -41,16 +48,28 @@ class Budget(NamedTuple):
         return budget._replace(spent={**budget.spent, "bound": share})
 
     def shared(self, log_ways: float, among: str) -> "Budget":
-        """A union bound: this claim is one of exp(log_ways) that hold together."""
+        """Return the budget of one of many claims that hold together, by a union bound.
+
+        Args:
+            log_ways: The logarithm of their number.
+            among: The entry of `spent` that the other claims' shares go to.
+        """
         if log_ways == 0:
             return self
-        own = {side: self.spent[side] for side in ("bound", "lower_bound") if side in self.spent}
-        spent = {**self.spent, **{side: part * math.exp(-log_ways) for side, part in own.items()}}
-        spent[among] = spent.get(among, 0.0) - sum(own.values()) * math.expm1(-log_ways)
-        log_upper, log_lower = self.log_upper - log_ways, self.log_lower - log_ways
+        sides = [side for side in ("bound", "lower_bound") if side in self.spent]
+        spent = dict(self.spent)
+        for side in sides:
+            spent[side] *= math.exp(-log_ways)
+        given_away = sum(self.spent[side] for side in sides) * -math.expm1(-log_ways)
+        spent[among] = spent.get(among, 0.0) + given_away
+        log_upper = self.log_upper - log_ways
+        log_lower = self.log_lower - log_ways
         return Budget(self.delta, log_upper, log_lower, spent, self.lower_split)
 
     def lower_shared(self, claims: int) -> "Budget":
-        """One wrong lower bound makes a wrong `fail`, so those always share their delta."""
+        """Return the budget with only the lower bound's share divided among so many claims.
+
+        One wrong lower bound makes a wrong `fail`, so lower bounds always share their delta.
+        """
         log_lower = self.log_lower - math.log(claims)
         return self._replace(log_lower=log_lower, lower_split=self.lower_split * claims)

@@ -22,6 +22,7 @@ class Losses(NamedTuple):
     """What is known of a sample's losses."""
 
     samples: int
+    #: Their mean.
     risk: float
     #: How many are 1, where all are 0 or 1.
     errors: int | None = None
@@ -30,10 +31,12 @@ class Losses(NamedTuple):
 
     @classmethod
     def of_errors(cls, errors: int, samples: int) -> "Losses":
+        """Return the losses of so many examples, of which `errors` are 1 and the others 0."""
         return cls(samples, errors / samples, errors)
 
     @classmethod
     def of_counts(cls, counts: Mapping[float, int]) -> "Losses":
+        """Return the losses of a sample, from how often each value in [0, 1] occurs in it."""
         samples = sum(counts.values())
         if counts.keys() <= {0, 1}:
             return cls.of_errors(counts.get(1, 0), samples)
@@ -42,7 +45,7 @@ class Losses(NamedTuple):
 
     @classmethod
     def at_rate(cls, risk: float, samples: int) -> "Losses":
-        """The errors that a rate comes to, rounded up but for the rate's own last bit."""
+        """Return 0/1 losses at this error rate, rounded up but for the rate's own last bit."""
         return cls.of_errors(math.ceil(risk * samples * (1 - 1e-15)), samples)
 
     @property
@@ -56,10 +59,12 @@ class Losses(NamedTuple):
 
     @property
     def methods(self) -> tuple[str, ...]:
-        """The methods that are valid for such losses, tightest first."""
+        """The methods for a fixed sample size that are valid for such losses, tightest first."""
         if self.errors is not None:
             return ("binomial", "kl", "hoeffding")
-        return ("gaffke", "kl", "hoeffding") if self.counts else ("kl", "hoeffding")
+        if self.counts:
+            return ("gaffke", "kl", "hoeffding")
+        return ("kl", "hoeffding")
 
 
 def require_known_method(method: str) -> None:
@@ -69,7 +74,21 @@ def require_known_method(method: str) -> None:
 
 
 def upper_bound(method: str, losses: Losses, log_delta: float) -> float:
-    """The true risk is at most this, but with probability delta."""
+    """Return U such that the true risk exceeds U with probability at most delta, or refuse.
+
+    Args:
+        method: One of `METHODS`. "binomial" needs losses that are all 0 or 1. "gaffke" and
+            "sequential" need each loss. "kl" and "hoeffding" need only their mean.
+        losses: Those of a model that was fixed before the examples were drawn.
+        log_delta: ln delta, where delta is at most 1/2.
+
+    Raises:
+        InputError: The method is unknown, or is not valid for these losses.
+
+    Source:
+        Clopper and Pearson 1934 for "binomial"; Gaffke 2005; Hoeffding 1963 for "kl" and
+        "hoeffding"; Waudby-Smith and Ramdas 2024 for "sequential".
+    """
     _require_valid_method(method, losses)
     if method == "hoeffding":
         return min(1.0, round_up(losses.risk + hoeffding_gap(losses.samples, log_delta)))
@@ -85,7 +104,17 @@ def upper_bound(method: str, losses: Losses, log_delta: float) -> float:
 
 
 def lower_bound(method: str, losses: Losses, log_delta: float) -> float:
-    """The true risk is at least this, but with probability delta."""
+    """Return L such that the true risk is below L with probability at most delta, or refuse.
+
+    Args:
+        method: As for `upper_bound`, but on losses other than 0 and 1 "binomial" stands for
+            "gaffke".
+        losses: Those of a model that was fixed before the examples were drawn.
+        log_delta: ln delta, where delta is at most 1/2.
+
+    Raises:
+        InputError: The method is unknown, or is not valid for these losses.
+    """
     if method == "binomial" and losses.counts:
         # One method serves both sides, and where the worst that each loss can be is 0 or 1, the
         # best need not be. Gaffke's bound is the binomial bound's extension to such losses.
@@ -106,17 +135,44 @@ def lower_bound(method: str, losses: Losses, log_delta: float) -> float:
 
 
 def hoeffding_gap(samples: int, log_delta: float) -> float:
-    """The textbook gap term, which covers both sides at once (Hoeffding 1963)."""
+    """Return sqrt(ln(2 / delta) / (2 n)), the textbook gap that covers both sides at once.
+
+    Args:
+        samples: The number n of examples.
+        log_delta: ln delta.
+
+    Source:
+        Hoeffding 1963.
+    """
     return math.sqrt((math.log(2) - log_delta) / (2 * samples))
 
 
 def gaffke_upper(counts: Mapping[float, int], log_delta: float, largest: float = 1.0) -> float:
-    """Upper bound on the mean of values that are at most `largest` (Gaffke 2005)."""
+    """Return U such that the true mean exceeds U with probability at most delta.
+
+    Args:
+        counts: How often each value occurs. All lie within [-1, 1].
+        log_delta: ln delta, where delta is at most 1/2.
+        largest: The greatest value that is possible, whether or not it was seen.
+
+    Source:
+        Gaffke 2005; Learned-Miller and Thomas 2019. Vlassis and Thomas 2026, a preprint, prove it
+        for every n.
+    """
     return _gaffke_quantile(counts.keys(), counts.values(), log_delta, largest)
 
 
 def gaffke_lower(counts: Mapping[float, int], log_delta: float, smallest: float = 0.0) -> float:
-    """Lower bound on the mean of values that are at least `smallest`."""
+    """Return L such that the true mean is below L with probability at most delta.
+
+    Args:
+        counts: How often each value occurs. All lie within [-1, 1].
+        log_delta: ln delta, where delta is at most 1/2.
+        smallest: The least value that is possible, whether or not it was seen.
+
+    Source:
+        As for `gaffke_upper`.
+    """
     return -_gaffke_quantile(map(neg, counts), counts.values(), log_delta, -smallest)
 
 

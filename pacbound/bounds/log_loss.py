@@ -6,14 +6,31 @@ from pacbound.numerics.rounding import round_up
 def log_loss_bound(
     risk: float, kl: float, samples: int, log_delta: float, tempering: float, psi: float
 ) -> float:
-    """Alquier et al. 2016; Germain et al. 2016. The risk may be negative."""
+    """Return U such that the true Gibbs risk exceeds U with probability at most delta.
+
+    Args:
+        risk: The empirical Gibbs risk. It may be negative.
+        kl: KL(posterior || prior), in nats.
+        samples: The number of examples.
+        log_delta: ln delta.
+        tempering: A positive number that was fixed before the data.
+        psi: A bound on the logarithm of the gap's moment generating function, as from
+            `moment_term`.
+
+    Source:
+        Alquier et al. 2016; Germain et al. 2016.
+    """
     gap = (kl - log_delta + psi) / (tempering * samples)
     return round_up(risk) + round_up(round_up(gap))
 
 
 def moment_term(samples: int, tempering: float, variance: float, headroom: float = 1.0) -> float:
-    """psi for a sub-gamma loss, whose headroom is 1 - tempering * scale.
+    """Return the psi of `log_loss_bound` for a sub-gamma loss.
 
-    A sub-Gaussian loss has headroom 1, and one in [a, b] has variance (b - a)^2 / 4.
+    Args:
+        samples: The number of examples.
+        tempering: As for `log_loss_bound`.
+        variance: The variance factor. A loss in [a, b] has (b - a)^2 / 4.
+        headroom: 1 - tempering * scale, which must be positive. A sub-Gaussian loss has 1.
     """
     return samples * tempering**2 * variance / (2 * headroom)

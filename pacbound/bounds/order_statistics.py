@@ -8,9 +8,15 @@ from pacbound.numerics.search import last_true
 
 
 def most_beyond(samples: int, share: float, log_delta: float) -> int:
-    """The largest k with P(Bin(n, share) <= k) <= delta, or -1.
+    """Return the largest k with P(Bin(n, share) <= k) <= delta, or -1 if there is none.
 
-    The (k + 1)-th value from one end then has at most `share` of the population beyond it.
+    The chance that more than `share` of the population lies beyond the (k + 1)-th value from one
+    end is then at most delta.
+
+    Args:
+        samples: The number n of values.
+        share: The share of the population that may lie beyond the bound.
+        log_delta: ln delta, where delta is at most 1/2.
     """
     guess = int(samples * share - math.sqrt(-log_delta * samples * share * (1 - share)))
     return last_true(
@@ -19,5 +25,10 @@ def most_beyond(samples: int, share: float, log_delta: float) -> int:
 
 
 def fewest_for_a_bound(share: float, log_delta: float) -> int | None:
-    """How many values it takes before even the most extreme of them is such a bound."""
+    """Return the fewest values whose most extreme one is such a bound, or None if over 10^12.
+
+    Args:
+        share: The share of the population that may lie beyond the bound.
+        log_delta: ln delta, where delta is at most 1/2.
+    """
     return fewest_samples(lambda samples: binomial_upper(0, samples, log_delta) <= share)

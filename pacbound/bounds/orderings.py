@@ -11,15 +11,18 @@ from pacbound.numerics.dirichlet import log_tail_and_hazard
 Hypothesis = TypeVar("Hypothesis", bound=Hashable)
 
 # Both tails are good to about 1e-12 of themselves.
-_ROUNDING = 1e-9
+_ROUNDING_OF_TAIL = 1e-9
 # A logarithm in the millions is itself off by more than that.
 _ROUNDING_OF_LOG = 1e-13
 
 
 def log_p_value(differences: Mapping[float, int]) -> float:
-    """ln of a p-value for "the true mean difference is at least 0", rounded up.
+    """Return ln of a p-value for "the true mean difference is at least 0", rounded up.
 
     It is Gaffke's P(Y > 0), which on differences of -1, 0 and 1 is the exact sign test.
+
+    Args:
+        differences: How often each difference of two losses occurs. All lie within [-1, 1].
     """
     counts = dict(differences)
     counts.pop(0.0, None)  # Ties cannot change the sign of Y.
@@ -30,16 +33,27 @@ def log_p_value(differences: Mapping[float, int]) -> float:
         return 0.0
     if counts.keys() == {-1, 1}:
         worse = counts[1] - 1
-        return math.log(binomial_cdf(worse, worse + counts[-1], 0.5) or 5e-324) + _ROUNDING
+        p_value = binomial_cdf(worse, worse + counts[-1], 0.5)
+        # One that underflows to 0 is taken as the smallest positive float.
+        return math.log(p_value or math.ulp(0.0)) + _ROUNDING_OF_TAIL
     log_tail, _ = log_tail_and_hazard(list(counts), list(counts.values()), 0.0)
-    return log_tail * (1 - _ROUNDING_OF_LOG) + _ROUNDING
+    return log_tail * (1 - _ROUNDING_OF_LOG) + _ROUNDING_OF_TAIL
 
 
 def holm(log_p_values: Mapping[Hypothesis, float], log_delta: float) -> set[Hypothesis]:
-    """Those to reject. The chance that any true one is among them is at most delta (Holm 1979)."""
+    """Return the hypotheses to reject. A true one is among them with probability at most delta.
+
+    Args:
+        log_p_values: The logarithm of each hypothesis's p-value. They may depend on each other.
+        log_delta: ln delta.
+
+    Source:
+        Holm 1979.
+    """
     rejected: set[Hypothesis] = set()
     for hypothesis in sorted(log_p_values, key=log_p_values.__getitem__):
-        if not log_p_values[hypothesis] <= log_delta - math.log(len(log_p_values) - len(rejected)):
+        remaining = len(log_p_values) - len(rejected)
+        if not log_p_values[hypothesis] <= log_delta - math.log(remaining):
             break
         rejected.add(hypothesis)
     return rejected

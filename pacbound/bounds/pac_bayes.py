@@ -11,12 +11,23 @@ from pacbound.numerics.search import minimise
 
 
 def cost(kl: float, samples: float, log_delta: float, exact: bool = False) -> float:
-    """KL + ln(2 sqrt(n) / delta) (Maurer 2004), or the same with the exact constant."""
-    return kl + math.log(xi(round(samples)) if exact else 2 * math.sqrt(samples)) - log_delta
+    """Return KL + ln(2 sqrt(n) / delta), which McAllester's and Seeger's bounds pay.
+
+    Args:
+        kl: KL(posterior || prior), in nats.
+        samples: The number n of examples.
+        log_delta: ln delta.
+        exact: Whether to use the smaller constant `xi(n)` in place of 2 sqrt(n).
+
+    Source:
+        Maurer 2004.
+    """
+    constant = xi(round(samples)) if exact else 2 * math.sqrt(samples)
+    return kl + math.log(constant) - log_delta
 
 
 def xi(n: int) -> float:
-    """The sum over j of n! / ((n - j)! n^j), rounded up."""
+    """Return the sum over j from 0 to n of n! / ((n - j)! n^j), rounded up."""
     if n > 10**6:  # The next term is negative, and under 3e-11 of the sum.
         return round_up(math.sqrt(math.pi * n / 2) + 2 / 3 + math.sqrt(math.pi / (2 * n)) / 12)
     total = term = 1.0
@@ -29,24 +40,54 @@ def xi(n: int) -> float:
 
 
 def mcallester_gap(cost: float, samples: float) -> float:
-    """The textbook gap term."""
+    """Return sqrt(cost / (2 n)), the gap term of McAllester's bound for n examples."""
     return math.sqrt(cost / (2 * samples))
 
 
 def mcallester_bound(risk: float, cost: float, samples: float) -> float:
-    """McAllester 1999, in Maurer's form."""
-    return _capped(risk + mcallester_gap(cost, samples))
+    """Return U such that the true Gibbs risk exceeds U with probability at most delta.
+
+    U is the risk plus `mcallester_gap`, and at most 1.
+
+    Args:
+        risk: The empirical Gibbs risk, in [0, 1].
+        cost: What the function `cost` returns.
+        samples: The number of examples.
+
+    Source:
+        McAllester 1999, in the form of Maurer 2004.
+    """
+    return _rounded_up_and_capped(risk + mcallester_gap(cost, samples))
 
 
 def seeger_bound(risk: float, cost: float, samples: float) -> float:
-    """Langford and Seeger 2001; Maurer 2004."""
+    """Return U such that the true Gibbs risk exceeds U with probability at most delta.
+
+    U is the largest p with kl(risk, p) <= cost / n.
+
+    Args:
+        risk: The empirical Gibbs risk, in [0, 1].
+        cost: What the function `cost` returns.
+        samples: The number of examples.
+
+    Source:
+        Langford and Seeger 2001; Maurer 2004.
+    """
     return kl_upper(risk, cost / samples)
 
 
 def quadratic_bound(risk: float, cost: float, samples: float) -> float:
-    """A relaxation of Seeger's bound."""
+    """Return U such that the true Gibbs risk exceeds U with probability at most delta.
+
+    U is a relaxation of `seeger_bound` that has a closed form.
+
+    Args:
+        risk: The empirical Gibbs risk, in [0, 1].
+        cost: What the function `cost` returns.
+        samples: The number of examples.
+    """
     half = cost / (2 * samples)
-    return _capped((math.sqrt(risk + half) + math.sqrt(half)) ** 2)
+    return _rounded_up_and_capped((math.sqrt(risk + half) + math.sqrt(half)) ** 2)
 
 
 #: These hold on one and the same event.
@@ -54,62 +95,127 @@ SAME_EVENT = {"seeger": seeger_bound, "quadratic": quadratic_bound, "mcallester"
 
 
 def catoni_bound(risk: float, kl: float, samples: float, log_delta: float, lambda_: float) -> float:
-    """Catoni 2007, for a lambda fixed before the data."""
-    return _capped(_phi(lambda_, risk, kl - log_delta, samples))
+    """Return U such that the true Gibbs risk exceeds U with probability at most delta.
+
+    Args:
+        risk: The empirical Gibbs risk, in [0, 1].
+        kl: KL(posterior || prior), in nats.
+        samples: The number of examples.
+        log_delta: ln delta.
+        lambda_: A positive number that was fixed before the data. If it was tuned on them, U is no
+            bound.
+
+    Source:
+        Catoni 2007.
+    """
+    return _rounded_up_and_capped(_catoni_formula(lambda_, risk, kl - log_delta, samples))
 
 
 def catoni_best_lambda(risk: float, cost: float, samples: float) -> float | None:
-    """The lambda at which Catoni's form of this cost equals Seeger's bound; None if infinite."""
+    """Return the lambda at which Catoni's form of this cost equals Seeger's bound.
+
+    Args:
+        risk: The empirical Gibbs risk, in [0, 1].
+        cost: What the function `cost` returns.
+        samples: The number of examples.
+
+    Returns:
+        That lambda, or None at a risk of 0 or 1, where no finite one does.
+    """
     if not 0 < risk < 1:
         return None
-    return samples * (kl_log_odds(risk, 1 - risk, cost / samples) - math.log(risk / (1 - risk)))
+    log_odds_of_bound = kl_log_odds(risk, 1 - risk, cost / samples)
+    log_odds_of_risk = math.log(risk / (1 - risk))
+    return samples * (log_odds_of_bound - log_odds_of_risk)
 
 
 def catoni_grid(
     risk: float, kl: float, samples: float, log_delta: float, log_ratio: float
 ) -> tuple[float, float]:
-    """The bound and its lambda, paid for by a union over a geometric grid (Zhou et al. 2019)."""
+    """Return Catoni's bound at the best lambda, paid for by a union over a geometric grid.
+
+    Args:
+        risk: The empirical Gibbs risk, in [0, 1].
+        kl: KL(posterior || prior), in nats.
+        samples: The number of examples.
+        log_delta: ln delta.
+        log_ratio: The logarithm of the grid's ratio, which was fixed before the data.
+
+    Returns:
+        U such that the true Gibbs risk exceeds U with probability at most delta, and its lambda.
+
+    Source:
+        Zhou et al. 2019.
+    """
 
     def bound_at(log_lambda: float) -> float:
-        paid = math.exp(log_ratio) * (kl - log_delta + 2 * math.log(2 + log_lambda / log_ratio))
-        return _phi(math.exp(log_lambda), risk, paid, samples)
+        cost_of_choice = 2 * math.log(2 + log_lambda / log_ratio)
+        paid = math.exp(log_ratio) * (kl - log_delta + cost_of_choice)
+        return _catoni_formula(math.exp(log_lambda), risk, paid, samples)
 
     # Past lambda = 40 n the denominator is 1, and the bound only grows.
     best = minimise(bound_at, 0.0, math.log(40 * samples), step=0.2)
     # The extra step covers exp(log_ratio), which magnifies the rounding of its argument.
-    return _capped(bound_at(best) * (1 + 1e-14)), math.exp(best)
+    return _rounded_up_and_capped(bound_at(best) * (1 + 1e-14)), math.exp(best)
 
 
 def renyi_bound(
     risk: float, divergence: float, samples: float, log_delta: float, conjugate: float
 ) -> float:
-    """Bégin et al. 2016, for the order alpha whose conjugate is s = alpha / (alpha - 1)."""
+    """Return U such that the true Gibbs risk exceeds U with probability at most delta.
+
+    Args:
+        risk: The empirical Gibbs risk, in [0, 1].
+        divergence: Rényi's divergence of the posterior from the prior, of an order alpha above 1.
+        samples: The number of examples.
+        log_delta: ln delta.
+        conjugate: alpha / (alpha - 1).
+
+    Source:
+        Bégin et al. 2016.
+    """
     log_moment = renyi_log_moment(conjugate, samples)
     # The terms cancel, so each is rounded up by its own size.
     log_gap = math.fsum(map(round_up, [divergence, -log_delta, *log_moment])) / conjugate
-    return _capped(risk + math.exp(min(round_up(log_gap), 0.0)))
+    return _rounded_up_and_capped(risk + math.exp(min(round_up(log_gap), 0.0)))
 
 
 def renyi_log_moment(s: float, samples: float) -> list[float]:
-    """The terms of the logarithm of a bound on the gap's s-th moment."""
+    """Return terms whose sum is the logarithm of a bound on the gap's s-th moment.
+
+    Args:
+        s: The conjugate of the divergence's order.
+        samples: The number of examples.
+    """
     if s <= 2:
         return [-s / 2 * math.log(4 * samples)]
     return [math.log(s), math.lgamma(s / 2), -s / 2 * math.log(2 * samples)]
 
 
 def monte_carlo_risk(risk: float, draws: int, log_delta: float) -> float:
-    """Upper bound on the empirical Gibbs risk, from its mean over independent draws."""
+    """Return U such that the empirical Gibbs risk exceeds U with probability at most delta.
+
+    Args:
+        risk: The mean loss over independent draws from the posterior.
+        draws: How many there were.
+        log_delta: The logarithm of the part of delta that is set aside for this step.
+    """
     return kl_upper(risk, -log_delta / draws)
 
 
 def prior_index_cost(index: int) -> float:
-    """Minus the log of the weight 6 / (pi^2 j^2); the weights sum to 1."""
+    """Return the cost in nats of taking the j-th of an endless list of priors, from j = 1.
+
+    It is minus the logarithm of the weight 6 / (pi^2 j^2). These weights sum to 1.
+    """
     return math.log(math.pi**2 * index**2 / 6)
 
 
-def _phi(lambda_: float, risk: float, paid: float, samples: float) -> float:
+def _catoni_formula(lambda_: float, risk: float, paid: float, samples: float) -> float:
+    """Return Catoni's formula, where `paid` is the divergence plus what delta costs."""
     return math.expm1(-(lambda_ * risk + paid) / samples) / math.expm1(-lambda_ / samples)
 
 
-def _capped(bound: float) -> float:
+def _rounded_up_and_capped(bound: float) -> float:
+    """Return a bound rounded up, and at most 1."""
     return min(1.0, round_up(bound))

@@ -11,16 +11,24 @@ from pacbound.numerics.kl import kl_upper
 from pacbound.numerics.search import first_true, last_true
 
 MAX_SAMPLES = 10**12
-_MOST_TEETH, _CLOSEST = 10_000, 1 / 200
+# A search is slow if the power has more teeth than this, and the true risk is within this share
+# of the limit.
+_MOST_TEETH = 10_000
+_CLOSE_TO_LIMIT = 1 / 200
 
 
 def fewest_samples(passes: Callable[[int], bool], least: int = 1) -> int | None:
-    """The first n that passes, or None if that is past the limit on samples."""
+    """Return the first number of examples that passes, or None if it is over `MAX_SAMPLES`.
+
+    Args:
+        passes: Whether a number of examples is enough.
+        least: The fewest to try.
+    """
     return first_true(passes, least, MAX_SAMPLES)
 
 
 def sizes_around(samples: int) -> list[int]:
-    """From a quarter of n to 32 times n, evenly on a log scale."""
+    """Return numbers from a quarter of `samples` to 32 times it, evenly on a log scale."""
     sizes = (round(samples * 2 ** (step / 4)) for step in range(-8, 21))
     return sorted({min(max(size, 1), MAX_SAMPLES) for size in sizes})
 
@@ -34,7 +42,13 @@ class _TestFields(NamedTuple):
 
 
 class Test(_TestFields):
-    """A gate on an error count, seen before the examples are drawn."""
+    """A gate on an error count, seen before the examples are drawn. It refuses an unknown method.
+
+    Attributes:
+        method: One of `holdout.METHODS`. Any other raises InputError.
+        limit: The error rate that the bound must not exceed.
+        log_delta: ln delta.
+    """
 
     __slots__ = ()
 
@@ -43,21 +57,33 @@ class Test(_TestFields):
         return super().__new__(cls, method, limit, log_delta)
 
     def passes(self, errors: int, samples: int) -> bool:
+        """Return whether so many errors in so many examples pass the gate."""
         if self.method == "binomial":
             return binomial_upper_within(errors, samples, self.log_delta, self.limit)
         losses = Losses.of_errors(errors, samples)
         return upper_bound(self.method, losses, self.log_delta) <= self.limit
 
     def allowed_errors(self, samples: int, guess: int = 0) -> int:
-        """The most errors that pass, or -1."""
+        """Return the most errors that pass, or -1 if none do. A close guess saves time."""
         return last_true(lambda errors: self.passes(errors, samples), samples, guess)
 
     def power(self, samples: int, true_risk: float) -> float:
-        """The chance of passing."""
+        """Return the chance that a model with this true error rate passes on so many examples."""
         return binomial_cdf(self.allowed_errors(samples), samples, true_risk)
 
     def surely_enough(self, true_risk: float, power: float) -> int | None:
-        """An n from which on the power is reached, by Chernoff's bound on the chance of a miss."""
+        """Return an n from which on the power is reached, by Chernoff's bound; or refuse.
+
+        Args:
+            true_risk: The model's true error rate.
+            power: The chance of passing that is wanted.
+
+        Returns:
+            That n, or None if it is over `MAX_SAMPLES`.
+
+        Raises:
+            InputError: The method is "sequential", for which a mean is not enough.
+        """
         method = "kl" if self.method in ("binomial", "gaffke") else self.method
 
         def enough(samples: int) -> bool:
@@ -68,76 +94,101 @@ class Test(_TestFields):
 
 
 def window(test: Test, true_risk: float, power: float, enough: int) -> tuple[int, int]:
-    """No n below the first reaches the power, and every n from the second on does.
+    """Return two sizes: no n below the first reaches the power, and all from the second on do.
 
     A test that tosses a coin at the first count that does not pass can use all of delta. It is the
     most powerful one (Neyman and Pearson), so its power rises with n. The binomial test's power is
     below that by at most the chance of one count.
+
+    Args:
+        test: The gate.
+        true_risk: The model's true error rate, below the gate's limit.
+        power: The chance of passing that is wanted.
+        enough: What `test.surely_enough` returned.
     """
     delta = math.exp(test.log_delta)
     if test.method != "binomial" or delta < 1e-290 or not true_risk:
         return 1, enough
 
-    def with_coin(samples: int) -> float:
+    def power_with_coin(samples: int) -> float:
+        """Return the power of the test that tosses a coin."""
         most = test.allowed_errors(samples, math.floor(samples * test.limit))
-        level, next_level, chance, next_chance = (
-            binomial_cdf(errors, samples, risk)
-            for risk in (test.limit, true_risk)
-            for errors in (most, most + 1)
-        )
+        level = binomial_cdf(most, samples, test.limit)
+        next_level = binomial_cdf(most + 1, samples, test.limit)
+        chance = binomial_cdf(most, samples, true_risk)
+        next_chance = binomial_cdf(most + 1, samples, true_risk)
         return chance + (next_chance - chance) * (delta - level) / (next_level - level)
 
     def likeliest_count(samples: int) -> float:
-        """One more example cannot make the likeliest count likelier."""
+        """Return the chance of the likeliest count, which one more example cannot raise."""
         mode = math.floor((samples + 1) * true_risk)
         return binomial_cdf(mode, samples, true_risk) - binomial_cdf(mode - 1, samples, true_risk)
 
     room = 1e-8 * min(power, 1 - power) + 1e-10  # For the rounding of these chances.
-    low = first_true(lambda n: with_coin(n) >= power - room, 1, enough)
-    high = first_true(lambda n: with_coin(n) - likeliest_count(n) >= power + room, low or 1, enough)
+    low = first_true(lambda n: power_with_coin(n) >= power - room, 1, enough)
+    high = first_true(
+        lambda n: power_with_coin(n) - likeliest_count(n) >= power + room, low or 1, enough
+    )
     return low or 1, high or enough
 
 
 def is_slow(test: Test, true_risk: float, least: int, enough: int) -> bool:
-    """Whether the search of this window would take well over a second.
+    """Return whether `samples_for_power` would take well over a second for this window.
 
-    It takes a few steps for each tooth, unless the true risk is far enough from the limit to
-    stride over them.
+    It takes a few steps for each tooth of the power, unless the true risk is far enough from the
+    limit to stride over them.
+
+    Args:
+        test: The gate.
+        true_risk: The model's true error rate, below the gate's limit.
+        least: The first size that `window` returned.
+        enough: The second.
     """
     rarer = min(test.limit, 1 - test.limit)
-    return (enough - least) * rarer > _MOST_TEETH and test.limit - true_risk < _CLOSEST * rarer
+    teeth = (enough - least) * rarer
+    return teeth > _MOST_TEETH and test.limit - true_risk < _CLOSE_TO_LIMIT * rarer
 
 
 def samples_for_power(
     test: Test, true_risk: float, power: float, least: int, enough: int
 ) -> tuple[int, int]:
-    """The first n that reaches the power, and the n from which every larger one does.
+    """Return the first n that reaches the power, and the n from which every larger one does.
 
     The power saw-tooths, so no n from `least` to `enough` may be skipped. But one more example
     allows no error more or one, which bounds the power over a stretch of n from either end of it.
+
+    Args:
+        test: The gate.
+        true_risk: The model's true error rate, below the gate's limit.
+        power: The chance of passing that is wanted.
+        least: The first size that `window` returned.
+        enough: The second.
     """
     last_samples = last_errors = 0
 
     def allowed(samples: int) -> int:
         nonlocal last_samples, last_errors
         guess = last_errors + round((samples - last_samples) * test.limit)
-        last_samples, last_errors = samples, test.allowed_errors(samples, guess)
+        last_samples = samples
+        last_errors = test.allowed_errors(samples, guess)
         return last_errors
 
     def extreme_power(near: int, far: int) -> float:
-        """The most that the power can be between the two if far > near, and the least if not."""
+        """Return the most that the power can be between the two if far > near, else the least."""
         if test.limit <= 0.5:
             return binomial_cdf(allowed(far), near, true_risk)
         # Where errors are the commoner outcome, fixing the right answers gives the closer bound.
         return binomial_cdf(far - near + allowed(near), far, true_risk)
 
     def walk(start: int, direction: int, reaches: bool) -> int:
-        """The first n from `start` on at which "the power is reached" is not `reaches`."""
-        near, stride = start, 0
+        """Return the first n from `start` on at which "the power is reached" is not `reaches`."""
+        near = start
+        stride = 0
         while 1 <= near <= enough:
             far = min(max(near + direction * stride, 1), enough)
             if (extreme_power(near, far) >= power) == reaches:
-                near, stride = far + direction, stride + stride // 16 + 1
+                near = far + direction
+                stride += stride // 16 + 1
                 progress.report("Searching", abs(near - start), None)
             elif stride:
                 stride = stride * 2 // 3
@@ -145,4 +196,6 @@ def samples_for_power(
                 break
         return near
 
-    return walk(least, +1, reaches=False), walk(enough, -1, reaches=True) + 1
+    first_that_reaches = walk(least, +1, reaches=False)
+    last_that_misses = walk(enough, -1, reaches=True)
+    return first_that_reaches, last_that_misses + 1

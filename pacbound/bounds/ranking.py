@@ -8,27 +8,45 @@ from pacbound.numerics.kl import kl_lower, kl_upper
 
 
 def is_lopsided(smaller: int, larger: int) -> bool:
-    """Whether the two-step bound is used. The choice depends on the classes' sizes alone."""
+    """Return whether classes of these sizes get the two-step bound. Nothing else decides it."""
     return larger >= 8 * smaller
 
 
 def wrong_pairs_upper(losses: Losses, larger: int, log_delta: float) -> float:
-    """`losses` has, for each example of the smaller class, its share of wrong pairs."""
+    """Return U such that the true share of wrong pairs exceeds U with probability at most delta.
+
+    Args:
+        losses: For each example of the smaller class, the share of its pairs that are wrong.
+        larger: The number of examples in the larger class.
+        log_delta: ln delta, where delta is at most 1/2.
+    """
     if not is_lopsided(losses.samples, larger):
         # The statistic is an average of means of independent pairs, so Chernoff's bound holds.
         return kl_upper(losses.risk, -log_delta / losses.samples)
-    log_first, log_second = _steps(losses.samples, larger, log_delta)
-    return kl_upper(holdout.upper_bound(losses.methods[0], losses, log_first), -log_second / larger)
+    log_first, log_second = _log_deltas_of_steps(losses.samples, larger, log_delta)
+    given_larger_class = holdout.upper_bound(losses.methods[0], losses, log_first)
+    return kl_upper(given_larger_class, -log_second / larger)
 
 
 def wrong_pairs_lower(losses: Losses, larger: int, log_delta: float) -> float:
+    """Return L such that the true share of wrong pairs is below L with probability at most delta.
+
+    Args:
+        losses: For each example of the smaller class, the share of its pairs that are wrong.
+        larger: The number of examples in the larger class.
+        log_delta: ln delta, where delta is at most 1/2.
+    """
     if not is_lopsided(losses.samples, larger):
         return kl_lower(losses.risk, -log_delta / losses.samples)
-    log_first, log_second = _steps(losses.samples, larger, log_delta)
-    return kl_lower(holdout.lower_bound(losses.methods[0], losses, log_first), -log_second / larger)
+    log_first, log_second = _log_deltas_of_steps(losses.samples, larger, log_delta)
+    given_larger_class = holdout.lower_bound(losses.methods[0], losses, log_first)
+    return kl_lower(given_larger_class, -log_second / larger)
 
 
-def _steps(smaller: int, larger: int, log_delta: float) -> tuple[float, float]:
-    """Given the larger class the losses are independent. A second step pays for that class."""
+def _log_deltas_of_steps(smaller: int, larger: int, log_delta: float) -> tuple[float, float]:
+    """Return ln delta for each of the two steps.
+
+    Given the larger class, the losses are independent. A second step pays for that class.
+    """
     share = 1 / (1 + math.sqrt(larger / smaller))
     return log_delta + math.log1p(-share), log_delta + math.log(share)

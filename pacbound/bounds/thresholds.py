@@ -11,15 +11,25 @@ GRID = [Decimal(f"{1 / (1 + math.exp(-step / 10)):.6f}") for step in range(100, 
 
 
 def fallback(counts: Iterable[tuple[int, int]], limit: float, log_delta: float) -> Iterator[bool]:
-    """Whether each point proves an error rate of at most `limit`, from its errors and rows.
+    """Yield, for each point of `GRID`, whether it is proved to have an error rate within a limit.
 
-    Each has an equal share of delta, and the whole level of the one before if that passed
-    (Wiens 2003). So all of those that pass are right, but with probability delta.
+    Each has an equal share of delta, and the whole level of the one before if that passed. So the
+    chance that any point passes wrongly is at most delta.
+
+    Args:
+        counts: The errors and the rows at each point, in an order that was fixed before the data.
+            There may be no more points than `GRID` has.
+        limit: The error rate to prove.
+        log_delta: ln delta.
+
+    Source:
+        Wiens 2003.
     """
     shares = 0
     for errors, rows in counts:
         shares += 1
         log_level = log_delta + math.log(shares / len(GRID))
         passed = rows > 0 and binomial_upper(errors, rows, log_level) <= limit
-        shares = shares if passed else 0
+        if not passed:
+            shares = 0
         yield passed

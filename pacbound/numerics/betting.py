@@ -18,23 +18,43 @@ if TYPE_CHECKING:
     from pacbound.numerics._betting_arrays import LargeHistogram
     from pacbound.numerics._power_series import Floats
 
+# The lambda_j, from the largest down, and the logarithms of their shares pi_j.
 _BETS = [1 / (1 + 2 ** (j / 2)) for j in range(-16, 64)]
 _WEIGHTS = [bet * (1 - bet) for bet in _BETS]
 _LOG_SHARES = [math.log(weight / math.fsum(_WEIGHTS)) for weight in _WEIGHTS]
 # With more values than this, numpy repays the time that it takes to import.
 _MANY_VALUES = 200
+# No more distinct losses than this are put aside, so that memory stays flat.
+_MOST_WAITING = 1000
 
 #: A loss and one less it, so that either is exact where it is small.
 Loss = tuple[float, float]
 
 
 def betting_upper(counts: Mapping[float, int], log_delta: float) -> float:
-    """The least m with W(m) >= 1 / delta, rounded up. `counts` says how often each loss occurs."""
+    """Return the least m with W(m) >= 1 / delta, rounded up.
+
+    The true mean exceeds it, at any of the looks that are taken, with probability at most delta.
+
+    Args:
+        counts: How often each loss in [0, 1] occurs.
+        log_delta: ln delta.
+
+    Source:
+        Waudby-Smith and Ramdas 2024.
+    """
     return logit.upper_probability(_upper_log_odds(counts, log_delta, mirrored=False))
 
 
 def betting_lower(counts: Mapping[float, int], log_delta: float) -> float:
-    """The same from below, rounded down."""
+    """Return the lower bound that mirrors `betting_upper`, rounded down.
+
+    The true mean is below it, at any of the looks that are taken, with probability at most delta.
+
+    Args:
+        counts: How often each loss in [0, 1] occurs.
+        log_delta: ln delta.
+    """
     return logit.lower_probability(_upper_log_odds(counts, log_delta, mirrored=True))
 
 
@@ -42,21 +62,34 @@ class Wealth:
     """Follows W at one m in (0, 1) as losses arrive, to tell when it is worth a closer look."""
 
     def __init__(self, m: float, rest: float, log_delta: float) -> None:
-        self._m, self._rest = m, rest
+        """Start with no losses, and so with W = 1.
+
+        Args:
+            m: The mean that the bets are against.
+            rest: 1 - m.
+            log_delta: ln delta. The target is 1 / delta.
+        """
+        self._m = m
+        self._rest = rest
         self._target = -log_delta * (1 - 1e-6)  # Below it by more than the sums' rounding.
-        self._logs, self._waiting = _LOG_SHARES, dict[Loss, int]()
-        self._at_most = 0.0
+        # The logarithm of each bet's part of W, without the losses that are waiting.
+        self._log_parts = _LOG_SHARES
+        self._waiting: dict[Loss, int] = {}
+        # ln W, with the losses that are waiting, is at most this.
+        self._log_ceiling = 0.0
 
     def add(self, loss: Loss) -> None:
+        """Add one loss, given with one less it. The costly work is put off until it matters."""
         self._waiting[loss] = self._waiting.get(loss, 0) + 1
         # No bet can gain more than one that stakes everything.
-        self._at_most += math.log(max(loss[1] / self._rest, 1))
+        _, loss_rest = loss
+        self._log_ceiling += math.log(max(loss_rest / self._rest, 1))
 
     def is_near_target(self) -> bool:
-        """True whenever W >= 1 / delta."""
-        if self._waiting and (self._at_most >= self._target or len(self._waiting) > 1000):
+        """Return True whenever W >= 1 / delta, and also when it is only just below that."""
+        if self._log_ceiling >= self._target or len(self._waiting) > _MOST_WAITING:
             self._settle()
-        return self._at_most >= self._target
+        return self._log_ceiling >= self._target
 
     def add_all(self, losses: "Floats", rests: "Floats") -> None:
         """Add many losses, as `add` would one at a time.
@@ -69,8 +102,8 @@ class Wealth:
 
         self._settle()
         gains = _betting_arrays.gains_at(self._m, self._rest, losses, rests)
-        self._logs = _betting_arrays.logs_after(_BETS, self._logs, gains)
-        self._at_most = _log_sum(self._logs)
+        self._log_parts = _betting_arrays.logs_after(_BETS, self._log_parts, gains)
+        self._log_ceiling = _log_sum(self._log_parts)
 
     def first_near_target(self, losses: "Floats", rests: "Floats") -> int | None:
         """Find the first of these losses after which `is_near_target` would be true, adding none.
@@ -86,7 +119,7 @@ class Wealth:
 
         self._settle()
         gains = _betting_arrays.gains_at(self._m, self._rest, losses, rests)
-        return _betting_arrays.first_reaching(self._target, _BETS, self._logs, gains)
+        return _betting_arrays.first_reaching(self._target, _BETS, self._log_parts, gains)
 
     def _settle(self) -> None:
         """Bring each bet's wealth up to date with the losses that `add` has put aside."""
@@ -98,9 +131,9 @@ class Wealth:
             growth = _betting_arrays.log_growth_of_counts(_BETS, self._m, self._rest, self._waiting)
         else:
             growth, _ = _SmallHistogram(self._waiting.items()).growth(_BETS, self._m, self._rest)
-        self._logs = list(map(add, self._logs, growth))
+        self._log_parts = list(map(add, self._log_parts, growth))
         self._waiting = {}
-        self._at_most = _log_sum(self._logs)
+        self._log_ceiling = _log_sum(self._log_parts)
 
 
 class _SmallHistogram:
@@ -163,5 +196,6 @@ def _upper_log_odds(counts: Mapping[float, int], log_delta: float, mirrored: boo
 
 
 def _log_sum(logs: Sequence[float]) -> float:
+    """Return the logarithm of the sum of the exponentials, without overflow."""
     largest = max(logs)
     return largest + math.log(math.fsum([math.exp(log - largest) for log in logs]))

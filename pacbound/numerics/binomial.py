@@ -11,46 +11,87 @@ from pacbound.numerics._normal import normal_quantile, rough_z_squared
 from pacbound.numerics.kl import deviance
 
 # Up to this many errors, or successes, the tail is summed term by term.
-_FEW = 400
+_MOST_TO_SUM = 400
 # Below this, as at either end of the counts, the estimate of a bound is too rough for a series.
 _LOG_SMALLEST_ORDINARY_DELTA = -40.0
 
-# The trapezoid rule for an integral over (0, inf), after x = exp(u - exp(-u)): (x, weight).
-NODES = [
-    (x := math.exp(u - math.exp(-u)), 0.1 * x * (1 + math.exp(-u)))
-    for u in (step / 10 for step in range(-37, 42))
-]
+
+def _quadrature_node(u: float) -> tuple[float, float]:
+    x = math.exp(u - math.exp(-u))
+    weight = 0.1 * x * (1 + math.exp(-u))
+    return x, weight
+
+
+#: The trapezoid rule for an integral over (0, inf), after x = exp(u - exp(-u)): (x, weight).
+NODES = [_quadrature_node(step / 10) for step in range(-37, 42)]
 
 
 def binomial_upper(k: int, n: int, log_delta: float) -> float:
-    """The largest p with P(Bin(n, p) <= k) >= delta, rounded up. Needs delta <= 1/2."""
-    return logit.upper_probability(_log_odds(k, n, log_delta))
+    """Return the largest p with P(Bin(n, p) <= k) >= delta, rounded up.
+
+    Args:
+        k: The number of errors.
+        n: The number of examples.
+        log_delta: ln delta, where delta is at most 1/2.
+
+    Source:
+        Clopper and Pearson 1934.
+    """
+    return logit.upper_probability(_upper_log_odds(k, n, log_delta))
 
 
 def binomial_lower(k: int, n: int, log_delta: float) -> float:
-    """The smallest p with P(Bin(n, p) >= k) >= delta, rounded down. Needs delta <= 1/2."""
-    return logit.lower_probability(_log_odds(n - k, n, log_delta))
+    """Return the smallest p with P(Bin(n, p) >= k) >= delta, rounded down.
+
+    Args:
+        k: The number of errors.
+        n: The number of examples.
+        log_delta: ln delta, where delta is at most 1/2.
+
+    Source:
+        Clopper and Pearson 1934.
+    """
+    return logit.lower_probability(_upper_log_odds(n - k, n, log_delta))
 
 
 def binomial_upper_within(k: int, n: int, log_delta: float, limit: float) -> bool:
-    """Whether binomial_upper is at most the limit: one tail in place of a search, for planning."""
+    """Return whether `binomial_upper` is at most the limit, from one tail and no search.
+
+    Args:
+        k: The number of errors.
+        n: The number of examples.
+        log_delta: ln delta, where delta is at most 1/2.
+        limit: An error rate strictly between 0 and 1.
+    """
     log_odds = math.log(limit) - math.log1p(-limit)
     p, rest = logit.probabilities(log_odds - logit.margin(log_odds))
-    return k < n * p and _log_tail(k, n, p, rest)[0] <= log_delta
+    if not k < n * p:
+        return False
+    log_tail, _ = _log_tail(k, n, p, rest)
+    return log_tail <= log_delta
 
 
 def binomial_cdf(k: int, n: int, p: float) -> float:
-    """P(Bin(n, p) <= k), for p < 1."""
+    """Return P(Bin(n, p) <= k). It is not rounded to either side.
+
+    Args:
+        k: Any whole number.
+        n: The number of trials.
+        p: The chance of each, in [0, 1).
+    """
     if k < 0:
         return 0.0
     if k >= n or p == 0:
         return 1.0
     if k < n * p:
-        return math.exp(_log_tail(k, n, p, 1 - p)[0])
-    return -math.expm1(_log_tail(n - k - 1, n, 1 - p, p)[0])
+        log_tail, _ = _log_tail(k, n, p, 1 - p)
+        return math.exp(log_tail)
+    log_other_tail, _ = _log_tail(n - k - 1, n, 1 - p, p)
+    return -math.expm1(log_other_tail)
 
 
-def _log_odds(k: int, n: int, log_delta: float) -> float:
+def _upper_log_odds(k: int, n: int, log_delta: float) -> float:
+    """Return the log-odds of the p at which P(Bin(n, p) <= k) = delta, to within the margin."""
     if k >= n:
         return math.inf
     if 0 < k < n - 1 and _LOG_SMALLEST_ORDINARY_DELTA <= log_delta <= math.log(0.5):
@@ -116,8 +157,12 @@ def _estimate_log_odds(k: int, n: int, log_delta: float) -> float:
 
 
 def _log_tail(k: int, n: int, p: float, rest: float) -> tuple[float, float]:
-    """ln P(Bin(n, p) <= k), and that tail over its last term. For k below about n p."""
-    ratio = (_summed_ratio if min(k, n - k) <= _FEW else _integrated_ratio)(k, n, p, rest)
+    """Return ln P(Bin(n, p) <= k), and that tail over its last term. k is below about n p."""
+    if min(k, n - k) <= _MOST_TO_SUM:
+        ratio = _summed_ratio(k, n, p, rest)
+    else:
+        ratio = _integrated_ratio(k, n, p, rest)
+    # The last term in saddle-point form, which does not cancel (Loader 2000).
     log_term = -deviance(k, n * p) - deviance(n - k, n * rest)
     if k:
         log_term += stirling_remainder(n) - stirling_remainder(k) - stirling_remainder(n - k)
@@ -126,6 +171,7 @@ def _log_tail(k: int, n: int, p: float, rest: float) -> tuple[float, float]:
 
 
 def _summed_ratio(k: int, n: int, p: float, rest: float) -> float:
+    """Return the tail over its last term, by adding terms until they no longer count."""
     odds_against = rest / p
     total = term = 1.0
     for j in range(k, 0, -1):
@@ -137,25 +183,34 @@ def _summed_ratio(k: int, n: int, p: float, rest: float) -> float:
 
 
 def _integrated_ratio(k: int, n: int, p: float, rest: float) -> float:
-    """The tail is the beta integral from p to 1, taken here in steps of a share of 1 - p.
+    """Return the tail over its last term, as the beta integral from p to 1.
 
     The integrand falls like an exponential or half a Gaussian, so one rule scaled to its width
     serves every n, where a sum or a continued fraction needs more terms as n grows.
     """
-    odds, others = rest / p, n - k - 1
-    width = 1 / (abs(others - k * odds) + math.sqrt(others + k * odds * odds))
+    odds_against = rest / p
+    others = n - k - 1
+    width = 1 / (
+        abs(others - k * odds_against) + math.sqrt(others + k * odds_against * odds_against)
+    )
     total = 0.0
     for x, weight in NODES:
-        share = x * width
-        height = k * math.log1p(share * odds) + others * math.log1p(-share) if share < 1 else -99
-        if height < -45:
+        share = x * width  # Of the way from p to 1.
+        if share >= 1:
             break
-        total += weight * math.exp(height)
+        log_height = k * math.log1p(share * odds_against) + others * math.log1p(-share)
+        if log_height < -45:
+            break
+        total += weight * math.exp(log_height)
     return (n - k) * width * total
 
 
 def stirling_remainder(n: float) -> float:
-    """ln n! less Stirling's approximation. Below 20, n must be whole."""
+    """Return ln n! less Stirling's approximation to it.
+
+    Args:
+        n: A positive number. Below 20, it must be whole.
+    """
     if n < 20:
         n = int(n)
         return math.log(math.factorial(n) / n**n * math.exp(n) / math.sqrt(2 * math.pi * n))

@@ -19,13 +19,20 @@ from pacbound.numerics._dirichlet_values import Expansion, Histogram, SmallHisto
 from pacbound.numerics._normal import rough_z_squared
 from pacbound.numerics.search import root
 
-_STEP, _STEPS = 0.2, 48
+# The trapezoid rule in t. At its last point, exp(-t^2 / 2) is 1e-20.
+_STEP = 0.2
+_STEPS = 48
 # With more values than this, numpy repays the time that it takes to import.
 _MANY_VALUES = 41
 
 
 def dirichlet_upper(counts: Mapping[float, int], log_delta: float) -> float:
-    """The 1 - delta quantile of Y, rounded up. Needs two or more values, all within [-1, 1]."""
+    """Return the 1 - delta quantile of Y, rounded up by at most 1e-8.
+
+    Args:
+        counts: The count of each value. All values lie within [-1, 1].
+        log_delta: ln delta, where delta is at most 1/2.
+    """
     return upper_quantile(counts.keys(), counts.values(), log_delta)
 
 
@@ -60,7 +67,13 @@ def upper_quantile(values: Collection[float], counts: Collection[int], log_delta
 def log_tail_and_hazard(
     values: Sequence[float], counts: Sequence[int], y: float
 ) -> tuple[float, float]:
-    """ln P(Y > y), and the density at y over that tail. y lies among the values."""
+    """Return ln P(Y > y), and the density at y over that tail. Neither is rounded to a side.
+
+    Args:
+        values: In [-1, 1], in any order.
+        counts: How often each occurs.
+        y: A point strictly between the least and the greatest value.
+    """
     return _follow_path(_histogram(values, counts), y).log_tail_and_hazard(y)
 
 
@@ -92,27 +105,40 @@ class _Path(NamedTuple):
     points: list[complex]
 
     def serves(self, y: float) -> bool:
-        """Within this distance the integrand changes by less than a factor of e^2 anywhere."""
+        """Return whether y is so near that the integrand changes by under a factor of e^2."""
         return self.total * abs(y - self.y) * max(map(abs, self.points)) < 2 * self.reach
 
     def log_tail_and_hazard(self, y: float) -> tuple[float, float]:
-        shift, tail, density = (y - self.y) / self.reach, 0.0, 0.0
+        """Return ln P(Y > y) and the density over that tail, for a y that this path serves."""
+        shift = (y - self.y) / self.reach
+        tail = density = 0.0
         for step, z in enumerate(self.points, 1):
-            # The binomial series of the shifted integrand, and of minus its derivative.
-            value, slope, term, k = z, 0j, z, 1
-            while abs(term) > 1e-17 * abs(z):
-                term *= z * (self.total - k) / (k + 1)
-                slope += k * term
-                term *= -shift
-                value, k = value + term, k + 1
-            weight = step * _STEP * math.exp(-((step * _STEP) ** 2) / 2)
+            value, slope = self._shifted_integrand(z, shift)
+            t = step * _STEP
+            weight = t * math.exp(-(t**2) / 2)
             tail += weight * value.imag
             density += weight * slope.imag
         hazard = density / tail / self.reach
-        return self.log_peak + math.log(tail * _STEP / math.pi), max(hazard, 1e-300)
+        log_tail = self.log_peak + math.log(tail * _STEP / math.pi)
+        return log_tail, max(hazard, 1e-300)
+
+    def _shifted_integrand(self, z: complex, shift: float) -> tuple[complex, complex]:
+        """Return (1 - (1 - d z)^N) / (N d) at d = shift and minus its slope in d, by series."""
+        value = term = z
+        slope = 0j
+        order = 1
+        negligible = 1e-17 * abs(z)
+        while abs(term) > negligible:
+            term *= z * (self.total - order) / (order + 1)
+            slope += order * term
+            term *= -shift
+            value += term
+            order += 1
+        return value, slope
 
 
 def _follow_path(histogram: Histogram, y: float) -> _Path:
+    """Find the saddle of F for this y, and follow the path of steepest descent from it."""
     reach = histogram.largest - y
     log_transform, saddle_guess = histogram.log_transform(y, reach)
 
@@ -131,20 +157,24 @@ def _follow_path(histogram: Histogram, y: float) -> _Path:
 
     saddle = root(slope_and_curvature, 0.0, 1.0, saddle_guess, tolerance)
     peak, _, curvature = expand(complex(saddle))
-    z, velocity = complex(saddle), 1j / math.sqrt(curvature.real)
-    points, velocities = [], [velocity] * 3
+    z = complex(saddle)
+    points = []
+    # dz/dt so far. The path leaves the saddle straight upward.
+    velocities = [1j / math.sqrt(curvature.real)] * 3
     for step in range(1, _STEPS + 1):
         t = step * _STEP
         # Adams and Bashforth's rule guesses the next point so well that one correction is usual.
         velocity = (23 * velocities[-1] - 16 * velocities[-2] + 5 * velocities[-3]) / 12
-        z, slope = _descend(expand, z, velocity * _STEP, peak.real - t * t / 2)
+        z, slope = _point_at_level(expand, z, velocity * _STEP, peak.real - t * t / 2)
         velocities.append(-t / slope)
         points.append(z)
     return _Path(y, reach, histogram.total, peak.real, points)
 
 
-def _descend(expand: Expansion, z: complex, move: complex, level: float) -> tuple[complex, complex]:
-    """The point where ln F = level, and the slope there.
+def _point_at_level(
+    expand: Expansion, z: complex, move: complex, level: float
+) -> tuple[complex, complex]:
+    """Return the point near z + move where ln F = level, and the slope there.
 
     ln F is one-to-one above the real axis, so Newton steps that stay there cannot find another.
     """
@@ -154,6 +184,7 @@ def _descend(expand: Expansion, z: complex, move: complex, level: float) -> tupl
         z += move
         value, slope, curvature = expand(z)
         move = (level - value) / slope
+        # By this share of itself the slope changes over the move.
         bend = move * curvature / slope
         if abs(move) < 1e-5 * z.imag:
             return z + move * (1 - bend / 2), slope * (1 + bend)

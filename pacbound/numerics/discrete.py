@@ -9,6 +9,7 @@ _PRECISE = Context(prec=200, Emin=-(10**15), Emax=10**15)
 
 
 def normalised(weights: Sequence[Decimal]) -> list[Decimal]:
+    """Return the weights divided by their sum, to 200 digits."""
     with localcontext(_PRECISE):
         total = sum(weights)
         return [weight / total for weight in weights]
@@ -17,7 +18,13 @@ def normalised(weights: Sequence[Decimal]) -> list[Decimal]:
 def discrete_divergence(
     posterior: Sequence[Decimal], prior: Sequence[Decimal], order: Decimal
 ) -> float:
-    """KL at order 1, else Rényi's divergence, rounded up. The prior must cover the posterior."""
+    """Return the divergence of the posterior from the prior in nats, rounded up.
+
+    Args:
+        posterior: Probabilities that sum to 1.
+        prior: Those of the same outcomes. It must be positive wherever the posterior is.
+        order: 1 for the KL divergence, and otherwise the order of Rényi's.
+    """
     with localcontext(_PRECISE):
         pairs = [(q, (q / p).ln()) for q, p in zip(posterior, prior, strict=True) if q]
         if order == 1:
@@ -25,4 +32,6 @@ def discrete_divergence(
         else:
             powers = (q * ((order - 1) * log_ratio).exp() for q, log_ratio in pairs)
             exact = sum(powers, Decimal(0)).ln() / (order - 1)
-    return math.nextafter(float(exact), math.inf) if exact > Decimal("1e-150") else 0.0
+    if exact > Decimal("1e-150"):
+        return math.nextafter(float(exact), math.inf)
+    return 0.0

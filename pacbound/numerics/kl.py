@@ -6,38 +6,67 @@ from pacbound.numerics import logit
 
 
 def deviance(x: float, m: float) -> float:
-    """x ln(x/m) + m - x, by series where the plain form cancels (Loader 2000)."""
+    """Return x ln(x/m) + m - x, by series where that form cancels.
+
+    Args:
+        x: A count or a share, at least 0.
+        m: Its expected value.
+
+    Source:
+        Loader 2000.
+    """
     if x == 0:
         return m
     v = (x - m) / (x + m)
     if not abs(v) <= 0.2:  # On NaN the series would never end.
         return x * math.log(x / m) + m - x
-    total, power, odd = (x - m) * v, 2 * x * v, 1
+    total = (x - m) * v
+    power = 2 * x * v
+    odd = 1
     while True:
         power *= v * v
         odd += 2
-        previous, total = total, total + power / odd
+        previous = total
+        total += power / odd
         if total == previous:
             return total
 
 
 def kl_upper(q: float, budget: float) -> float:
-    """The largest p with kl(q, p) <= budget, rounded up."""
+    """Return the largest p with kl(q, p) <= budget, rounded up.
+
+    Args:
+        q: The observed mean, in [0, 1].
+        budget: The divergence that is allowed, in nats.
+    """
     return logit.upper_probability(kl_log_odds(q, 1 - q, budget))
 
 
 def kl_lower(q: float, budget: float) -> float:
-    """The smallest p with kl(q, p) <= budget, rounded down."""
+    """Return the smallest p with kl(q, p) <= budget, rounded down.
+
+    Args:
+        q: The observed mean, in [0, 1].
+        budget: The divergence that is allowed, in nats.
+    """
     return logit.lower_probability(kl_log_odds(1 - q, q, budget))
 
 
 def kl_log_odds(q: float, q_rest: float, budget: float) -> float:
-    """The log-odds of the p above q at which kl(q, p) = budget; q_rest is 1 - q."""
+    """Return the log-odds of the p above q at which kl(q, p) = budget, or infinity if q is 1.
+
+    Args:
+        q: The observed mean, in [0, 1].
+        q_rest: 1 - q.
+        budget: The divergence, in nats.
+    """
     if q_rest <= 0:
         return math.inf
     budget = max(budget, 1e-26)  # At zero the slope vanishes. More budget is the safe side.
 
     def kl_and_slope(p: float, p_rest: float) -> tuple[float, float]:
-        return deviance(q, p) + deviance(q_rest, p_rest), p - q if p < 0.5 else q_rest - p_rest
+        kl = deviance(q, p) + deviance(q_rest, p_rest)
+        slope = p - q if p < 0.5 else q_rest - p_rest
+        return kl, slope
 
     return logit.solve(kl_and_slope, budget, logit.first_guess(q, q_rest, budget))
