@@ -1,8 +1,9 @@
 """What in a file may mean that the rows counted are not the examples that were run."""
 
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from pacbound.errors import quoted
+from pacbound.examples import WeightedExample
 from pacbound.messages import Text
 
 #: The words that --trust takes.
@@ -40,12 +41,35 @@ class RowsMarked(NamedTuple):
     unseen: int = 0
 
 
+class ExamplesLost(NamedTuple):
+    """These examples may have been lost. Their clusters, slices and groups are known."""
+
+    examples: Sequence[WeightedExample]
+
+
+class RowsRepeated(NamedTuple):
+    """The rows in each group may be one example. Rows are numbered from 0, as they were read."""
+
+    #: The column of ids that shows it.
+    column: str
+    groups: Sequence[Sequence[int]]
+
+
+class RowsWithoutId(NamedTuple):
+    """These rows may be copies of others, so the others must do without them."""
+
+    #: The column of ids in which they have no value.
+    column: str
+    rows: Sequence[int]
+
+
 class Unknown(NamedTuple):
     """Nothing shows how far the figures may be off, so no pass survives."""
 
 
-#: What a doubt does to the rows if it turns out for the worst.
-Effect = RowsMissing | RowsMarked | Unknown
+#: What a doubt does to the rows if it turns out for the worst. Whoever handles effects ends a
+#: `match` with `assert_never`, so that mypy points at every place where a new one is not handled.
+Effect = RowsMissing | RowsMarked | ExamplesLost | RowsRepeated | RowsWithoutId | Unknown
 
 
 class Doubt(NamedTuple):
@@ -56,36 +80,17 @@ class Doubt(NamedTuple):
     cause: Text
     #: What the user can do about it, as an instruction in lower case. No full stop.
     fix: Text
-    effect: Effect = RowsMissing(0)
-    #: The column whose values would settle it if they were clusters.
-    cluster: str | None = None
-
-    @property
-    def missing(self) -> int:
-        if isinstance(self.effect, RowsMarked):
-            return self.effect.unseen
-        return self.effect.rows if isinstance(self.effect, RowsMissing) else 0
-
-    @property
-    def marks_rows(self) -> bool:
-        return isinstance(self.effect, RowsMarked)
-
-    @property
-    def allows_no_pass(self) -> bool:
-        return isinstance(self.effect, Unknown)
+    effect: Effect
 
     def notice(self) -> str:
         fix = str(self.fix)
         return f"{self.cause}. {fix[0].upper()}{fix[1:]}."
 
-
-def repeats_cause(file: str, column: str, count: int, example: str) -> str:
-    return (
-        f"{file}: {count:,} row(s) repeat the {column} of an earlier row, such as "
-        f"{quoted(example)}, and were counted as further examples"
-    )
+    def is_harmless(self) -> bool:
+        """Whether even its worst case changes nothing."""
+        return isinstance(self.effect, RowsMissing) and not self.effect.rows
 
 
 def update(doubts: list[Doubt], doubt: Doubt) -> None:
-    """Keeps a file's doubts current while it is read, since the reading may stop at any row."""
+    """Keep a file's doubts current while it is read, since the reading may stop at any row."""
     doubts[:] = [*(other for other in doubts if other.kind != doubt.kind), doubt]

@@ -40,8 +40,8 @@ class FileError(PacboundError):
 class MissingExtraError(PacboundError):
     """An optional package is needed."""
 
-    def __init__(self, purpose: str, package: str) -> None:
-        super().__init__(f"{purpose} needs the package {package}: run `pip install {package}`")
+    def __init__(self, purpose: Text, package: str) -> None:
+        super().__init__(purpose, f" needs the package {package}: run `pip install {package}`")
 
 
 def quoted(value: object, width: int = 60) -> str:

@@ -1,6 +1,7 @@
-"""One example, and the settings that say how to read it from a row."""
+"""What one row says about a model, alone or together with many like it."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from decimal import Context, Decimal
 from itertools import repeat
 from typing import TYPE_CHECKING, Literal, NamedTuple
@@ -11,47 +12,20 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
-ZERO, ONE = Decimal(0), Decimal(1)
+ZERO = Decimal(0)
+ONE = Decimal(1)
 #: Far finer than a float, and coarse enough that sums of losses are exact.
 FINE = Context(prec=28, Emin=-300)
 
-Role = Literal["label", "prediction", "score", "loss", "judge", "cluster", "group", "id"]
 #: What a metric takes from a row: any result, a class of two or of many, a class with a score, an
 #: absolute error, a number without a range, one attempt's success, or a prediction alone.
 Grading = Literal[
     "results", "binary", "classes", "ranked", "errors", "values", "attempts", "predictions"
 ]
+#: What a file's results are: labels with predictions, scores, losses, or predictions alone.
+ResultKind = Literal["label", "score", "loss", "prediction"]
 #: A row's values in the columns of --by.
 Slice = tuple[str, ...]
-
-
-class Reading(NamedTuple):
-    """How the rows of a table become examples."""
-
-    #: The columns that the user named. The others are found by their usual names.
-    columns: Mapping[Role, str]
-    by: Sequence[str] = ()
-    where: Sequence[str] = ()
-    range: tuple[Decimal, Decimal] | None = None
-    threshold: Decimal | None = None
-    ignore_case: bool = False
-    missing: Literal["worst", "drop", "error"] = "worst"
-    na: Sequence[str] | None = None
-    #: The list of a JSON document, or the sheet of a workbook.
-    table: str | None = None
-    expect: int | None = None
-    grading: Grading = "results"
-    positive: str | None = None
-    #: Whether the metric is linear in the results, so that repeats of an example may be averaged.
-    can_average: bool = True
-    #: Whether the examples were drawn from a fixed set, so that none may come twice.
-    is_fixed_set: bool = False
-    #: The group of every example, where the groups are whole files.
-    group: str | None = None
-    #: Where one file holds several models: their columns, or the column of their names.
-    model_columns: Sequence[str] = ()
-    #: Whether the reading may stop at any row, and the rows may still be being written.
-    is_live: bool = False
 
 
 class Example(NamedTuple):
@@ -75,10 +49,21 @@ class Example(NamedTuple):
     doubted: bool = False
 
     def as_missing(self) -> "Example":
+        """Return an example in the same place, whose result is missing."""
         return Example(ONE, ZERO, slice=self.slice, cluster=self.cluster, group=self.group)
+
+    def with_value(self, value: Decimal, scale: "Scale | None") -> "Example":
+        """Return this example with another value, and with the loss that `scale` gives it."""
+        if scale is None:
+            return self._replace(value=value)
+        (loss,) = scale.losses([value])
+        return self._replace(worst=loss, best=loss, value=value)
 
 
 MISSING = Example(ONE, ZERO)
+
+#: An example, with how often it occurs.
+WeightedExample = tuple[Example, int]
 
 
 class Scale(NamedTuple):
@@ -87,44 +72,79 @@ class Scale(NamedTuple):
     best: Decimal
     worst: Decimal
 
+    @property
+    def span(self) -> Decimal:
+        """It is negative where higher values are better."""
+        return EXACT.subtract(self.worst, self.best)
+
     def losses(self, values: Iterable[Decimal]) -> list[Decimal]:
         distances = map(EXACT.subtract, values, repeat(self.best))
-        span = repeat(EXACT.subtract(self.worst, self.best))
-        return list(map(FINE.abs, map(FINE.divide, distances, span)))
+        shares = map(FINE.divide, distances, repeat(self.span))
+        return list(map(FINE.plus, shares))  # This turns -0 into 0.
 
 
-class Run(NamedTuple):
-    """Many examples that differ from `like` in their value alone. None of them is missing."""
+class Batch(NamedTuple):
+    """Many examples that differ from `like` at most in their value and in their cluster."""
 
     like: Example
-    values: "NDArray[np.floating]"
-    scale: Scale | None
+    size: int
+    #: Each stands for its shortest decimal. None if all have the value of `like`.
+    values: "NDArray[np.floating] | None" = None
+    #: Gives the loss of each value. None if the loss does not depend on it.
+    scale: Scale | None = None
+    clusters: Sequence[str] | None = None
+
+    def weighted_examples(self) -> Iterator[WeightedExample]:
+        """Yield the examples one by one, for a reader that has no faster way to take them."""
+        if self.values is None and self.clusters is None:
+            yield self.like, self.size
+            return
+        values = [None] * self.size if self.values is None else decimals_of(self.values)
+        clusters: Sequence[str | None] = self.clusters or [None] * self.size
+        for (value, cluster), count in Counter(zip(values, clusters, strict=True)).items():
+            example = self.like if value is None else self.like.with_value(value, self.scale)
+            yield example._replace(cluster=cluster), count
 
 
-#: An example with how often it occurs, or a run of them.
-Counted = tuple[Example, int] | Run
+def decimals_of(values: "NDArray[np.floating]") -> list[Decimal]:
+    """Return the shortest decimal of each float."""
+    # tolist() is faster, but would widen a float32.
+    floats = values.tolist() if values.itemsize == 8 else values
+    return list(map(Decimal, map(str, floats)))
 
 
-def averaged(repeats: Sequence[tuple[Example, int]]) -> Example:
-    """One example for the repeats of a question: the worst of them, with their mean loss."""
-    kept = [(example, count) for example, count in repeats if not example.dropped]
+def widened(values: "NDArray[np.floating]") -> "NDArray[np.float64]":
+    """Return the float64 that is nearest to each float's shortest decimal."""
+    exact = values if values.itemsize == 8 else values.astype(str)
+    return exact.astype("float64", copy=False)
+
+
+def averaged(repeats: Sequence[Example]) -> Example:
+    """Return one example for the repeats of a question: the worst of them, with their mean loss."""
+    kept = [example for example in repeats if not example.dropped]
     if len(repeats) == 1 or not kept:
-        return repeats[0][0]
-    worst = best = value = ZERO
-    for example, count in kept:
-        worst, best = EXACT.fma(example.worst, count, worst), EXACT.fma(example.best, count, best)
-        value = EXACT.fma(example.value or ZERO, count, value)
-    total = sum(count for _, count in kept)
-    worst, best = FINE.divide(worst, total), FINE.divide(best, total)
-    like = max((example for example, _ in kept), key=lambda example: example.worst)
-    mean = None if any(one.value is None for one, _ in kept) else FINE.divide(value, total)
-    doubted = any(one.doubted for one, _ in kept)
-    return like._replace(worst=worst, best=best, value=mean, doubted=doubted)
+        return repeats[0]
+    values = [example.value for example in kept if example.value is not None]
+    return max(kept, key=lambda example: example.worst)._replace(
+        worst=mean_of([example.worst for example in kept]),
+        best=mean_of([example.best for example in kept]),
+        value=mean_of(values) if len(values) == len(kept) else None,
+        doubted=any(example.doubted for example in kept),
+    )
 
 
-def agreed(repeats: Sequence[tuple[Example, int]]) -> Example:
-    """One example for repeats that cannot be averaged. Where they differ, its result is unknown."""
-    kept = {example for example, _ in repeats if not example.dropped} or {repeats[0][0]}
-    labels, one = {example.label for example in kept}, next(iter(kept))
-    label = one.label if len(labels) == 1 else None
-    return one if len(kept) == 1 else one.as_missing()._replace(label=label)
+def agreed(repeats: Sequence[Example]) -> Example:
+    """Return one example for repeats that cannot be averaged. If they differ, it is missing."""
+    kept = {example for example in repeats if not example.dropped} or {repeats[0]}
+    example = next(iter(kept))
+    if len(kept) == 1:
+        return example
+    have_one_label = len({one.label for one in kept}) == 1
+    return example.as_missing()._replace(label=example.label if have_one_label else None)
+
+
+def mean_of(numbers: Sequence[Decimal]) -> Decimal:
+    total = ZERO
+    for number in numbers:
+        total = EXACT.add(total, number)
+    return FINE.divide(total, len(numbers))

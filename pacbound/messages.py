@@ -115,11 +115,11 @@ class Message(Phrase):
         return [part for part in self.parts if isinstance(part, Setting)]
 
 
-def listed(items: Iterable[Text], last: str = " or ") -> Message:
+def listed(items: Iterable[Text], last: str = " or ", between: str = ", ") -> Message:
     """Return the items with commas between them, and `last` before the last one."""
     parts: list[Text] = []
     for item in items:
-        parts += [", ", item]
+        parts += [between, item]
     if len(parts) > 2:
         parts[-2] = last
     return Message(*parts[1:])

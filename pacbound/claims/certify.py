@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from decimal import ROUND_FLOOR, Context, Decimal
 
-from pacbound.claims.claim import Claim
+from pacbound.claims.claim import Claim, Subject, Win
 from pacbound.metrics.advice import Advice
 from pacbound.metrics.metric import Evidence, Interval, Metric, Observed
 from pacbound.numerics.rounding import EXACT, show_down, show_exact, show_up
@@ -31,10 +31,12 @@ def certify(
     advice: Advice | None = None,
     notices: Sequence[str] = (),
 ) -> Certificate:
-    """The fields that all certificates have. A command adds its own with `dataclasses.replace`."""
+    """Return the fields that all certificates have. A command adds its own with `replace`."""
     column = claim.column
     in_column = column and column.convert_bound(interval.upper)
-    units, upper, lower = claim.units, interval.upper, interval.lower
+    units = claim.units
+    upper = interval.upper
+    lower = interval.lower
     ends = [_finite(upper, units.convert_bound), _finite(lower, units.convert_lower_bound)]
     at_least, at_most = ends if units.higher_is_better else reversed(ends)
     has_loss = claim.has_loss
@@ -53,10 +55,11 @@ def certify(
         delta_spent=(interval.budget or claim.budget).spent,
         vacuous=interval.upper >= claim.ceiling,
         limit=claim.limit.loss if claim.limit and has_loss else None,
-        verdict=claim.limit.verdict(interval) if claim.limit else None,
+        verdict=claim.verdict(interval),
         statement=_statement(claim, interval),
-        assumptions=claim.assumptions,
+        assumptions=claim.all_assumptions(),
         notices=notices,
+        doubts=(),
         inputs=claim.inputs,
         unit=claim.units.unit,
         other_methods=other_methods,
@@ -85,13 +88,15 @@ def _finite(loss: float | None, convert: Callable[[float], float]) -> float | No
 def _groups(claim: Claim, observed: Observed) -> list[Group] | None:
     units = claim.group_units or claim.units
     parts = (observed.groups or {}).items()
-    return [
-        Group(name=n, samples=p.samples, estimate=units.convert(p.risk)) for n, p in parts
-    ] or None
+    groups = [
+        Group(name=name, samples=part.samples, estimate=units.convert(part.risk))
+        for name, part in parts
+    ]
+    return groups or None
 
 
 def with_confidence(delta: float) -> str:
-    """The opening of a statement, rounded so that it claims no more than is so."""
+    """Return the opening of a statement, rounded so that it claims no more than is so."""
     if delta < 1e-6:
         return f"With confidence 1 - {show_up(delta)}"
     exact = Decimal(repr(delta))
@@ -100,13 +105,14 @@ def with_confidence(delta: float) -> str:
 
 
 def _statement(claim: Claim, interval: Interval) -> str:
-    units, limit = claim.units, claim.limit.loss if claim.limit else None
+    units = claim.units
+    limit = claim.limit.loss if claim.limit else None
     opening = with_confidence(claim.budget.delta)
     if math.isinf(interval.upper):
         direction = "low" if units.higher_is_better else "high"
         return f"{opening} nothing is proved of how {direction} {claim.subject} is."
     if claim.win and interval.upper < 0:
-        return f"{opening} the new model is better: {_win(claim, *claim.win, interval)}."
+        return f"{opening} the new model is better: {_win(claim, claim.win, interval)}."
     figure = f"{units.side} {units.show_bound(interval.upper, limit)}"
     if claim.budget.is_two_sided and interval.lower is not None and math.isfinite(interval.lower):
         other = f"{units.other_side} {units.show_lower_bound(interval.lower, limit)}"
@@ -117,12 +123,13 @@ def _statement(claim: Claim, interval: Interval) -> str:
     return f"{opening} {claim.subject} is {figure}{ending}"
 
 
-def _win(claim: Claim, start: str, subject: str, interval: Interval) -> str:
+def _win(claim: Claim, win: Win, interval: Interval) -> str:
     """A rise in error of at most -2% is an error that is lower by at least 2%."""
-    units, among = claim.units, claim.subject.removeprefix(start)
-    among = among if among.count(",") > 1 else among.replace(",", "")
-    amount = f"at least {show_down(-interval.upper, units.percent)}"
+    subject = Subject(
+        win.noun, "its true", asides=claim.subject.asides, ending=claim.subject.ending
+    )
+    amount = f"at least {show_down(-interval.upper, claim.units.percent)}"
     if claim.budget.is_two_sided and interval.lower is not None:
-        amount += f" and at most {show_up(-interval.lower, units.percent)}"
-    direction = "higher" if units.higher_is_better or subject.endswith("score") else "lower"
-    return f"{subject}{among} is {direction} than the baseline's by {amount}"
+        amount += f" and at most {show_up(-interval.lower, claim.units.percent)}"
+    direction = "higher" if win.higher_is_better else "lower"
+    return f"{subject} is {direction} than the baseline's by {amount}"

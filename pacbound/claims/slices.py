@@ -23,35 +23,53 @@ def certify_slices(
     budget: Budget,
 ) -> Certificate:
     """`names` gives each slice's name as the file spells it, and `budget` is that of each."""
-    one = claim._replace(budget=budget, quantity=f"{claim.quantity}, in one slice", brief=True)
-    intervals, records = {}, []
+    claim = claim._replace(budget=budget)
+    of_one = claim._replace(quantity=f"{claim.quantity}, in one slice")
+    intervals = {}
+    records = []
     for key in sorted(summary.slices, key=lambda key: list(map(natural_order, key))):
-        intervals[key] = metric.bound(summary.slices[key], budget)
+        evidence = summary.slices[key]
+        intervals[key] = metric.bound(evidence, budget)
         # A slice may have seen fewer classes or groups than the whole.
-        scopes = metric.scope(summary.whole), metric.scope(summary.slices[key])
-        own = one._replace(subject=one.subject.replace(*scopes))
-        record = certify(own, intervals[key], metric.observed(summary.slices[key]))
+        own = of_one._replace(subject=claim.subject._replace(scope=metric.scope(evidence)))
+        record = certify(own, intervals[key], metric.observed(evidence))
         records.append(replace(record, name=names[key]))
         progress.report("Bounding slices", len(records), len(summary.slices))
-    key = max(intervals, key=lambda key: intervals[key].upper)
-    worst = certify_metric(one._replace(brief=claim.brief), metric, summary.slices[key])
-    # Any slice may be the one that is proved to fail, not only that with the largest upper bound.
-    lower = max((one.lower for one in intervals.values() if one.lower is not None), default=None)
-    methods = {interval.method for interval in intervals.values()}
-    method = "gaffke" if "gaffke" in methods else intervals[key].method
-    whole = metric.observed(summary.whole)
-    is_counted = all(record.errors is not None for record in records)
-    observed = Observed(whole.risk, whole.samples, whole.errors if is_counted else None)
-    subject = f"{claim.subject} in the worst slice"
-    notices = [f"The slice {quoted(names[key])}: {notice}" for notice in worst.notices]
+    worst_key = max(intervals, key=lambda key: intervals[key].upper)
+    worst = certify_metric(of_one, metric, summary.slices[worst_key])
+    worst_name = quoted(names[worst_key])
+    notices = [f"The slice {worst_name}: {notice}" for notice in worst.notices]
+    subject = claim.subject._replace(ending=_in_the_worst(len(records)))
     scope = metric.scope(summary.whole)
     if fewer := [names[key] for key, one in summary.slices.items() if metric.scope(one) != scope]:
-        subject = subject.replace(scope, metric.scope(None))
+        subject = subject._replace(scope=metric.scope(None))
         lacking = f"{len(fewer):,} slice(s), such as {quoted(min(fewer))}, lack a class or group"
         notices.append(f"{lacking}, and their bounds cover only the others.")
-    quantity = f"{claim.quantity}, in the worst slice"
-    claim = claim._replace(budget=budget, subject=subject, quantity=quantity)
-    record = certify(claim, Interval(method, intervals[key].upper, lower), observed)
-    advice = worst.advice and f"The worst slice is {quoted(names[key])}. {worst.advice}"
-    record = replace(record, slices=records, other_methods=worst.other_methods)
-    return replace(record, advice=advice, notices=notices)
+    whole = metric.observed(summary.whole)
+    is_counted = all(record.errors is not None for record in records)
+    record = certify(
+        claim._replace(subject=subject, quantity=f"{claim.quantity}, in the worst slice"),
+        _worst_interval(intervals, worst_key),
+        Observed(whole.risk, whole.samples, whole.errors if is_counted else None),
+    )
+    return replace(
+        record,
+        slices=records,
+        other_methods=worst.other_methods,
+        advice=worst.advice and f"The worst slice is {worst_name}. {worst.advice}",
+        notices=notices,
+    )
+
+
+def _in_the_worst(slices: int) -> str:
+    if slices == 1:
+        return "in the 1 slice that was seen"
+    return f"in the worst slice of the {slices:,} that were seen"
+
+
+def _worst_interval(intervals: Mapping[Slice, Interval], worst: Slice) -> Interval:
+    # Any slice may be the one that is proved to fail, not only that with the largest upper bound.
+    lowers = [interval.lower for interval in intervals.values() if interval.lower is not None]
+    methods = {interval.method for interval in intervals.values()}
+    method = "gaffke" if "gaffke" in methods else intervals[worst].method
+    return Interval(method, intervals[worst].upper, max(lowers, default=None))

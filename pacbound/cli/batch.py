@@ -20,9 +20,10 @@ def print_csv(
         writing("a temporary file"),
         tempfile.TemporaryFile("w+", encoding="utf-8", newline="") as spool,
     ):
-        with watching(), Batch.parsed(options).opened() as rows:
-            write_rows(spool, batch_rows(rows.command, rows.columns, rows))
-            report = rows.report(rows=())
+        with watching():
+            report = Batch.parsed(options).run_streaming(
+                lambda rows: write_rows(spool, batch_rows(rows.command, rows.columns, rows))
+            )
         spool.seek(0)
         streams.write(map(without_commands, spool))
     return report

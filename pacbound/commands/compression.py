@@ -46,7 +46,7 @@ class Compression(CountedCheck, Picture):
         ]
         if self.prefix_free:
             assumptions.append("No valid code is the start of another.")
-        return self.counted_claim(budget, "the one model that the code decodes to", assumptions)
+        return self.claim_on_model(budget, "the one model that the code decodes to", assumptions)
 
     def prove(self, claim: Claim) -> Certificate:
         bits = self.bits or 8 * self._bytes_in(self.required(Compression.model_file))
@@ -62,15 +62,15 @@ class Compression(CountedCheck, Picture):
             status = os.stat(path)
             if not stat.S_ISREG(status.st_mode) or not status.st_size:
                 raise FileError(
-                    f"{named}: empty, or not a regular file; name the model's whole code"
+                    named, ": empty, or not a regular file; name the model's whole code"
                 )
             with open(path, "rb") as file:
                 start = file.read(64)
         except OSError as error:
-            raise FileError(f"{named}: {error.strerror}; check the path") from None
+            raise FileError(named, f": {error.strerror}; check the path") from None
         # A checkout without Git LFS leaves a tiny pointer, whose size would certify any model.
         if start.startswith(LFS_POINTER):
-            raise FileError(f"{named}: a Git LFS pointer, not the model; run `git lfs pull`")
+            raise FileError(named, ": a Git LFS pointer, not the model; run `git lfs pull`")
         return status.st_size
 
 

@@ -45,7 +45,7 @@ class Finite(CountedCheck, TwoSidedCheck, ClassSize, Picture):
         self.exactly_one(*CLASS_SIZES, Finite.prior_mass)
         budget = budget.shared(self.log_class_size(), "other_hypotheses")
         assumptions = [_FIXED if self.prior_mass is None else _PRIOR, *self.reuse_assumptions()]
-        return self.counted_claim(budget, "one model from a finite class", assumptions)
+        return self.claim_on_model(budget, "one model from a finite class", assumptions)
 
     def log_class_size(self) -> float:
         """A model of prior mass p costs as much as one of 1/p equally likely models."""

@@ -72,7 +72,7 @@ class Gate(Reports, Picture, Command[GateReport]):
     def _configuration(self) -> Configuration:
         return read_configuration(self.config, self.ledger)
 
-    def run(self) -> GateReport:
+    def work(self) -> GateReport:
         path, settings, entries = self._configuration
         with within(path):
             delta, checks = _share_delta(settings, [entry.check for entry in entries])

@@ -3,11 +3,13 @@ from contextlib import suppress
 from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
 from typing import NamedTuple
 
-from pacbound.claims.doubts import DoubtError
+from pacbound.claims.weighing import DoubtError
 from pacbound.commands.base import Certificate, Command, Question, function
 from pacbound.commands.flags.result_columns import Columns
 from pacbound.commands.validate import Validate
+from pacbound.doubts import RowsRepeated
 from pacbound.errors import FileError, InputError
+from pacbound.messages import Usage
 from pacbound.numerics.rounding import EXACT, show_exact
 from pacbound.options.call import IN_MEMORY
 from pacbound.options.option import File, Switch, argument, switch
@@ -46,13 +48,13 @@ class Init(Columns, Command[Setup]):
     github: Switch = switch("Also write a GitHub Actions workflow.")
     gitlab: Switch = switch("Also write a GitLab CI job.")
 
-    def run(self) -> Setup:
+    def work(self) -> Setup:
         if (
             self.file is None
             or self.file == "-"
             or (is_stream(self.file) and not os.path.isdir(self.file))
         ):
-            raise InputError("init needs a file that stays; run `pacbound init RESULTS.csv`")
+            raise InputError("init needs a file that stays; ", Usage("init", "RESULTS.csv"))
         if IN_MEMORY in self.inputs().values():
             raise InputError("a configuration cannot hold an array; name a column instead")
         jobs = {starter.GITHUB_PATH: starter.GITHUB} if self.github else {}
@@ -91,20 +93,21 @@ def _check_vacant(names: list[str]) -> None:
 
 
 def _start(call: Validate) -> _Start:
-    """A check that is known to reach a verdict. Rows that share an id are made one example."""
+    """Return a check that is known to reach a verdict. Rows that share an id become a cluster."""
     record = call.run_briefly()
     limit = _suggested_limit(record)
     try:
         call.extended(dict([limit])).run_briefly()
     except DoubtError as error:
-        if call.cluster is None and error.doubt.cluster:
-            return _start(call.changed(Validate.cluster, error.doubt.cluster))
+        effect = error.doubt.effect
+        if call.cluster is None and isinstance(effect, RowsRepeated):
+            return _start(call.changed(Validate.cluster, effect.column))
         raise
     return _Start(call, record, limit)
 
 
 def _suggested_limit(record: Certificate) -> tuple[str, object]:
-    """A round figure that leaves the bound some room to move."""
+    """Return a round figure that leaves the bound some room to move."""
     bound, units = record.bound or 0.0, record.units
     loss = next((one for one in _ROUND if one >= bound + min(bound, 1 - bound) / 10), _ROUND[-1])
     if units.percent:

@@ -5,7 +5,7 @@ from decimal import Decimal
 
 from pacbound.commands.base import Command, Question, function
 from pacbound.errors import InputError
-from pacbound.messages import Message, Spelt
+from pacbound.messages import Message
 from pacbound.numerics.rounding import show_exact, show_up
 from pacbound.options.lists import distribution
 from pacbound.options.option import Chances, Number, Option, Path, Real, flag
@@ -44,7 +44,7 @@ class Kl(Command[Divergence]):
     prior: Chances = flag(distribution, "P,...", "Their chances under the prior.", exact=True)
     order: Real = flag(real(1, 10**9), "A", "Above 1, the Renyi divergence. Default 1: KL.")
 
-    def run(self) -> Divergence:
+    def work(self) -> Divergence:
         if self.has(Kl.posterior, Kl.prior):
             return self._discrete()
         from pacbound.models.divergence import Part, divergence_by_tensor
@@ -55,9 +55,9 @@ class Kl(Command[Divergence]):
         parts = []
         for option in (Kl.posterior_mean, Kl.posterior_std, Kl.prior_mean, Kl.prior_std):
             values = self.required(option)
-            bare = Spelt(str(option), option.in_python())
-            name = self.typed(option) if isinstance(values, str | Decimal) else bare
-            parts.append(Part(bare, name, values))
+            name = self.typed(option) if isinstance(values, str | Decimal) else option
+            is_std = option in (Kl.posterior_std, Kl.prior_std)
+            parts.append(Part(option, name, is_std, values))
         tensors, parameters = divergence_by_tensor(parts, order)
         is_one = all(isinstance(part.values, Decimal) for part in parts)
         assumptions = [

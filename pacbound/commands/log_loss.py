@@ -5,9 +5,10 @@ from typing import Literal
 from pacbound.bounds import pac_bayes
 from pacbound.bounds.log_loss import log_loss_bound, moment_term
 from pacbound.claims.certify import certify
-from pacbound.claims.claim import INDEPENDENT
+from pacbound.claims.claim import Subject
 from pacbound.commands.base import Budget, Certificate, Claim, Question, function
 from pacbound.commands.base.explanations import ExplainedCheck
+from pacbound.messages import Message
 from pacbound.metrics.advice import Advice, by_examples
 from pacbound.metrics.metric import Interval, Observed
 from pacbound.numerics.rounding import EXACT, show_down
@@ -60,29 +61,29 @@ class LogLoss(Complexity, ExplainedCheck, Picture):
     def claim(self, budget: Budget) -> Claim:
         tail = _TAILS[self.exactly_one(*_TAILS)]
         if self.range and not self.range[0] <= self.required(LogLoss.risk) <= self.range[1]:
-            raise self.refusal(LogLoss.risk, f"outside {self.typed(LogLoss.range)}; check both")
+            raise self.refusal(LogLoss.risk, "outside ", self.typed(LogLoss.range), "; check both")
         ceiling = float(self.range[1]) if self.range else math.inf
         limit = None if self.max_loss is None else float(self.max_loss)
         if limit is not None and limit >= ceiling:
-            raise self.refusal(MAX_LOSS, "anything in --range would pass; give a lower limit")
+            raise self.refusal(
+                MAX_LOSS, "anything in ", LogLoss.range, " would pass; give a lower limit"
+            )
         return self.new_claim(
             budget,
             limit,
-            "the true log loss of the Gibbs predictor",
+            Subject("log loss", of="the Gibbs predictor"),
             "true log loss of the Gibbs predictor, in nats, which is at least the cross-entropy of "
             "the posterior predictive; not the loss of the mean network",
-            [INDEPENDENT, "The prior and the tempering were fixed beforehand.", tail],
+            ["The prior and the tempering were fixed beforehand.", tail],
             Units("nats"),
             ceiling,
         )
 
     def prove(self, claim: Claim) -> Certificate:
         samples, risk = self.required(SAMPLES), float(self.required(LogLoss.risk))
-        kl, log_delta, tempering = (
-            self.kl_nats(),
-            claim.budget.log_upper,
-            float(self.tempering or 1),
-        )
+        kl = self.kl_nats()
+        log_delta = claim.budget.log_upper
+        tempering = float(self.tempering or 1)
 
         def bound_at(n: int) -> float:
             return log_loss_bound(risk, kl, n, log_delta, tempering, self._psi(n))
@@ -128,7 +129,7 @@ class LogLoss(Complexity, ExplainedCheck, Picture):
             variance = float(self.sub_gamma[0])
             headroom = float(EXACT.subtract(1, EXACT.multiply(tempering, self.sub_gamma[1])))
         if headroom < 1e-30:
-            reason = "the scale times --tempering must be below 1; lower that"
+            reason = Message("the scale times ", LogLoss.tempering, " must be below 1; lower that")
             raise self.refusal(LogLoss.sub_gamma, reason)
         return moment_term(samples, float(tempering), variance, headroom)
 

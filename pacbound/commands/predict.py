@@ -1,5 +1,7 @@
+from pacbound.claims.proof import Proof
 from pacbound.commands.base import Command, Question, function
 from pacbound.errors import InputError
+from pacbound.messages import Usage
 from pacbound.options.groups import CLASS_COLUMN, SEED, Seed
 from pacbound.options.option import Data, File, Name, argument
 from pacbound.options.parsers import path, path_or_data
@@ -30,13 +32,13 @@ class Predict(Command[Predictions]):
     label: Name = CLASS_COLUMN
     seed: Seed = SEED
 
-    def run(self) -> Predictions:
+    def work(self) -> Proof[Predictions]:
         from pacbound.models.networks.saved_model import load_model
         from pacbound.models.networks.stochastic import GaussianNetwork
-        from pacbound.readers.datasets import read_arrays, read_table_like
+        from pacbound.rows.datasets import read_arrays, read_table_like
 
         if self.model is None or self.data is None:
-            raise InputError("predict needs a model and data; run `pacbound predict MODEL DATA`")
+            raise InputError("predict needs a model and data; ", Usage("predict", "MODEL DATA"))
         model = load_model(self.model)
         if dataset := read_arrays(self.data):
             self.forbid(Predict.label, reason="it names a column of a table; drop it")
@@ -46,13 +48,13 @@ class Predict(Command[Predictions]):
         split = dataset.test or dataset.train
         assert split is not None
         numbers = model.predict(dataset.name, split.x, self.seed)
-        notices = list(dataset.notices)
+        notices = []
         if model.scaling.scale == 255 and split.x.max() <= 1:
             notices.append(
                 "The model was trained on pixels from 0 to 255, but none here is above 1."
             )
         rows = "test examples" if dataset.test else "examples"
-        return Predictions(
+        record = Predictions(
             command="predict",
             method=model.method,
             samples=len(numbers),
@@ -63,6 +65,7 @@ class Predict(Command[Predictions]):
             notices=notices,
             inputs=self.inputs(),
         )
+        return Proof(record, dataset.account._replace(assumptions=()))
 
 
 predict = function(Predict)

@@ -3,8 +3,10 @@ from collections.abc import Sequence
 from decimal import Decimal
 from typing import TYPE_CHECKING, Literal
 
+from pacbound.claims.proof import Proof
 from pacbound.commands.base import Command, Question, function
 from pacbound.errors import FileError, InputError
+from pacbound.messages import Usage
 from pacbound.numerics.rounding import show
 from pacbound.options import option
 from pacbound.options.groups import IGNORE, SEED, Picture, Seed
@@ -15,6 +17,7 @@ from pacbound.results.fits import RegressionFit
 
 if TYPE_CHECKING:
     from pacbound.models.regression import Floats, Model, Posterior
+    from pacbound.results.account import Account
 
 MAX_FEATURES = 1000
 _scale = real(Decimal("1e-15"), Decimal("1e15"))
@@ -37,16 +40,22 @@ class Regression(Picture, Command[RegressionFit]):
     ignore: option.Names = IGNORE
     seed: Seed = SEED
 
-    def run(self) -> RegressionFit:
+    def work(self) -> Proof[RegressionFit]:
         from pacbound.models.regression import Model
 
         if self.file is None:
-            raise InputError(
-                "regression needs a table; run `pacbound regression FILE --target COL`"
+            raise InputError("regression needs a table; ", Usage("regression", "FILE --target COL"))
+        method = self.method or "bayes"
+        notices = []
+        features, x, y, account = self._table(self.file, None)
+        test = None
+        if self.test is not None:
+            _, test_x, test_y, of_test = self._table(self.test, features)
+            test = test_x, test_y
+            account = account._replace(
+                notices=[*account.notices, *of_test.notices],
+                doubts=[*account.doubts, *of_test.doubts],
             )
-        method, notices = self.method or "bayes", list[str]()
-        features, x, y = self._table(self.file, None, notices)
-        test = None if self.test is None else self._table(self.test, features, notices)[1:]
         model = Model(x, y, float(self.noise_std or 1), float(self.prior_std or 1))
         fits = {"bayes": model.bayes()}
         if method == "second-order":
@@ -64,7 +73,7 @@ class Regression(Picture, Command[RegressionFit]):
             )
         rows, score = ("test", tested[method]) if test else ("training", trained)
         shown = show(score, digits=7)
-        return RegressionFit(
+        record = RegressionFit(
             command="regression",
             method=method,
             coefficients=[*features, "(intercept)"],
@@ -86,30 +95,30 @@ class Regression(Picture, Command[RegressionFit]):
             inputs=self.inputs(),
             chart=self._bands(model, fits, features) if self.plot else None,
         )
+        return Proof(record, account._replace(assumptions=()))
 
     def _table(
-        self, source: object, features: Sequence[str] | None, notices: list[str]
-    ) -> "tuple[Sequence[str], Floats, Floats]":
-        """The features' names, their values with a last column of ones, and the targets."""
-        from pacbound.readers.arrays.matrix import data_columns, read_matrix
-        from pacbound.readers.arrays.row_ids import RowIds
+        self, source: object, features: Sequence[str] | None
+    ) -> "tuple[Sequence[str], Floats, Floats, Account]":
+        """Return the features' names, their values with a last column of ones, and the targets."""
         from pacbound.readers.columns import position_of
         from pacbound.readers.detect import open_table
+        from pacbound.rows.matrix import DataColumns, data_columns, read_matrix
 
-        with open_table(source, [name := self.required(Regression.target)]) as table:
-            target = position_of(table, name, "--target")
+        name = self.required(Regression.target)
+        with open_table(source, [name]) as table:
+            target = position_of(table, name, Regression.target)
             if features is None:
-                positions = data_columns(table, self.ignore, [target])
+                columns = data_columns(table, self.ignore, [target])
             else:
-                positions = [position_of(table, feature, "the fit") for feature in features]
-            if len(positions) > MAX_FEATURES:
+                columns = DataColumns([position_of(table, one, "the fit") for one in features])
+            if len(columns.positions) > MAX_FEATURES:
                 raise FileError(f"{table.name} has over {MAX_FEATURES:,} features; give fewer")
-            ids = RowIds(table, [*positions, target])
-            x, _ = read_matrix(table, [*positions, target], (-1e30, 1e30))
-            ids.finish()
-        notices += table.notices
-        y, x[:, -1] = x[:, -1].copy(), 1
-        return [table.columns[position] for position in positions], x, y
+            with_target = columns._replace(positions=[*columns.positions, target])
+            x, _, account = read_matrix(table, with_target, (-1e30, 1e30))
+        y = x[:, -1].copy()
+        x[:, -1] = 1
+        return [table.columns[position] for position in columns.positions], x, y, account
 
     def _bands(
         self, model: "Model", fits: "dict[str, Posterior]", features: Sequence[str]

@@ -62,7 +62,7 @@ class SamplesNeeded(
     runs: Count = groups.RUNS
     method: Choice[Method] = one_of(groups.TIGHTEST)
 
-    def run(self) -> Plan:
+    def work(self) -> Plan:
         plan = self.run_briefly()
         if plan.limit is None or plan.power is not None:
             return plan

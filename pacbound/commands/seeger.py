@@ -3,6 +3,7 @@ from typing import Literal
 from pacbound.bounds import pac_bayes
 from pacbound.commands.base import Budget, Question, function
 from pacbound.commands.base.gibbs import KlGibbs
+from pacbound.messages import Message, Setting
 from pacbound.options.groups import ONLY_METHOD
 from pacbound.options.option import Choice, IfDropped, one_of
 
@@ -28,7 +29,7 @@ class Seeger(KlGibbs):
 
     def cost(self, kl: float, samples: float, budget: Budget) -> float:
         if exact := self.constant == "exact":
-            reason = "--constant exact needs independence; drop one"
+            reason = Message(Setting("constant", "exact"), " needs independence; drop one")
             self.forbid(Seeger.chromatic_number, reason=reason)
         return pac_bayes.cost(kl, samples, budget.log_upper, exact)
 

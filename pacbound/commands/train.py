@@ -4,14 +4,16 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
-from pacbound.claims.claim import INDEPENDENT
+from pacbound.checks.row_scope import trust_assumptions
+from pacbound.claims.claim import GIBBS_RISK
+from pacbound.claims.proof import Proof, survives_nothing
 from pacbound.commands.base import Budget, Certificate, Check, Claim, Question, function
 from pacbound.commands.compression import Compression
-from pacbound.commands.flags.result_files import TRUST, Kinds, trust_assumptions
 from pacbound.commands.flags.training import Training
 from pacbound.commands.kl import Kl
 from pacbound.commands.seeger import Seeger
-from pacbound.errors import FileError
+from pacbound.errors import FileError, InputError
+from pacbound.messages import Message, Usage
 from pacbound.options import option
 from pacbound.options.groups import Picture, RiskLimit
 from pacbound.options.option import Data
@@ -24,7 +26,7 @@ if TYPE_CHECKING:
     from pacbound.models.networks.arrays import Tensors
     from pacbound.models.networks.edges import EdgeFilters
     from pacbound.models.networks.objective import Epoch
-    from pacbound.models.networks.saved_model import Network
+    from pacbound.models.networks.saved_model import Network, SavedModel
     from pacbound.models.networks.training_data import TrainingData
 
 _PAID = "Widths, seed and the prior's scale are paid for."
@@ -60,12 +62,11 @@ class Train(Training, RiskLimit, Check, Picture):
         "  pacbound train - --label y --epochs 300 --out demo-model",
     )
     data: Data = option.argument(path_or_data, "The training rows.", default=None, kw_only=False)
-    trust: Kinds = TRUST
 
     def claim(self, budget: Budget) -> Claim:
         self.check_training()
         if self.random_labels:
-            reason = "--random-labels proves nothing of real ones; drop one"
+            reason = Message(Train.random_labels, " proves nothing of real ones; drop one")
             self.forbid(*self.limits(), reason=reason)
         chosen = "The features, the list of classes and the rows to use were chosen beforehand."
         paid = "The code is paid for, so you may tune how it is found."
@@ -78,23 +79,50 @@ class Train(Training, RiskLimit, Check, Picture):
         if self.method != "compression":
             paid = paid if self.prior_weights is not None else _PAID
             paid += f" {_ONE_DRAW if self.single else _ONE_RUN}"
-        assumptions = [INDEPENDENT, chosen, paid, _DESIGN, *trust_assumptions(self.trust)]
+        assumptions = [chosen, paid, _DESIGN, *trust_assumptions(self.trust)]
         # The calculator that certifies the network says what is bounded.
-        return self.new_claim(budget, self.risk_limit(), "", "", assumptions)
+        return self.new_claim(budget, self.risk_limit(), GIBBS_RISK, "", assumptions)
 
-    def prove(self, claim: Claim) -> Certificate:
+    def prove(self, claim: Claim) -> Proof[Certificate]:
+        from pacbound.checks.training_rows import TrainingRows
         from pacbound.models.networks import saved_model
 
-        check_folder(folder := self.required(Train.out), "--out")
+        check_folder(folder := self.required(Train.out), Train.out)
         self._check_vacant(folder, saved_model.ALL_FILES)
-        data = self.prepared(self.data)
+        if self.data is None:
+            raise InputError("train needs data; ", Usage("train", "DATA --out DIR"))
+        data = self.plan().rows_of(self.data)
         trained = self._compressed(data) if self.method == "compression" else self._gaussian(data)
-        dataset, record = data.dataset, trained.certificate
-        if record.verdict == "pass":
-            _check_doubts(data, record, self.trust)
         model = saved_model.SavedModel(
-            trained.network, data.classes, data.scaling, dataset.features, self.label, trained.edges
+            trained.network,
+            data.classes,
+            data.scaling,
+            data.dataset.features,
+            self.label,
+            trained.edges,
         )
+        record = self._record(claim, data, trained, model)
+
+        def save(finished: Certificate) -> None:
+            self._check_vacant(folder, saved_model.ALL_FILES)
+            files = trained.files | {
+                saved_model.DESCRIPTION: model.description(self.seed),
+                saved_model.CERTIFICATE: saved_model.json_bytes(self.annotated(finished).to_dict()),
+            }
+            save_folder(folder, files, stale=saved_model.ALL_FILES)
+
+        if claim.limit is None:
+            return Proof(record, data.dataset.account, survives_nothing, save)
+        used = len(data.y) + len(data.aside[1])
+        rows = TrainingRows(record.bound or 1.0, claim.limit, used, certified=len(data.y))
+        return Proof(record, data.dataset.account, rows.holds_despite, save)
+
+    def _record(
+        self, claim: Claim, data: "TrainingData", trained: _Trained, model: "SavedModel"
+    ) -> Certificate:
+        """Return the calculator's certificate as one of this call."""
+        dataset = data.dataset
+        record = trained.certificate
         if dataset.test and data.test_classes is not None:
             wrong = model.predict(dataset.name, dataset.test.x, self.seed) != data.test_classes
             record = replace(record, test_risk=float(wrong.mean()))
@@ -103,44 +131,27 @@ class Train(Training, RiskLimit, Check, Picture):
             notices.append(
                 "The bound is no better than chance: it shows nothing to have been learnt."
             )
-        if self.single:
-            statement = record.statement.replace("the Gibbs classifier", "the saved network")
-            statement = statement.replace("true risk", "true error")
-            record = replace(
-                record, statement=statement, quantity="true error of one drawn network"
-            )
-        if self.random_labels:
-            statement = record.statement.replace(" is at most", " on random labels is at most")
-            quantity = f"{record.quantity}, on random labels"
-            record = replace(record, statement=statement, quantity=quantity)
         calculator = trained.calculator
         words = [calculator.typed(given) for given in calculator.given()]
         # Where the files go is left out, so that the same seed gives the same certificate.
         own = self.without(Train.out, Train.overwrite, Train.plot).inputs()
-        record = replace(
+        return replace(
             record,
             command=self.command_name,
             method=model.method,
-            assumptions=claim.assumptions,
+            assumptions=claim.all_assumptions(),
             notices=notices,
-            sources=[dataset.source()],
             recompute=" ".join(["pacbound", calculator.command_name, *words]),
             inputs={name: x for name, x in record.inputs.items() if name != "model_file"} | own,
             chart=_history_chart(trained.history, record),
         )
-        self._check_vacant(folder, saved_model.ALL_FILES)
-        files = trained.files | {
-            saved_model.DESCRIPTION: model.description(self.seed),
-            saved_model.CERTIFICATE: saved_model.json_bytes(self.annotated(record).to_dict()),
-        }
-        save_folder(folder, files, stale=saved_model.ALL_FILES)
-        return record
 
     def _check_vacant(self, folder: str, names: Sequence[str]) -> None:
         if not self.overwrite and any(os.path.lexists(os.path.join(folder, n)) for n in names):
             raise FileError(
-                f"{folder} already holds a model; name another folder, "
-                "or add --overwrite (in a gate, overwrite = true)"
+                f"{folder} already holds a model; name another folder, or add ",
+                Train.overwrite,
+                " (in a gate, overwrite = true)",
             )
 
     def _gaussian(self, data: "TrainingData") -> _Trained:
@@ -149,13 +160,17 @@ class Train(Training, RiskLimit, Check, Picture):
         from pacbound.models.networks.gaussian_training import train_gaussian
         from pacbound.models.networks.stochastic import Layers, count_errors
 
-        (edges,), (centre, start) = self.filter_choices(data), self.own_networks(data)
-        x, own, aside = filtered(data.x, edges), centre or start, len(data.aside[1])
+        plan = self.plan()
+        (edges,) = plan.filter_choices(data)
+        centre, start = plan.own_networks(data)
+        x = filtered(data.x, edges)
+        own = centre or start
+        aside = len(data.aside[1])
         fit = train_gaussian(
             x,
             data.y,
             classes=len(data.classes.names),
-            settings=self.settings(aside, Layers(own).hidden if own else None),
+            settings=plan.settings(aside, Layers(own).hidden if own else None),
             delta=float(self.total_delta()),
             prior_examples=(
                 (filtered(data.aside[0], edges), data.aside[1]) if self.prior_fraction else None
@@ -217,11 +232,11 @@ class Train(Training, RiskLimit, Check, Picture):
             data.x,
             data.y,
             classes=len(data.classes.names),
-            hidden=self.layers(),
+            hidden=self.plan().hidden,
             seed=self.seed,
             epochs=self.epochs,
             delta=float(self.total_delta()),
-            filter_choices=self.filter_choices(data),
+            filter_choices=self.plan().filter_choices(data),
         )
         delta = self.total_delta()
         call = Compression(errors=fit.errors, samples=len(data.y), delta=delta, model_file=CODE)
@@ -232,21 +247,24 @@ class Train(Training, RiskLimit, Check, Picture):
         return _Trained(decode(fit.code), {CODE: fit.code}, fit.history, record, call)
 
     def _limited(self, calculator: Check) -> Certificate:
-        """The calculator's certificate, against the limit of this call."""
+        """Return the calculator's certificate, against the limit of this call."""
         limited = calculator.changed(RiskLimit.max_risk, self.max_risk)
-        return limited.changed(RiskLimit.min_accuracy, self.min_accuracy).run()
+        return limited.changed(RiskLimit.min_accuracy, self.min_accuracy).run_reworded(
+            self._reworded
+        )
 
-
-def _check_doubts(data: "TrainingData", record: Certificate, trust: Sequence[str]) -> None:
-    from pacbound.claims.doubts import DoubtError, check_matrix
-
-    check_matrix(data.dataset.doubts, trust)
-    certified, used = len(data.y), len(data.y) + len(data.aside[1])
-    for one in data.dataset.repeats if "repeated-ids" not in trust else ():
-        # At worst no repeat was an error. Then the bound grows at most as the rows shrink.
-        distinct = certified - int(one.are_repeats()[:used].sum())
-        if (record.bound or 1) * certified > (record.limit or 0) * distinct:
-            raise DoubtError.of(one.doubt, "the pass depends")
+    def _reworded(self, claim: Claim) -> Claim:
+        """Return a calculator's claim as one on the network that is saved."""
+        subject = claim.subject
+        quantity = claim.quantity
+        if self.single:
+            noun = "error" if self.min_accuracy is None else "accuracy"
+            subject = subject._replace(noun=noun, of="the saved network")
+            quantity = "true error of one drawn network"
+        if self.random_labels:
+            subject = subject._replace(ending="on random labels")
+            quantity += ", on random labels"
+        return claim._replace(subject=subject, quantity=quantity)
 
 
 def _history_chart(history: "Sequence[Epoch]", record: Certificate) -> Chart:

@@ -1,30 +1,25 @@
-import math
 import os
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Literal, cast
+from typing import Literal, cast
 
+from pacbound.checks.measure import metric_for
+from pacbound.checks.one_model import OneModel, check_population, claim_on_counts, claim_on_rows
+from pacbound.claims.proof import Proof
 from pacbound.commands.base import Budget, Certificate, Claim, Question, function
 from pacbound.commands.base.check import TwoSidedCheck
 from pacbound.commands.base.counted import CountedCheck
 from pacbound.commands.flags.evaluations import Evaluation
-from pacbound.commands.flags.measures import Measure
 from pacbound.commands.flags.result_columns import Columns
 from pacbound.commands.flags.result_files import FileOptions, file_flags
 from pacbound.errors import InputError
-from pacbound.metrics.mean import Mean, Sample
+from pacbound.messages import Message, listed
+from pacbound.metrics.mean import Mean
 from pacbound.metrics.metric import Metric
 from pacbound.options import option
 from pacbound.options.groups import TIGHTEST, Counts, Picture
 from pacbound.options.option import Choice, Data, IfDropped, argument, flag, one_of
 from pacbound.options.parsers import path_or_data
 from pacbound.results.chart import Chart
-from pacbound.results.units import Units
-
-if TYPE_CHECKING:
-    from pacbound.metrics.summary import Summary
-    from pacbound.readers.table import Log
-    from pacbound.rows.part import Part
-    from pacbound.rows.stream import Examples
 
 _HELD_OUT = "The model was not trained, tuned or chosen on these examples."
 
@@ -70,92 +65,54 @@ class Validate(CountedCheck, TwoSidedCheck, Evaluation, Picture, ArrayFiles):
     def _read(self, values: Mapping[str, object]) -> None:
         """An array as `correct` is a column of scores, and a list of paths is `files`."""
         file = values.get("file")
-        if (
-            isinstance(file, list)
-            and file
-            and values.get("files") is None
-            and all(map(_is_file, file))
-        ):
+        are_paths = isinstance(file, list) and file and all(map(_is_file, file))
+        if are_paths and values.get("files") is None:
             values = {**values, "file": None, "files": file}
         correct = values.get("correct")
         is_one = isinstance(correct, str) or getattr(correct, "ndim", None) == 0
         if isinstance(correct, Iterable) and not is_one:
             if values.get("score") is not None:
-                raise InputError("--correct and --score cannot be given together; keep one")
+                both = Message(Counts.correct, " and ", Columns.score)
+                raise InputError(both, " cannot be given together; keep one")
             values = {**values, "correct": None, "score": correct}
         super()._read(values)
 
     def claim(self, budget: Budget) -> Claim:
-        if self._has_rows():
-            self._check_stopping()
-            self.forbid(*Counts.flags.values(), reason="the file gives the counts; drop it")
-            # Until the file is read, the kind of result is known only if the options show it.
-            is_score = self.has(Columns.score, Measure.min_score) or self.metric == "mean"
-            kind = (
-                "loss"
-                if self.has(Columns.loss, Measure.max_loss)
-                else "score"
-                if is_score
-                else "label"
-            )
-            is_named = kind != "label" or self.has(Columns.label, Measure.metric)
-            if self.adaptive and self.range and self.has(Measure.gap) and not is_named:
-                raise self.refusal(
-                    Measure.gap, "with --adaptive and --range, add --score or --loss"
-                )
-            return self._file_claim(budget, kind, evidence=None, log=None)
-        for_files = [*file_flags(self.flags), Measure.min_score, Measure.max_loss]
-        if self.metric not in (None, "error", "accuracy"):
-            for_files.append(Measure.metric)
-        self.forbid(*for_files, reason="it needs a file; name one")
-        claim = self.counted_claim(budget, "one fixed model", self._assumptions())
-        if self.has(Measure.metric, Measure.min, Measure.max):
-            measured = self.measured("label", is_counted=True)
-            limit, subject = self.loss_limit(measured, measured.units), f"the true {measured.noun}"
-            claim = self.new_claim(
-                budget, limit, subject, claim.quantity, claim.assumptions, measured.units
-            )._replace(metric=measured.name)
-        metric = self.evaluated(self.method)
-        return self.gathered(_scoped(claim, metric, None), metric)
-
-    def prove(self, claim: Claim) -> Certificate:
-        metric = self.evaluated(self.method)
         if not self._has_rows():
-            self.check_population(self.required(Counts.samples))
-            return self.certify_counts(claim, cast(Mean, metric))
-        from pacbound.metrics.summary import Summary
+            for_files = [*file_flags(self.flags), Validate.min_score, Validate.max_loss]
+            self.forbid(*for_files, reason="it needs a file; name one")
+            check = self._check(budget)
+            plain = self.claim_on_model(budget, "one fixed model", check.assumptions)
+            return claim_on_counts(check, plain)
+        self._check_stopping()
+        self.forbid(*Counts.flags.values(), reason="the file gives the counts; drop it")
+        kind = self._named_kind()
+        is_named = kind != "label" or self.has(Columns.label, Validate.metric)
+        if self.adaptive and self.range and self.has(Validate.gap) and not is_named:
+            both = Message(Validate.adaptive, " and ", Validate.range)
+            either = listed([Columns.score, Columns.loss])
+            raise self.refusal(Validate.gap, "with ", both, ", add ", either)
+        return claim_on_rows(self._check(budget), kind)
 
-        reading = self.reading()._replace(
-            grading=metric.grading,
-            can_average=metric.can_average,
-            is_live=self.stop_early,
-            is_fixed_set=bool(self.population),
-        )
-        examples = self.examples(self.file, self.files, reading)
-        first = examples.first_part(self._check_kind)
-        is_one_stream = len(examples.openers) == 1 and not (first.table.log or first.keyed)
-        if self.stop_early or (self.sequential and self.plot and is_one_stream and not reading.by):
-            from pacbound.claims.looks import Looks
+    def prove(self, claim: Claim) -> Certificate | Proof[Certificate]:
+        check = self._check(claim.budget)
+        if self._has_rows():
+            from pacbound.checks.one_model_rows import prove_on_rows
 
-            worded = self._file_claim(claim.budget, first.kind, None, None)
-            looks = Looks(worded, cast(Mean, metric), examples, draws=bool(self.plot))
-            return looks.certificate(
-                lambda summary: self._certify(claim, cast("Summary[object]", summary), examples)
-            )
-        summary = Summary(metric.tally, examples.name)
-        return self._certify(
-            claim, summary.of(examples.shape.watching(examples.counted())), examples
-        )
+            return prove_on_rows(check, self.source(self.file, self.files), claim.brief)
+        check_population(check.measure.sampling, self.required(Counts.samples), is_from_rows=False)
+        return self.certify_counts(claim, cast(Mean, metric_for(check.measure)))
+
+    def chosen_metric(self) -> Metric[object]:
+        return metric_for(self.measure(self.method, self._has_rows()))
 
     def chart(self, record: Certificate) -> Chart | None:
         is_counted = record.errors is not None and record.unit == "rate" and not record.graded
         if record.chart or record.slices or (record.sources and not is_counted):
             return record.chart
         # A file of errors has the curve of its counts.
-        counts = self.without(
-            Validate.file, Validate.files, Measure.metric, *file_flags(self.flags)
-        )
-        return TwoSidedCheck.chart(counts, record)
+        counts = self.without(Validate.file, Validate.files, Validate.metric)
+        return TwoSidedCheck.chart(counts.without(*file_flags(self.flags)), record)
 
     def arrays(self, beside_file: bool) -> dict[str, Iterable[object]]:
         arrays = super().arrays(beside_file)
@@ -165,97 +122,54 @@ class Validate(CountedCheck, TwoSidedCheck, Evaluation, Picture, ArrayFiles):
             self.at_most_one(Validate.file, Validate.files, one, Validate.score, Validate.loss)
         if arrays.keys() & {"label", "prediction"}:
             raise InputError("labels or predictions are given twice; keep one of each")
-        pair = self.required(Validate.label_file), self.required(Validate.prediction_file)
-        paths = [os.path.realpath(path) for path in pair if isinstance(path, str)]
+        labels = self.required(Validate.label_file)
+        predictions = self.required(Validate.prediction_file)
+        paths = [os.path.realpath(path) for path in (labels, predictions) if isinstance(path, str)]
         if len(set(paths)) < len(paths):
-            raise self.refusal(
-                Validate.prediction_file, "this is the file of labels; name the other"
-            )
-        return arrays | {"label": pair[0], "prediction": pair[1]}
+            reason = "this is the file of labels; name the other"
+            raise self.refusal(Validate.prediction_file, reason)
+        return arrays | {"label": labels, "prediction": predictions}
 
-    def _certify(
-        self, claim: Claim, summary: "Summary[object]", examples: "Examples"
-    ) -> Certificate:
-        metric, first = self.evaluated(self.method), examples.parts[0]
-        if self.population:
-            self.check_population(metric.observed(summary.whole).samples)
-        worded = self._file_claim(claim.budget, first.kind, summary.whole, first.table.log)
-        record = self.certify_files(worded._replace(brief=claim.brief), metric, summary, [examples])
-        if self.judge is None or summary.slices or claim.brief:
-            return record
-        from pacbound.claims.judges import with_each_alone
-        from pacbound.metrics.judge import Grades
+    def _check(self, budget: Budget) -> OneModel:
+        return OneModel(
+            self.recorded(budget),
+            self.measure(self.method, self._has_rows()),
+            self.row_scope(),
+            self.reuse_assumptions() or [_HELD_OUT],
+            draws=bool(self.plot),
+        )
 
-        return with_each_alone(record, cast(Grades, summary.whole), claim.budget)
+    def _has_rows(self) -> bool:
+        results = Columns.label, Columns.prediction, Columns.score, Columns.loss
+        return self.has(Validate.file, Validate.files, *ArrayFiles.flags.values(), *results)
+
+    def _named_kind(self) -> str:
+        """Return the kind of results, as far as the options show it before the file is read."""
+        if self.has(Columns.loss, Validate.max_loss):
+            return "loss"
+        is_score = self.has(Columns.score, Validate.min_score) or self.metric == "mean"
+        return "score" if is_score else "label"
 
     def _check_stopping(self) -> None:
         if not self.stop_early:
             return
         from pacbound.readers.paths import is_several
 
-        reason = "--stop-early reads one stream of rows; use --sequential in its place"
+        fix = Message("use ", Validate.sequential, " in its place")
+        reason = Message(Validate.stop_early, " reads one stream of rows; ", fix)
         self.forbid(Columns.by, Columns.cluster, Columns.expect, reason=reason)
         paths = [path for path in (self.file, *self.files) if isinstance(path, str)]
         if len(paths) > 1 or any(map(is_several, paths)):
-            raise InputError(f"there are several files, but {reason}")
-        self.forbid(Validate.adaptive, reason="where --stop-early stops tells more; drop one")
+            raise InputError("there are several files, but ", reason)
+        reason = Message("where ", Validate.stop_early, " stops tells more; drop one")
+        self.forbid(Validate.adaptive, reason=reason)
         if not self.limits():
-            raise self.refusal(Validate.stop_early, "it needs a limit; add one such as --max-risk")
-
-    def _has_rows(self) -> bool:
-        results = Columns.label, Columns.prediction, Columns.score, Columns.loss
-        return self.has(Validate.file, Validate.files, *ArrayFiles.flags.values(), *results)
-
-    def _assumptions(self) -> list[str]:
-        return self.reuse_assumptions() or [_HELD_OUT]
-
-    def _file_claim(self, budget: Budget, kind: str, evidence: object, log: "Log | None") -> Claim:
-        """Before the file is read, there is no evidence."""
-        metric = self.evaluated(self.method)
-        samples = evidence.values() if isinstance(evidence, dict) else [evidence]
-        is_counted = all(
-            isinstance(one, Sample) and one.worst.errors is not None for one in samples
-        )
-        measured = self.measured(kind, is_counted)
-        units = self.shown_units(measured)
-        noun = measured.noun if self.gap is None else f"gap in {measured.noun}"
-        subject, quantity = f"the true {noun}", f"true {noun} of one fixed model"
-        if self.min_accuracy is not None:  # The record's `bound` is on the error all the same.
-            quantity = (
-                f"true {'error' if kind == 'label' or is_counted else 'risk'} of one fixed model"
-            )
-        limit, has_loss = self.loss_limit(measured, units), metric.grading != "values"
-        claim = self.new_claim(budget, limit, subject, quantity, self._assumptions(), units)
-        column = units if units.unit in ("score", "loss") else None
-        if kind != "label" and metric.grading == "results" and self.gap is None:
-            column = Units("score" if kind == "score" else "loss", *map(float, self.ends()))
-        claim = claim._replace(metric=measured.name, rows=metric.rows, has_loss=has_loss)
-        claim = claim._replace(column=column, group_units=measured.units)
-        claim = _scoped(claim if has_loss else claim._replace(ceiling=math.inf), metric, evidence)
-        return self.gathered(self.qualified(claim, log), metric)
-
-    def _check_kind(self, part: "Part") -> None:
-        if part.table.log:
-            reason = "a log is not one stream of rows in random order; use --sequential"
-            self.forbid(Validate.stop_early, reason=reason)
-        limits = {"score": Measure.min_score, "loss": Measure.max_loss}
-        fitting = limits.pop(part.kind, Measure.max_risk)
-        self.forbid(*limits.values(), reason=f"the column is a {part.kind}; use {fitting}")
-        if self.metric == "mean" and part.kind == "label":
-            reason = "it needs --score or --loss; for labels use --metric error or accuracy"
-            raise self.refusal(Measure.metric, reason)
+            fix = Message("add one such as ", Validate.max_risk)
+            raise self.refusal(Validate.stop_early, "it needs a limit; ", fix)
 
 
 def _is_file(item: object) -> bool:
     return isinstance(item, str | os.PathLike) and os.path.isfile(item)
-
-
-def _scoped(claim: Claim, metric: Metric[object], evidence: object) -> Claim:
-    """With the classes, groups or fixed set that the claim covers."""
-    if not (scope := metric.scope(evidence)):
-        return claim
-    quantity = f"{claim.quantity}, {metric.scope(None)}"
-    return claim._replace(subject=f"{claim.subject}, {scope},", quantity=quantity)
 
 
 validate = function(Validate)

@@ -32,13 +32,14 @@ class Verify(Command[Verification]):
     found, or the result is adaptive and so has no figures; 2 bad input.
     """
 
+    only_recounts = True
     question = Question.MANY_CHECKS
     usage = ("pacbound validate --errors 37 -n 2000 --json | pacbound verify -",)
     file: File = argument(path, "The stored result.", default=None, kw_only=False)
     data: Data = flag(path_or_data, "FILE|DIR", "The source, or a folder that holds the sources.")
     no_sources: Switch = switch("Read no source, and check only the arithmetic.")
 
-    def run(self) -> Verification:
+    def work(self) -> Verification:
         from pacbound.commands.audit.conclusion import conclude, not_read
         from pacbound.commands.audit.findings import Obstacle
 

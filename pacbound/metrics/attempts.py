@@ -6,19 +6,24 @@ from collections.abc import Callable, Sequence
 from decimal import Decimal
 
 from pacbound.examples import FINE, ONE, ZERO, Example
-from pacbound.metrics.histogram import Histogram, LossTally
-from pacbound.metrics.mean import Mean
-from pacbound.metrics.metric import Evidence, LackingError, Tally
+from pacbound.metrics.histogram import Histogram
+from pacbound.metrics.losses import LossTally
+from pacbound.metrics.mean import MEAN_FEATURES, Mean
+from pacbound.metrics.metric import Evidence, Feature, LackingError, Request, Tally
 from pacbound.numerics.rounding import EXACT
 
 
 class Attempts(Mean):
-    grading, rows, higher_is_better = "attempts", "tasks", True
+    grading = "attempts"
+    rows = "tasks"
+    higher_is_better = True
+    supports = MEAN_FEATURES | {Feature.PAIRING}
     bad_rows = "failed task(s)"
 
     def __init__(self, k: int, need_all: bool, method: str | None) -> None:
         super().__init__(method)
-        self.k, self._need_all = k, need_all
+        self.k = k
+        self._need_all = need_all
         self.noun = f"pass{'^' if need_all else '@'}{k}"
 
     def loss_tally(self, finish: Callable[[Histogram, Histogram], Evidence]) -> Tally[Evidence]:
@@ -28,7 +33,7 @@ class Attempts(Mean):
         return self.loss(sum(map(bool, losses)), len(losses))
 
     def loss(self, wrong: int, attempts: int) -> Decimal:
-        """The share of the ways to choose k of a task's attempts in which the task fails."""
+        """Return the share of the ways to choose k of a task's attempts in which the task fails."""
         if attempts < self.k:
             fix = f"{self.noun} needs {self.k} of each, so choose a smaller k or run more"
             raise LackingError(f"a task with only {attempts:,} attempt(s)", fix)
@@ -38,11 +43,17 @@ class Attempts(Mean):
         return FINE.divide(math.comb(wrong, self.k), ways)
 
 
+def build(request: Request) -> Attempts:
+    sign, k = request.name[4], int(request.name[5:])
+    return Attempts(k, sign == "^", request.method)
+
+
 class _TaskTally(Tally[Evidence]):
     def __init__(
         self, metric: Attempts, finish: Callable[[Histogram, Histogram], Evidence]
     ) -> None:
-        self._metric, self._finish = metric, finish
+        self._metric = metric
+        self._finish = finish
         #: For each task, its attempts and how many are wrong: at worst and at best, and then the
         #: same for a baseline. A single model's baseline is never wrong.
         self._tasks: dict[str, list[int]] = defaultdict(lambda: [0] * 5)

@@ -8,10 +8,10 @@ import numpy as np
 from pacbound.bounds import ranking
 from pacbound.bounds.budget import Budget
 from pacbound.bounds.holdout import Losses
-from pacbound.examples import FINE, Example, Run
+from pacbound.examples import FINE, Batch, Example
 from pacbound.metrics import advice
 from pacbound.metrics.histogram import Histogram
-from pacbound.metrics.metric import Interval, Metric, Observed, Tally
+from pacbound.metrics.metric import Feature, Interval, Metric, Observed, Request, Tally
 from pacbound.metrics.values import Scores, ScoreTally
 
 
@@ -25,7 +25,10 @@ class Pairs(NamedTuple):
 
 
 class Auc(Metric[Pairs]):
-    noun, grading, higher_is_better = "AUC", "ranked", True
+    noun = "AUC"
+    grading = "ranked"
+    higher_is_better = True
+    supports = frozenset({Feature.SLICES})
 
     def tally(self) -> Tally[Pairs]:
         return _PairTally()
@@ -52,6 +55,10 @@ class Auc(Metric[Pairs]):
         return advice.by_scaling(losses.risk, losses.samples, bound_at, limit, rows)
 
 
+def build(request: Request) -> Auc:
+    return Auc()
+
+
 class _PairTally(Tally[Pairs]):
     def __init__(self) -> None:
         self._scores = ScoreTally()
@@ -59,8 +66,8 @@ class _PairTally(Tally[Pairs]):
     def add(self, example: Example, count: int) -> None:
         self._scores.add(example, count)
 
-    def add_run(self, run: Run) -> None:
-        self._scores.add_run(run)
+    def add_batch(self, batch: Batch) -> None:
+        self._scores.add_batch(batch)
 
     def evidence(self) -> Pairs:
         scores = self._scores.evidence()

@@ -27,8 +27,11 @@ class Difference(Metric[Differences]):
     """Its bounds are in the units of a column whose range is `span` wide."""
 
     def __init__(self, mean: Mean, method: str | None, span: float) -> None:
-        self._mean, self.grading, self.rows = mean, mean.grading, mean.rows
-        self._method, self._span = method or _METHODS[0], span
+        self.grading = mean.grading
+        self.rows = mean.rows
+        self._mean = mean
+        self._method = method or _METHODS[0]
+        self._span = span
 
     def tally(self) -> Tally[Differences]:
         return self._mean.loss_tally(

@@ -12,7 +12,9 @@ from pacbound.numerics.rounding import round_down, round_up
 
 
 class Disagreement(Mean):
-    grading, can_average, bad_rows = "predictions", False, "disagreement(s)"
+    grading = "predictions"
+    can_average = False
+    bad_rows = "disagreement(s)"
 
     def __init__(self, baseline_bound: float) -> None:
         """With a bound on the baseline's error, the bound is on the new model's own."""

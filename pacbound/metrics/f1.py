@@ -9,8 +9,17 @@ from pacbound.bounds.budget import Budget
 from pacbound.bounds.holdout import Losses
 from pacbound.errors import quoted
 from pacbound.examples import Example
+from pacbound.messages import Message, Setting
 from pacbound.metrics import advice
-from pacbound.metrics.metric import Interval, LackingError, Metric, Observed, Tally
+from pacbound.metrics.metric import (
+    Feature,
+    Interval,
+    LackingError,
+    Metric,
+    Observed,
+    Request,
+    Tally,
+)
 from pacbound.numerics.binomial import binomial_lower, binomial_upper
 from pacbound.numerics.rounding import round_down, round_up
 
@@ -43,10 +52,12 @@ class Classes(NamedTuple):
 
 class F1(Metric[Classes]):
     higher_is_better = True
+    supports = frozenset({Feature.SLICES})
 
     def __init__(self, is_macro: bool) -> None:
         self._is_macro = is_macro
-        self.noun, self.grading = ("macro-F1", "classes") if is_macro else ("F1", "binary")
+        self.noun = "macro-F1" if is_macro else "F1"
+        self.grading = "classes" if is_macro else "binary"
         self.rows = "examples" if is_macro else "true or predicted positives"
 
     def tally(self) -> Tally[Classes]:
@@ -81,6 +92,10 @@ class F1(Metric[Classes]):
         return advice.by_scaling(risk, samples, bound_at, limit, self.rows)
 
 
+def build(request: Request) -> F1:
+    return F1(is_macro=request.name == "macro-f1")
+
+
 def _mean_loss(error_shares: Sequence[float]) -> float:
     """With a share e of errors, F1 is 2(1 - e)/(2 - e), and so one less it is e/(2 - e)."""
     return math.fsum(share / (2 - share) for share in error_shares) / len(error_shares)
@@ -111,7 +126,8 @@ class _ConfusionTally(Tally[Classes]):
         if not self._is_macro and not labels["1"]:
             raise LackingError("no positives")
         if self._is_macro and (lost := [one for one in self._dropped if one and not labels[one]]):
-            raise LackingError(f"no result in the class {quoted(min(lost))}", "use --missing worst")
+            fix = Message("use ", Setting("missing", "worst"))
+            raise LackingError(f"no result in the class {quoted(min(lost))}", fix)
         classes = [label for label in +labels if label is not None] if self._is_macro else ["1"]
         each = [
             Confusion(right[one], wrong[one], unanswered[one], unanswered.total() - unanswered[one])

@@ -4,6 +4,7 @@ from pacbound.bounds.budget import Budget
 from pacbound.bounds.fixed_set import fixed_set_lower, fixed_set_upper, share_up
 from pacbound.bounds.holdout import Losses
 from pacbound.errors import FileError
+from pacbound.messages import Setting
 from pacbound.metrics import advice
 from pacbound.metrics.mean import Mean, Sample
 from pacbound.metrics.metric import Interval
@@ -26,8 +27,9 @@ class FixedSet(Mean):
         worst, best = evidence.worst, evidence.best or evidence.worst
         if worst.errors is None or best.errors is None:
             raise FileError(
-                "--population needs results that are each right or wrong, and some lie in "
-                "between; grade them as 0 or 1, or drop it"
+                Setting("population"),
+                " needs results that are each right or wrong, and some lie in between; grade them "
+                "as 0 or 1, or drop it",
             )
         size = max(self._size, worst.samples)  # A doubt may suppose more rows than there can be.
         upper = fixed_set_upper(worst.errors, worst.samples, size, budget.log_upper)

@@ -10,7 +10,8 @@ from pacbound.bounds.budget import Budget
 from pacbound.bounds.holdout import Losses
 from pacbound.bounds.two_samples import bound_at, complement, sum_upper, surprises
 from pacbound.errors import quoted
-from pacbound.examples import Example, Run
+from pacbound.examples import Batch, Example
+from pacbound.messages import Message, Setting
 from pacbound.metrics import advice
 from pacbound.metrics.mean import Mean, Sample
 from pacbound.metrics.metric import Interval, LackingError, Metric, Observed, Tally
@@ -26,9 +27,17 @@ class Grouped(Metric[Groups]):
 
     def __init__(self, mean: Mean, column: str | None) -> None:
         """Without a column, the groups are the classes among the labels."""
-        self.mean, self.column = mean, column
-        self.noun, self.rows, self.grading = mean.noun, mean.rows, mean.grading
-        self.higher_is_better, self.can_average = mean.higher_is_better, mean.can_average
+        self.mean = mean
+        self.column = column
+        self.noun = mean.noun
+        self.rows = mean.rows
+        self.grading = mean.grading
+        self.higher_is_better = mean.higher_is_better
+        self.can_average = mean.can_average
+
+    def assumptions(self) -> list[str]:
+        groups = "classes" if self.column is None else f"groups of {self.column}"
+        return [f"The {groups} are independent of each other: no example is in two, in any form."]
 
     def tally(self) -> Tally[Groups]:
         return _GroupTally(self)
@@ -84,14 +93,6 @@ class Macro(Grouped):
         return Interval(
             "kl", upper, kl_lower(self.risk(best, best), -budget.log_lower / _worth(best))
         )
-
-
-class BalancedAccuracy(Macro):
-    too_few = "fewer than two classes among the labels", Grouped.too_few[1]
-
-    def __init__(self) -> None:
-        super().__init__(Mean(), column=None)
-        self.noun, self.grading, self.higher_is_better = "balanced accuracy", "classes", True
 
 
 class Gap(Grouped):
@@ -169,19 +170,25 @@ class _GroupTally(Tally[Groups]):
         self._groups: dict[str, Tally[Sample]] = defaultdict(metric.mean.tally)
 
     def add(self, example: Example, count: int) -> None:
-        group = example.group if self._metric.column else example.label
-        for name in list(self._groups) if group is None else [group]:
-            self._groups[name].add(example, count)
-        if len(self._groups) > self._metric.most_groups:
-            raise LackingError(f"over {self._metric.most_groups:,} groups", "merge some of them")
+        for tally in self._tallies_of(example):
+            tally.add(example, count)
+
+    def add_batch(self, batch: Batch) -> None:
+        for tally in self._tallies_of(batch.like):
+            tally.add_batch(batch)
 
     def see_dropped(self, example: Example) -> None:
-        if (group := example.group if self._metric.column else example.label) is not None:
-            self._groups.setdefault(group, self._metric.mean.tally())
+        self._tallies_of(example)
 
-    def add_run(self, run: Run) -> None:
-        self.add(run.like, 0)
-        self._groups[str(run.like.group)].add_run(run)
+    def _tallies_of(self, example: Example) -> list[Tally[Sample]]:
+        """Return the tally of an example's group, which from then on must have results."""
+        group = example.group if self._metric.column else example.label
+        if group is None:
+            return list(self._groups.values())
+        tally = self._groups[group]
+        if len(self._groups) > self._metric.most_groups:
+            raise LackingError(f"over {self._metric.most_groups:,} groups", "merge some of them")
+        return [tally]
 
     def evidence(self) -> Groups:
         groups = {}
@@ -191,7 +198,8 @@ class _GroupTally(Tally[Groups]):
                     raise LackingError("no result")
                 groups[name] = sample
             except LackingError as lack:
-                fix = lack.fix or "leave that group out with --where, or merge it with another"
+                leave_out = Message("leave that group out with ", Setting("where"))
+                fix = lack.fix or Message(leave_out, ", or merge it with another")
                 raise LackingError(f"{lack.what} in the group {quoted(name)}", fix) from None
         if len(groups) < 2:
             raise LackingError(*self._metric.too_few)

@@ -7,6 +7,7 @@ measured on the graded rows. That holds for any judge, however biased.
 
 import math
 from collections.abc import Sequence
+from decimal import Decimal
 from typing import NamedTuple
 
 from pacbound.bounds.budget import Budget
@@ -35,6 +36,12 @@ class Grades(NamedTuple):
 class Judged(Metric[Grades]):
     def tally(self) -> Tally[Grades]:
         return _GradeTally()
+
+    def assumptions(self) -> list[str]:
+        return [
+            "The rows with a trusted grade were picked at random, whatever their content and the "
+            "judge's score. The judge was not tuned on them."
+        ]
 
     def observed(self, evidence: Grades) -> Observed:
         if evidence.judge_on_others is None:
@@ -70,6 +77,11 @@ def _upper(parts: Sequence[Losses], log_delta: float) -> float:
     return _clipped(sum_upper(parts[0], parts[1], log_delta, weight=2) - 1)
 
 
+def _halved_excess(trusted: Decimal, judge: Decimal) -> Decimal:
+    """Return the trusted loss less the judge's, scaled to lie between 0 and 1."""
+    return EXACT.divide(EXACT.add(EXACT.subtract(trusted, judge), 1), 2)
+
+
 def _clipped(risk: float) -> float:
     return min(max(risk, 0.0), 1.0)
 
@@ -98,16 +110,14 @@ class _GradeTally(Tally[Grades]):
             self._on_others.add(judge, count)
         # A row that a doubt supposes may have been of either kind, so it counts as both.
         if example.value is not None or example.baseline is None:
-            # For each bound, a judge's missing score takes the same value on both kinds of row.
-            theirs = example.baseline or (ZERO, ONE)
-            halves = [
-                EXACT.divide(EXACT.add(EXACT.subtract(ours, other), 1), 2)
-                for ours, other in zip((example.worst, example.best), theirs, strict=True)
-            ]
+            # Blanks may fall on graded rows alone, so there too a missing score of the judge's
+            # counts against each bound. It is subtracted here, so its best case is the worst.
+            worst = _halved_excess(example.worst, judge.best)
+            best = _halved_excess(example.best, judge.worst)
             self._trusted.add(example, count)
             if example.baseline and not example.doubted:  # Supposed rows show nothing of the pick.
                 self._on_graded.add(judge, count)
-            self._correction.add(Example(halves[0], halves[1]), count)
+            self._correction.add(Example(worst, best), count)
 
     def evidence(self) -> Grades | None:
         trusted, on_graded = self._trusted.evidence(), self._on_graded.evidence()

@@ -10,13 +10,20 @@ from pacbound.bounds import holdout
 from pacbound.bounds.budget import Budget
 from pacbound.bounds.holdout import Losses
 from pacbound.errors import InputError
+from pacbound.messages import Message, Setting
 from pacbound.metrics import advice
-from pacbound.metrics.metric import Evidence, Interval, Metric, Observed, Tally
+from pacbound.metrics.metric import Evidence, Feature, Interval, Metric, Observed, Request, Tally
 from pacbound.numerics.rounding import EXACT
 
 if TYPE_CHECKING:
     from pacbound.examples import Example
     from pacbound.metrics.histogram import Histogram
+
+
+#: What is proved for the mean of any loss over rows that are chosen without regard to it.
+MEAN_FEATURES = frozenset(
+    {Feature.METHOD, Feature.SLICES, Feature.CLUSTERS, Feature.GROUPS, Feature.SEQUENTIAL}
+)
 
 
 class Sample(NamedTuple):
@@ -31,8 +38,13 @@ class Sample(NamedTuple):
 class Mean(Metric[Sample]):
     """Its subclasses are means over some of the rows, and work with clusters and groups too."""
 
-    #: Whether two models can be compared by it, example by example.
-    can_pair = True
+    supports = MEAN_FEATURES | {
+        Feature.COUNTS,
+        Feature.STOPPING,
+        Feature.POPULATION,
+        Feature.JUDGE,
+        Feature.PAIRING,
+    }
     can_average = True
     #: What advice calls the rows with a loss of 1.
     bad_rows = "error(s)"
@@ -46,8 +58,8 @@ class Mean(Metric[Sample]):
         )
 
     def loss_tally(self, finish: "Callable[[Histogram, Histogram], Evidence]") -> Tally[Evidence]:
-        """Collects the losses that the mean is over, or in a comparison their differences."""
-        from pacbound.metrics.histogram import LossTally
+        """Return a tally of the losses that the mean is over, or of two models' differences."""
+        from pacbound.metrics.losses import LossTally
 
         return LossTally(finish)
 
@@ -56,7 +68,7 @@ class Mean(Metric[Sample]):
         return True, True
 
     def cluster_loss(self, losses: Sequence[Decimal]) -> Decimal:
-        """The loss of the one example that a cluster's rows make."""
+        """Return the loss of the one example that a cluster's rows make."""
         return EXACT.divide(reduce(EXACT.add, losses), len(losses))
 
     def observed(self, evidence: Sample) -> Observed:
@@ -95,20 +107,22 @@ class Mean(Metric[Sample]):
         if method == "gaffke" and losses.errors is not None:
             return method
         need = "losses that are all 0 or 1" if method == "binomial" else "each loss, not the mean"
-        other_way = "" if losses.counts else "give --errors, or "
-        error = InputError(
-            f"--method {method}: it needs {need}; {other_way}use --method {losses.methods[0]}"
-        )
+        other_way = "" if losses.counts else Message("give ", Setting("errors"), ", or ")
+        fix = Message(other_way, "use ", Setting("method", losses.methods[0]))
+        error = InputError(Setting("method", method), f": it needs {need}; ", fix)
         error.depends_on_rows = losses.counts is not None
         raise error
 
 
-class AbsoluteError(Mean):
-    noun, grading = "MAE", "errors"
+def build(request: Request) -> Mean:
+    mean = Mean(request.method)
+    if request.name == "mean":  # Counts are of errors, and have no units of their own.
+        mean.supports = mean.supports - {Feature.COUNTS}
+    return mean
 
 
 def log_deltas(method: str, budget: Budget) -> tuple[float, float]:
-    """ln delta for the upper and for the lower bound.
+    """Return ln delta for the upper and for the lower bound.
 
     Hoeffding's textbook form is two-sided as it stands, so it need not halve delta again.
     """

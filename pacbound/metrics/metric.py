@@ -2,17 +2,50 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
+from decimal import Decimal
+from enum import Enum, auto
 from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
 
 from pacbound.bounds.budget import Budget
 from pacbound.errors import FileError
+from pacbound.messages import Message, Setting, Text
+from pacbound.results.units import ACCURACY, RATE, Units
 
 if TYPE_CHECKING:
-    from pacbound.examples import Example, Grading, Run
+    from pacbound.examples import Batch, Example, Grading
     from pacbound.metrics.advice import Advice
+
 
 #: A small frozen summary of examples, such as counts or a histogram. It is all that a bound needs.
 Evidence = TypeVar("Evidence")
+
+
+class Feature(Enum):
+    """Something that a call may ask of a metric. What the metric does not declare is refused."""
+
+    #: Being worked out from --errors and --samples, without a file.
+    COUNTS = auto()
+    METHOD = auto()
+    SLICES = auto()
+    CLUSTERS = auto()
+    #: --macro and --gap.
+    GROUPS = auto()
+    SEQUENTIAL = auto()
+    #: --stop-early.
+    STOPPING = auto()
+    POPULATION = auto()
+    JUDGE = auto()
+    #: Comparing or ranking models by it.
+    PAIRING = auto()
+
+
+class Request(NamedTuple):
+    """What a metric is built from."""
+
+    name: str
+    method: str | None
+    #: Whether its column was named as a score, in which higher is better.
+    is_score: bool
 
 
 class Observed(NamedTuple):
@@ -40,11 +73,11 @@ class Interval(NamedTuple):
 class LackingError(FileError):
     """The examples lack what a metric needs. Whoever catches it says where."""
 
-    def __init__(self, what: str, fix: str = "") -> None:
-        super().__init__(
-            f"the rows have {what}; {fix or 'check the labels and --positive, or add such rows'}"
-        )
-        self.what, self.fix = what, fix
+    def __init__(self, what: str, fix: Text = "") -> None:
+        usual_fix = Message("check the labels and ", Setting("positive"), ", or add such rows")
+        super().__init__(f"the rows have {what}; ", fix or usual_fix)
+        self.what = what
+        self.fix = fix
 
 
 class Tally(ABC, Generic[Evidence]):
@@ -52,11 +85,12 @@ class Tally(ABC, Generic[Evidence]):
 
     @abstractmethod
     def add(self, example: "Example", count: int) -> None:
-        """A negative count takes examples away again."""
+        """Add an example so many times. A negative count takes it away again."""
 
-    def add_run(self, run: "Run") -> None:
-        """Needed only by a metric that is given numbers."""
-        raise NotImplementedError
+    def add_batch(self, batch: "Batch") -> None:
+        """Add many similar examples. Override this only to do the same faster."""
+        for example, count in batch.weighted_examples():
+            self.add(example, count)
 
     def see_dropped(self, example: "Example") -> None:
         """A class or group must not vanish because --missing drop leaves out all of its rows."""
@@ -64,7 +98,7 @@ class Tally(ABC, Generic[Evidence]):
 
     @abstractmethod
     def evidence(self) -> Evidence | None:
-        """None if there is no example. More may be added afterwards."""
+        """Return None if there is no example. More may be added afterwards."""
 
     def notices(self) -> list[str]:
         return []
@@ -78,9 +112,19 @@ class Metric(ABC, Generic[Evidence]):
     higher_is_better = False
     #: What its number of samples counts.
     rows = "examples"
+    #: Which columns it reads, and what it takes from them.
     grading: "Grading" = "results"
+    supports: frozenset[Feature] = frozenset()
+    #: Whether its figure is a loss from 0 to 1. Otherwise it is bounded as it stands.
+    has_loss = True
     #: Whether it is a mean over rows that the model does not choose, so that repeats average.
     can_average = False
+
+    def __init_subclass__(cls) -> None:
+        """A proof for one metric is none for a variant of it, so `supports` is not inherited."""
+        super().__init_subclass__()
+        if "supports" not in vars(cls):
+            cls.supports = frozenset()
 
     @abstractmethod
     def tally(self) -> Tally[Evidence]: ...
@@ -93,17 +137,29 @@ class Metric(ABC, Generic[Evidence]):
 
     @abstractmethod
     def advice(self, evidence: Evidence, budget: Budget, limit: float) -> "Advice":
-        """What would have passed this limit."""
+        """Return what would have passed this limit."""
+
+    def units(self, low: Decimal, high: Decimal) -> Units:
+        """Return how its figures are shown, for a column whose values lie in this range."""
+        return ACCURACY if self.higher_is_better else RATE
+
+    def noun_for(self, column: str | None) -> str:
+        """Return its name in a sentence, for a column of scores or losses if one was named."""
+        return self.noun
+
+    def assumptions(self) -> list[str]:
+        """Return what its theorem assumes besides independent examples."""
+        return []
 
     def other_bounds(self, evidence: Evidence, budget: Budget) -> dict[str, float]:
-        """The upper bounds of the other methods that are valid here, for comparison."""
+        """Return the upper bounds of the other methods that are valid here, for comparison."""
         return {}
 
     def notices(self, evidence: Evidence, budget: Budget) -> list[str]:
         return []
 
     def scope(self, evidence: Evidence | None) -> str:
-        """Which classes or groups the claim covers. Without evidence it gives no number."""
+        """Return which classes or groups the claim covers. Without evidence it gives no number."""
         return ""
 
     @staticmethod

@@ -9,23 +9,33 @@ from pacbound.bounds.budget import Budget
 from pacbound.bounds.holdout import Losses
 from pacbound.bounds.order_statistics import fewest_for_a_bound, most_beyond
 from pacbound.metrics import advice
-from pacbound.metrics.metric import Interval, Metric, Observed, Tally
+from pacbound.metrics.metric import Feature, Interval, Metric, Observed, Request, Tally
 from pacbound.metrics.values import Floats, Values, ValueTally
 from pacbound.numerics.binomial import binomial_upper
 from pacbound.numerics.rounding import EXACT
+from pacbound.results.units import Units
 
 
 class Quantile(Metric[Values]):
     grading = "values"
+    has_loss = False
+    supports = frozenset({Feature.SLICES})
 
     def __init__(self, name: str, level: Decimal, higher_is_better: bool) -> None:
-        self.noun, self.higher_is_better = name, higher_is_better
+        self.noun = name
+        self.higher_is_better = higher_is_better
         #: The shares of the population that are better, and worse, than the quantile.
         shares = float(level), float(EXACT.subtract(1, level))
         self._better, self._worse = shares[::-1] if higher_is_better else shares
 
     def tally(self) -> Tally[Values]:
         return ValueTally()
+
+    def units(self, low: Decimal, high: Decimal) -> Units:
+        return Units("number", mirror=0.0 if self.higher_is_better else None)
+
+    def noun_for(self, column: str | None) -> str:
+        return f"{self.noun} of {column or 'the absolute error'}"
 
     def observed(self, evidence: Values) -> Observed:
         """Between two values it interpolates, as numpy does."""
@@ -65,3 +75,8 @@ class Quantile(Metric[Values]):
         if self.higher_is_better:
             return -evidence.with_missing_at(-missing)[::-1]
         return evidence.with_missing_at(missing)
+
+
+def build(request: Request) -> Quantile:
+    per_cent = "50" if request.name == "median" else request.name[1:]
+    return Quantile(request.name, Decimal(f"{per_cent}e-2"), request.is_score)

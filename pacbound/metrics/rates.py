@@ -1,12 +1,14 @@
 """Recall, precision, specificity and the false-positive rate: the error among some of the rows."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from itertools import compress
 from typing import Literal
 
-from pacbound.examples import ZERO, Example
-from pacbound.metrics.histogram import Histogram, LossTally
-from pacbound.metrics.mean import Mean
-from pacbound.metrics.metric import Evidence, LackingError, Tally
+from pacbound.examples import ZERO, Batch, Example
+from pacbound.metrics.histogram import Histogram
+from pacbound.metrics.losses import LossTally
+from pacbound.metrics.mean import MEAN_FEATURES, Mean
+from pacbound.metrics.metric import Evidence, Feature, LackingError, Request, Tally
 
 Rows = Literal["positives", "negatives", "predicted positives"]
 
@@ -16,9 +18,14 @@ class Rate(Mean):
 
     def __init__(self, noun: str, rows: Rows, higher_is_better: bool, method: str | None) -> None:
         super().__init__(method)
-        self.noun, self.rows, self.higher_is_better = noun, rows, higher_is_better
+        self.noun = noun
+        self.rows = rows
+        self.higher_is_better = higher_is_better
+        self.supports = MEAN_FEATURES | {Feature.STOPPING}
         # Which rows a model predicts differs between models, so those rows cannot be paired.
-        self.can_pair = self.can_average = rows != "predicted positives"
+        self.can_average = rows != "predicted positives"
+        if self.can_average:
+            self.supports |= {Feature.PAIRING}
 
     def loss_tally(self, finish: Callable[[Histogram, Histogram], Evidence]) -> Tally[Evidence]:
         return _RateTally(self, finish)
@@ -26,26 +33,39 @@ class Rate(Mean):
     def counts_in(self, example: Example) -> tuple[bool, bool]:
         label, prediction = example.label, example.prediction
         if self.rows != "predicted positives":
-            return (is_in := label in (None, "1" if self.rows == "positives" else "0")), is_in
+            is_in = label in (None, "1" if self.rows == "positives" else "0")
+            return is_in, is_in
         if prediction is None:  # The wrong class for the one bound, and the right for the other.
             return label != "1", label != "0"
         return prediction == "1", prediction == "1"
+
+
+def build(request: Request) -> Rate:
+    method = request.method
+    return {
+        "recall": Rate("recall", "positives", True, method),
+        "precision": Rate("precision", "predicted positives", True, method),
+        "specificity": Rate("specificity", "negatives", True, method),
+        "false-positive-rate": Rate("false-positive rate", "negatives", False, method),
+    }[request.name]
 
 
 class _RateTally(Tally[Evidence]):
     """A missing prediction can decide whether a row counts, so each bound has rows of its own."""
 
     def __init__(self, rate: Rate, finish: Callable[[Histogram, Histogram], Evidence]) -> None:
-        self._rate, self._finish = rate, finish
+        self._rate = rate
+        self._finish = finish
         self._worst = LossTally(lambda worst, _: worst)
         self._best = LossTally(lambda _, best: best)
 
     def add(self, example: Example, count: int) -> None:
-        in_worst, in_best = self._rate.counts_in(example)
-        if in_worst:
-            self._worst.add(example, count)
-        if in_best:
-            self._best.add(example, count)
+        for tally in self._tallies_of(example):
+            tally.add(example, count)
+
+    def add_batch(self, batch: Batch) -> None:
+        for tally in self._tallies_of(batch.like):
+            tally.add_batch(batch)
 
     def evidence(self) -> Evidence:
         worst, best = self._worst.evidence(), self._best.evidence()
@@ -58,3 +78,6 @@ class _RateTally(Tally[Evidence]):
 
     def notices(self) -> list[str]:
         return self._worst.notices()
+
+    def _tallies_of(self, example: Example) -> Iterator[LossTally[Histogram]]:
+        return compress([self._worst, self._best], self._rate.counts_in(example))

@@ -6,7 +6,8 @@ from contextlib import contextmanager
 from typing import Generic, Self
 
 from pacbound.errors import FileError, quoted
-from pacbound.examples import Counted, Example, Run, Slice
+from pacbound.examples import MISSING, Batch, Example, Slice, WeightedExample
+from pacbound.messages import Setting
 from pacbound.metrics.metric import Evidence, LackingError, Tally
 
 
@@ -16,46 +17,48 @@ class Summary(Generic[Evidence]):
     slices: dict[Slice, Evidence]
     notices: list[str]
 
-    def __init__(self, tally: Callable[[], Tally[Evidence]], name: str) -> None:
+    def __init__(self, new_tally: Callable[[], Tally[Evidence]], name: str) -> None:
         self._name = name
-        self._whole = tally()
-        self._slices: dict[Slice, Tally[Evidence]] = defaultdict(tally)
-        #: The examples that their reader doubts, with how often each occurs.
-        self.doubted: list[tuple[Example, int]] = []
+        self._whole = new_tally()
+        self._slices: dict[Slice, Tally[Evidence]] = defaultdict(new_tally)
+        #: The examples that their reader doubts.
+        self.doubted: list[WeightedExample] = []
 
-    def of(self, examples: Iterable[Counted]) -> Self:
-        for counted in examples:
-            self.add(counted)
+    def of(self, batches: Iterable[Batch]) -> Self:
+        """Add these examples and take stock."""
+        for batch in batches:
+            self.add(batch)
         self.take_stock()
         return self
 
-    def add(self, counted: Counted) -> None:
-        example = counted.like if isinstance(counted, Run) else counted[0]
-        for part in self._tallies(example):
-            if isinstance(counted, Run):
-                part.add_run(counted)
-            elif example.dropped:
-                part.see_dropped(example)
+    def add(self, batch: Batch) -> None:
+        for tally in self._tallies(batch.like):
+            if batch.like.dropped:
+                tally.see_dropped(batch.like)
             else:
-                part.add(*counted)
-        if example.doubted and not isinstance(counted, Run):
-            self.doubted.append(counted)
+                tally.add_batch(batch)
+        if batch.like.doubted:
+            self.doubted += batch.weighted_examples()
 
     def take_stock(self) -> None:
+        """Work out the evidence, or refuse examples that lack what the metric needs."""
         self.whole = self._evidence((), self._whole)
         self.slices = {key: self._evidence(key, tally) for key, tally in self._slices.items()}
         self.notices = self._whole.notices()
 
-    def supposing(
-        self, changes: Sequence[tuple[Example, int]], anywhere: tuple[Example, int]
-    ) -> list[Evidence | None]:
-        """The evidence that the verdict would rest on, had there been other examples.
+    def deciding_evidence(self) -> list[Evidence]:
+        """Return the evidence that the verdict rests on: each slice's, or else that of all rows."""
+        return list(self.slices.values()) or [self.whole]
 
-        A negative count takes examples away. Those `anywhere` are added to every slice.
+    def supposing(self, changes: Sequence[WeightedExample], missing: int) -> list[Evidence | None]:
+        """Return the evidence that the verdict would rest on, had there been other examples.
+
+        A negative count takes examples away. So many `missing` results are added to every slice.
         """
         tallies = list(self._slices.values()) or [self._whole]
-        steps = [(tally, *change) for change in changes for tally in self._tallies(change[0])[-1:]]
-        with _added([*steps, *((tally, *anywhere) for tally in tallies if anywhere[1])]):
+        steps = [(self._tallies(example)[-1], example, count) for example, count in changes]
+        steps += [(tally, MISSING, missing) for tally in tallies if missing]
+        with _added(steps):
             try:
                 return [tally.evidence() for tally in tallies]
             except LackingError:
@@ -68,9 +71,8 @@ class Summary(Generic[Evidence]):
         where = f", slice {quoted(', '.join(key))}" if key else ""
         try:
             if (evidence := tally.evidence()) is None:
-                raise FileError(
-                    "every result is missing, so --missing drop leaves nothing to bound"
-                )
+                drop = Setting("missing", "drop")
+                raise FileError("every result is missing, so ", drop, " leaves nothing to bound")
         except FileError as error:
             raise error.within(self._name + where) from None
         return evidence
@@ -78,7 +80,7 @@ class Summary(Generic[Evidence]):
 
 @contextmanager
 def _added(steps: Sequence[tuple[Tally[Evidence], Example, int]]) -> Iterator[None]:
-    steps = [step for step in steps if not step[1].dropped]
+    steps = [(tally, example, count) for tally, example, count in steps if not example.dropped]
     for tally, example, count in steps:
         tally.add(example, count)
     yield

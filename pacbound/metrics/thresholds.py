@@ -6,23 +6,15 @@ highest on a negative.
 
 import math
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pacbound.bounds.order_statistics import most_beyond
 from pacbound.bounds.thresholds import fallback
+from pacbound.metrics.goals import Goal, RateName
 from pacbound.metrics.values import Floats, Scores
 from pacbound.numerics.search import first_true
-
-RateName = Literal["recall", "precision", "false-positive rate"]
-
-
-class Goal(NamedTuple):
-    rate: RateName
-    #: The most that may be wrong among the rows that the rate is about.
-    loss: float
 
 
 class Thresholds:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pacbound.examples import Example, Run
+from pacbound.examples import Batch, Example, widened
 from pacbound.metrics.metric import LackingError, Tally
 
 Floats = NDArray[np.float64]
@@ -22,7 +22,7 @@ class Values(NamedTuple):
         return len(self.known) + self.missing
 
     def with_missing_at(self, extreme: float) -> Floats:
-        """All of them in rising order, with plus or minus infinity for the missing ones."""
+        """Return all of them in rising order, with plus or minus infinity for the missing ones."""
         filled = np.full(self.missing, extreme)
         return np.concatenate([self.known, filled] if extreme > 0 else [filled, self.known])
 
@@ -30,7 +30,7 @@ class Values(NamedTuple):
 class ValueTally(Tally[Values]):
     def __init__(self) -> None:
         self._counts: Counter[float] = Counter()
-        self._runs: list[Floats] = []
+        self._arrays: list[Floats] = []
         self._missing = 0
 
     def add(self, example: Example, count: int) -> None:
@@ -39,14 +39,15 @@ class ValueTally(Tally[Values]):
         else:
             self._counts[float(example.value)] += count
 
-    def add_run(self, run: Run) -> None:
-        # A narrower float stands for its shortest decimal, which widening it would not give.
-        values = run.values if run.values.itemsize == 8 else run.values.astype(str)
-        self._runs.append(values.astype(np.float64))
+    def add_batch(self, batch: Batch) -> None:
+        if batch.values is None:
+            self.add(batch.like, batch.size)
+        else:
+            self._arrays.append(widened(batch.values))
 
     def evidence(self) -> Values | None:
         values, counts = np.array(list(self._counts)), np.array(list(self._counts.values()), int)
-        known = np.sort(np.concatenate([*self._runs, np.repeat(values, counts.clip(0))]))
+        known = np.sort(np.concatenate([*self._arrays, np.repeat(values, counts.clip(0))]))
         if (counts < 0).any():
             starts = np.searchsorted(known, values[counts < 0])
             taken = zip(starts, counts[counts < 0], strict=True)
@@ -72,8 +73,9 @@ class ScoreTally(Tally[Scores]):
         for label in [example.label] if example.label else self._classes:
             self._classes[label].add(example, count)
 
-    def add_run(self, run: Run) -> None:
-        self._classes[str(run.like.label)].add_run(run)
+    def add_batch(self, batch: Batch) -> None:
+        for label in [batch.like.label] if batch.like.label else self._classes:
+            self._classes[label].add_batch(batch)
 
     def evidence(self) -> Scores:
         positives, negatives = (tally.evidence() for tally in self._classes.values())

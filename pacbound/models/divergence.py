@@ -10,6 +10,7 @@ import numpy as np
 
 from pacbound import progress
 from pacbound.errors import FileError, quoted
+from pacbound.messages import Message, Setting, Text
 from pacbound.models.gaussians import ROUNDING_UP, Floats, divergence_terms
 from pacbound.readers.arrays.tensors import LONE, PIECE, Tensor, open_tensors
 
@@ -17,14 +18,16 @@ from pacbound.readers.arrays.tensors import LONE, PIECE, Tensor, open_tensors
 class Part(NamedTuple):
     """The means or the standard deviations of one Gaussian."""
 
-    flag: str
-    name: str
+    flag: Text
+    #: What messages call it.
+    name: Text
+    is_std: bool
     #: One number for every weight, a path, or arrays.
     values: Decimal | Iterable[object]
 
 
 def divergence_by_tensor(parts: Sequence[Part], order: float) -> tuple[dict[str, float], int]:
-    """Each tensor's share in nats, and the number of weights. The posterior's parts come first."""
+    """Return each tensor's share in nats, and the number of weights. The posterior comes first."""
     with ExitStack() as stack:
         files = {
             part.name: stack.enter_context(open_tensors(part.values, part.flag))
@@ -39,9 +42,11 @@ def divergence_by_tensor(parts: Sequence[Part], order: float) -> tuple[dict[str,
             for mean, std, prior_mean, prior_std in zip(*streams, strict=True):
                 terms = divergence_terms(mean, std, prior_mean, prior_std, order)
                 if not np.max(terms) < 1e280:
-                    fix = "lower --order, or widen the prior" if order > 1 else "check the scales"
+                    fix = Message("check the scales")
+                    if order > 1:
+                        fix = Message("lower ", Setting("order"), ", or widen the prior")
                     raise FileError(
-                        f"the divergence is infinite in the tensor {quoted(name)}; {fix}"
+                        f"the divergence is infinite in the tensor {quoted(name)}; ", fix
                     )
                 # Where only numbers are given for a term, it stands for every weight of the piece.
                 size = min(PIECE, math.prod(shape) - PIECE * len(sums))
@@ -52,14 +57,16 @@ def divergence_by_tensor(parts: Sequence[Part], order: float) -> tuple[dict[str,
     return tensors, parameters
 
 
-def _matched(files: dict[str, dict[str, Tensor]]) -> dict[str, tuple[int, ...]]:
-    """The shape of each tensor, once all files are seen to agree."""
+def _matched(files: dict[Text, dict[str, Tensor]]) -> dict[str, tuple[int, ...]]:
+    """Return the shape of each tensor, or refuse files that do not agree."""
     if not files:
         return {LONE: ()}
-    first = next((file for file, tensors in files.items() if list(tensors) != [LONE]), min(files))
+    first = next(
+        (file for file, tensors in files.items() if list(tensors) != [LONE]), min(files, key=str)
+    )
     shapes = {name: tensor.shape for name, tensor in files[first].items()}
     if not sum(map(math.prod, shapes.values())):
-        raise FileError(f"{first} holds no weights; check the file")
+        raise FileError(first, " holds no weights; check the file")
     for file, tensors in files.items():
         if list(tensors) == [LONE] and len(shapes) == 1:
             tensors[min(shapes)] = tensors.pop(LONE)
@@ -68,26 +75,30 @@ def _matched(files: dict[str, dict[str, Tensor]]) -> dict[str, tuple[int, ...]]:
             theirs = f"has the shape {shapes[name]}" if name in shapes else "is absent"
             if ours != theirs:
                 raise FileError(
-                    f"the tensor {quoted(name)} {ours} in {file}, but {theirs} in {first}; "
-                    "save the same tensors in each"
+                    f"the tensor {quoted(name)} {ours} in ",
+                    Message(file, f", but {theirs} in ", first),
+                    "; save the same tensors in each",
                 )
     return shapes
 
 
 def _pieces(
-    part: Part, files: Mapping[str, Mapping[str, Tensor]], name: str, size: int
+    part: Part, files: Mapping[Text, Mapping[str, Tensor]], name: str, size: int
 ) -> Iterator[Floats]:
     pieces: Iterable[Floats]
     if isinstance(part.values, Decimal):
-        pieces, where = [np.array([float(part.values)])] * len(range(0, size, PIECE)), part.name
+        pieces = [np.array([float(part.values)])] * len(range(0, size, PIECE))
+        where = part.name
     else:
-        pieces, where = files[part.name][name].pieces(), f"{part.name}, tensor {quoted(name)}"
+        pieces = files[part.name][name].pieces()
+        where = Message(part.name, f", tensor {quoted(name)}")
     for piece in pieces:
         if not np.isfinite(piece).all():
-            raise FileError(f"{where} holds NaN or an infinity; check the training run")
-        if part.flag.endswith("std") and piece.min() <= 0:
+            raise FileError(where, " holds NaN or an infinity; check the training run")
+        if part.is_std and piece.min() <= 0:
             raise FileError(
-                f"{where}: the standard deviation {piece.min():g} is not positive; "
-                "if this is a log or a rho, convert it first"
+                where,
+                f": the standard deviation {piece.min():g} is not positive; "
+                "if this is a log or a rho, convert it first",
             )
         yield piece

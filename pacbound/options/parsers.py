@@ -11,7 +11,7 @@ import os
 import re
 from collections.abc import Callable, Iterable, Mapping
 from decimal import Decimal
-from typing import NamedTuple, TypeGuard, TypeVar
+from typing import NamedTuple, TypeGuard, TypeVar, cast
 
 from pacbound.bounds.planning import MAX_SAMPLES
 from pacbound.errors import InputError
@@ -198,6 +198,8 @@ def path(value: object) -> str:
 
 def path_or_data(value: object) -> Iterable[object]:
     """Parse a path, or pass on data that is already in memory."""
+    if hasattr(value, "__arrow_c_stream__"):  # A pyarrow table is data, though not iterable.
+        return cast(Iterable[object], value)
     return value if _is_data(value) else path(value)
 
 

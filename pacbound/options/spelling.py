@@ -1,20 +1,13 @@
 """An option has two spellings: --max-risk 3% on the command line, and max_risk='3%' in Python."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Sequence
 
 from pacbound.errors import quoted
-from pacbound.messages import Message, Phrase, Spelt
+from pacbound.messages import Spelt
 from pacbound.options.option import Flag
 
-# What a message quotes is a user's text or another program's flag, and must stay as it is.
-_QUOTED = r"""(?<!\w)'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|`[^`]*`"""
 _NUMBER = r"-?[\d.]*\d(?:e-?\d+)?"
-_NAME = (
-    r"(?<=--trust )[a-z-]+|(?<=--metric )(?:mae|auc|p\d+)|(?<=--cluster )\w+(?=,)"
-    r"|(?<=add --id )\w+|(?<=add --label )(?!and )\w+"
-)
-_VALUE = rf"""(?:{_NUMBER}%?|[A-Z]+|'[^']*'|[\w.]+=[^\s,;]+|{_NAME})(?![\w=])"""
 
 
 def keyword(spelling: str) -> str:
@@ -42,47 +35,6 @@ def as_typed(flag: Flag, value: object) -> Spelt:
     words = value if isinstance(value, list | tuple) else [value]
     command_line = " ".join([str(flag), *map(_word, words[:4])])
     return Spelt(command_line, f"{flag.name}={_literal(value)}")
-
-
-def in_python(message: Message, flags: Sequence[Flag], keywords: Mapping[str, object]) -> str:
-    """Return the library's spelling of a message, even of flags that are in its plain text.
-
-    `keywords` are those of the call that failed.
-    """
-    return "".join(
-        part.in_python() if isinstance(part, Phrase) else _respelt(part, flags, keywords)
-        for part in message.parts
-    )
-
-
-def _respelt(message: str, flags: Iterable[Flag], keywords: Mapping[str, object]) -> str:
-    known = {str(flag): flag for flag in flags}
-    given = {
-        str(as_typed(flag, value)): f"{flag.name}={_literal(value)}"
-        for flag in known.values()
-        if (value := keywords.get(flag.name)) is not None
-    }
-    # A file may be named like a flag.
-    given |= {path: path for path in keywords.values() if isinstance(path, str) and "--" in path}
-    message = re.sub(
-        r"`pacbound ([a-z-]+)[^`]*`", lambda m: f"`help(pacbound.{keyword(m[1])})`", message
-    ).replace("run `help(", "see `help(")
-
-    def respelt(match: re.Match[str]) -> str:
-        flag = known.get(match["flag"] or "")
-        if match[0] in given or flag is None:
-            return given.get(match[0], match[0])
-        if not flag.metavar:
-            return f"{flag.name}=True{match['values']}"
-        values = [word if word.isupper() else _literal(word) for word in match["values"].split()]
-        if not values:
-            return f"`{flag.name}`"
-        return f"{flag.name}=" + (f"({', '.join(values)})" if values[1:] else values[0])
-
-    value = "|".join([_VALUE, *(rf"{word}\b" for flag in known.values() for word in flag.choices)])
-    whole = [rf"{re.escape(text)}(?![\w-])" for text in sorted(given, key=len, reverse=True)]
-    any_flag = rf"(?<![\w/.-])(?P<flag>--[a-z-]+)(?!\w)(?P<values>(?: (?:{value})){{0,2}})"
-    return re.sub("|".join([*whole, _QUOTED, any_flag]), respelt, message)
 
 
 def _word(value: object) -> str:

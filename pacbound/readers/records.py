@@ -12,8 +12,9 @@ from pacbound.messages import Setting
 from pacbound.readers.files.source import open_source
 from pacbound.readers.files.text import decode
 from pacbound.readers.objects.values import BadValueError, unique_keys
-from pacbound.results.certificate import Certificate, FileRead
+from pacbound.results.certificate import Certificate
 from pacbound.results.record import Verdict
+from pacbound.results.sources import FileRead
 from pacbound.results.units import Unit
 
 Stored = Mapping[str, Any]

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from pacbound.doubts import Doubt
 from pacbound.errors import FileError
 from pacbound.messages import Setting
+from pacbound.readers.opened import note_opened
 
 Row = tuple[str, ...]
 
@@ -130,6 +131,9 @@ class Table:
     fields_of: dict[int, range] = field(default_factory=dict)
     #: The columns of data in memory that its digest leaves out.
     undigested: set[int] = field(default_factory=set)
+
+    def __post_init__(self) -> None:
+        note_opened(self.name)
 
     @property
     def has_header(self) -> bool:

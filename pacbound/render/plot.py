@@ -49,7 +49,7 @@ def picture_format(path: str) -> str:
     try:
         import matplotlib  # noqa: F401
     except ImportError:
-        raise MissingExtraError("--plot", "matplotlib") from None
+        raise MissingExtraError(Setting("plot"), "matplotlib") from None
     return kind
 
 

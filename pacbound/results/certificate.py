@@ -2,37 +2,16 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import field
-from typing import Any, NamedTuple, TypedDict
+from dataclasses import field, replace
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypedDict
 
 from pacbound.results.lessons import Explanation, Sweep
 from pacbound.results.record import Record, Verdict, always, record_class
+from pacbound.results.sources import FileRead
 from pacbound.results.units import Unit, Units
 
-
-class FileRead(TypedDict):
-    """One file that a bound rests on, and what became of its rows."""
-
-    name: str
-    format: str
-    sha256: str | None
-    columns: dict[str, str]
-    rows_read: int
-    rows_missing: int
-    rows_filtered: int
-
-
-def read_whole(name: str, format: str, sha256: str | None, rows: int) -> FileRead:
-    """A source of which no row is missing or left out, and whose columns have no roles."""
-    return FileRead(
-        name=name,
-        format=format,
-        sha256=sha256,
-        columns={},
-        rows_read=rows,
-        rows_missing=0,
-        rows_filtered=0,
-    )
+if TYPE_CHECKING:
+    from pacbound.results.account import Account
 
 
 class Group(TypedDict):
@@ -101,10 +80,13 @@ class Certificate(Record):
     better: int | None = None
     slices: "Sequence[Certificate] | None" = None
     sources: Sequence[FileRead] | None = None
+    #: The kinds of doubt about the rows that were not settled.
+    doubts: Sequence[str] | None = field(default=None, metadata=always())
 
     # Ensembles and trained networks.
     models: Sequence[str] | None = None
     weights: Sequence[float] | None = None
+    losses_are_errors: bool | None = None
     tandem_risk: float | None = None
     log_evidence: float | None = None
     elbo: float | None = None
@@ -135,6 +117,13 @@ class Certificate(Record):
     recall: float | None = field(default=None, metadata=always("threshold"))
     precision: float | None = field(default=None, metadata=always("threshold"))
     false_positive_rate: float | None = field(default=None, metadata=always("threshold"))
+
+    def with_account(self, account: "Account") -> Self:
+        record = super().with_account(account)
+        if not record.slices:
+            return record
+        slices = [replace(one, doubts=record.doubts) for one in record.slices]
+        return replace(record, slices=slices)
 
     def answers(self) -> Sequence[object]:
         if self.sweep:

@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, TypedDict
 
-from pacbound.results.certificate import FileRead
 from pacbound.results.record import Record, record_class
+from pacbound.results.sources import FileRead
 from pacbound.results.units import Unit
 
 
@@ -34,6 +34,11 @@ class Ranking(Record):
     notices: Sequence[str]
     inputs: Mapping[str, Any]
     sources: Sequence[FileRead]
+    #: The kinds of doubt about the rows that were not settled.
+    doubts: Sequence[str] = ()
+
+    def at_stake(self) -> str | None:
+        return "what is proved may depend" if self.proved_better else None
 
     def answers(self) -> Sequence[object]:
         return [model["name"] for model in self.models]

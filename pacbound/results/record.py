@@ -2,13 +2,23 @@
 
 import warnings
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import MISSING, dataclass, field, fields
+from dataclasses import MISSING, dataclass, field, fields, replace
 from functools import cache
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, NoReturn, TypeVar, dataclass_transform
+from typing import (
+    TYPE_CHECKING,
+    Any,
+    ClassVar,
+    Literal,
+    NoReturn,
+    Self,
+    TypeVar,
+    dataclass_transform,
+)
 
 from pacbound.version import __version__
 
 if TYPE_CHECKING:
+    from pacbound.results.account import Account
     from pacbound.results.chart import Chart
 
 Verdict = Literal["pass", "fail", "inconclusive"]
@@ -95,6 +105,21 @@ class Record:
         if verdict is None:
             warnings.warn(_NO_LIMIT, stacklevel=2)
         return verdict in (None, "pass")
+
+    def at_stake(self) -> str | None:
+        """Return what would rest on a doubt about its rows, in words, or None if nothing would."""
+        return "the pass depends" if getattr(self, "verdict", None) == "pass" else None
+
+    def with_account(self, account: "Account") -> Self:
+        """Return the record with as much of the account of its rows as it has fields for."""
+        notices = [*(doubt.notice() for doubt in account.doubts), *account.notices]
+        values: dict[str, Any] = {
+            "notices": list(dict.fromkeys([*notices, *getattr(self, "notices", ())])),
+            "assumptions": [*getattr(self, "assumptions", ()), *account.assumptions],
+            "doubts": list(dict.fromkeys(doubt.kind for doubt in account.open_doubts())),
+            "sources": account.sources,
+        }
+        return replace(self, **{name: values[name] for name in values.keys() & self._names()})
 
     def answers(self) -> Sequence[object]:
         """What `--format value` prints, a line each."""

@@ -9,7 +9,7 @@ from pacbound.results.record import Record, Verdict, record_class
 
 # Release 0.1.0 had no such fields, so a batch's cell of one of these names keeps its key.
 _LATER_FIELDS = {"metric", "estimate", "at_least", "at_most", "higher_is_better"}
-_LATER_FIELDS |= {"pacbound_version", "notes"}
+_LATER_FIELDS |= {"pacbound_version", "notes", "doubts"}
 
 
 @record_class
@@ -68,6 +68,8 @@ class BatchReport(Record):
     assumptions: Sequence[str]
     notices: Sequence[str]
     inputs: Mapping[str, Any]
+    #: The kinds of doubt about the table's rows that were not settled.
+    doubts: Sequence[str] = ()
 
     def answers(self) -> Sequence[object]:
         return [answer for row in self.rows for answer in row.result.answers()]

@@ -1,1 +1,1 @@
-"""From a table to typed examples: roles, grading, filters, identities and pairing."""
+"""The one path from a table to examples: grading, watching, and aligning several models."""

@@ -7,12 +7,15 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from pacbound.errors import InputError, quoted
+from pacbound.messages import Setting
 from pacbound.readers.cells import Cells
 from pacbound.readers.columns import position_of, positions_named, squeezed
 from pacbound.readers.table import Table
 
 _TEST = re.compile(r"(.*?)(!=|<=|>=|<|>|=)(.*)", re.DOTALL)
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
+_ZERO_FRACTION = re.compile(r"(?<=:\d\d)\.0+(?!\d)")
+_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d{1,5})?")
 _ORDERS: dict[str, Callable[[int, int], bool]] = {
     "<": operator.lt,
     "<=": operator.le,
@@ -41,12 +44,20 @@ class Filter(NamedTuple):
         return answers.pop() if len(answers) == 1 else None
 
 
+def are_equal(key: str, wanted: str) -> bool:
+    """Whether a cell is the value that = asks for. A time may have any number of trailing zeros."""
+    if key == wanted or not _DATE.match(wanted):
+        return key == wanted
+    return _ZERO_FRACTION.sub("", key) == _ZERO_FRACTION.sub("", wanted)
+
+
 def column_of(condition: str) -> str:
-    """The column that a condition names, as far as can be told without the table."""
+    """Return the column that a condition names, as far as can be told without the table."""
     return _parts(condition)[0]
 
 
 def parse_filter(table: Table, condition: str) -> Filter:
+    """Return the test that a condition makes of a table, or refuse one that cannot be made."""
     name, equals, value = condition.partition("=")
     sign = "="
     # A column's own name wins, so that `age>30=1` can test a column named age>30.
@@ -54,14 +65,13 @@ def parse_filter(table: Table, condition: str) -> Filter:
         name, sign, value = _parts(condition)
     if sign in _ORDERS:
         value = value.strip()
-        if not _DATE.fullmatch(value) and not re.fullmatch(
-            r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d{1,5})?", value
-        ):
+        if not _DATE.fullmatch(value) and not _NUMBER.fullmatch(value):
             raise InputError(
-                f"--where {quoted(condition)}: {sign} needs a number such as 0.5, or a date such "
-                "as 2024-01-31; use = or != for text"
+                Setting("where"),
+                f" {quoted(condition)}: {sign} needs a number such as 0.5, or a date such as "
+                "2024-01-31; use = or != for text",
             )
-    return Filter(position_of(table, name, "--where"), sign, value)
+    return Filter(position_of(table, name, Setting("where")), sign, value)
 
 
 def _parts(condition: str) -> tuple[str, str, str]:

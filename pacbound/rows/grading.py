@@ -1,48 +1,58 @@
 """What every grader does: it turns the result cells of one row into an example."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
-from pacbound.errors import quoted
-from pacbound.examples import (
-    Counted,
-    Example,
-)
-from pacbound.readers.table import Row
+from pacbound.errors import FileError, quoted
+from pacbound.examples import Example, Scale
+from pacbound.messages import Message, Text
+from pacbound.readers.table import Row, Table
 
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
+#: A row is usual, or lacks its result. Or it is wrong by letter case or by spelling alone, or is
+#: right only as a number.
+GradeMark = Literal["kept", "missing", "case", "spelling", "number"]
+
 
 class BadCell(Exception):
-    """The caller adds the file, the line and the column's name."""
+    """A cell cannot be read. Whoever catches it knows the file and the line."""
 
-    def __init__(self, position: int, cell: str, problem: str) -> None:
-        super().__init__(f"{quoted(cell.strip())} {problem}")
-        self.position = position
+    def __init__(self, position: int, cell: str, *problem: Text) -> None:
+        super().__init__(position, cell, *problem)
+        self._position = position
+        self._message = Message(f"{quoted(cell.strip())} ", *problem)
+
+    def located(self, table: Table, place: str) -> FileError:
+        """Return the error that says where the cell stands."""
+        column = quoted(table.columns[self._position])
+        return FileError(f"{table.name}, {place}, column {column}: ", self._message)
 
 
 class Grader(ABC):
     """Reads the columns at `positions`, which hold a row's result."""
 
     positions: tuple[int, ...]
-    #: Whether the last of those columns holds numbers that `in_bulk` can take as floats.
+    #: Whether the last of those columns holds numbers that `classes_of` can take as floats.
     has_numbers = False
+    #: Whether the example keeps that number as its value, and how the number gives its loss.
+    keeps_value = False
+    scale: Scale | None = None
 
     @abstractmethod
-    def grade(self, cells: Row) -> tuple[Example, str]:
-        """The example, and a mark for the account of rows such as "kept" or "missing"."""
+    def grade(self, cells: Row) -> tuple[Example, GradeMark]:
+        """Return the example with a mark for the account of rows, or raise BadCell."""
 
     def note(self, cells: Row) -> None:
-        """Sees a row that the filters leave out."""
+        """See the result cells of a row that was read, also of one that the filters leave out."""
         return
 
-    def are_usual(self, values: "NDArray[np.floating]") -> "NDArray[np.bool_]":
-        """Which values need no closer look than a float gives."""
-        raise NotImplementedError
+    def classes_of(self, values: "NDArray[np.floating]") -> "NDArray[np.int8]":
+        """Return 0 for each number whose text must be read, and 1 or 2 for the others.
 
-    def in_bulk(self, like: Example, values: "NDArray[np.floating]") -> Iterator[Counted]:
-        """The examples that differ from `like` in having these usual values."""
+        Two numbers of one class, beside the same other cells, give examples that differ at most in
+        their value and its loss.
+        """
         raise NotImplementedError

@@ -1,128 +1,68 @@
-"""Grades predictions of classes, and watches for signs that a column is the wrong one."""
+"""Grades predictions of classes."""
 
 import re
 import unicodedata
-from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from pacbound.doubts import Doubt, Unknown
-from pacbound.errors import FileError, quoted
-from pacbound.examples import MISSING, ONE, ZERO, Counted, Example, Reading
-from pacbound.numerics.rounding import EXACT
-from pacbound.readers.cells import Cells, is_fraction, is_whole
-from pacbound.readers.columns import listing
+from pacbound.examples import MISSING, ONE, ZERO, Example
+from pacbound.messages import Message, Setting, Text
+from pacbound.readers.cells import Cells, is_fraction
 from pacbound.readers.table import Row
-from pacbound.rows.grading import BadCell, Grader
+from pacbound.rows.grading import BadCell, GradeMark, Grader
+from pacbound.rows.labels_seen import LabelsSeen
+from pacbound.rows.numbers import is_percentage, numbers_in
+from pacbound.rows.read_options import ReadOptions
 
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
-_VALUES_REMEMBERED = 20_000
-_YES = ("1", "yes", "y", "t", "pos", "positive")
-_REGRESSION = "for a regression use --metric mae with --range, or --metric p90"
-
-
-class LabelsSeen:
-    """The values in the columns of labels and predictions, in all the files of one table."""
-
-    def __init__(self) -> None:
-        self.labels: set[str] = set()
-        self.predictions: set[str] = set()
-        self.any_right = self.any_positive = False
-        #: The label of --positive, as cells are compared with it.
-        self.positive: str | None = None
-
-    def check(self, place: str, positive: str | None) -> list[str]:
-        """Refuse predictions that cannot be predictions of these labels, or give a notice."""
-        if positive is not None and not self.any_positive:
-            labels = listing(sorted(self.labels), 8)
-            raise FileError(f"--positive {quoted(positive)} is in no row; the labels are {labels}")
-        if not self.labels or not self.predictions:
-            return []
-        fractions = sorted(filter(is_fraction, self.predictions))
-        if fractions and all(map(is_whole, self.labels)):
-            fix = "if they are probabilities add --threshold 0.5, else check --prediction"
-            is_binary = len(self.labels) <= 2 and ("1" in self.labels or fractions[0][:2] == "0.")
-            raise FileError(
-                f"{place} holds fractions such as {fractions[0]} beside whole labels; "
-                f"{fix if is_binary else _REGRESSION}"
-            )
-        is_regression = bool(fractions) and any(map(is_fraction, self.labels))
-        folded = {label.casefold() for label in self.labels}
-        if not self.any_right and folded.isdisjoint(map(str.casefold, self.predictions)):
-            fix = "check --label and --prediction, or add --threshold for probabilities"
-            raise FileError(
-                f"{place} ({listing(sorted(self.predictions), 3)}) shares no value with the labels "
-                f"({listing(sorted(self.labels), 3)}); {_REGRESSION if is_regression else fix}"
-            )
-        if is_regression and len(fractions) > 20:
-            return [f"{place}: only a prediction that equals its label is right; {_REGRESSION}."]
-        return []
-
-    def doubts(self, name: str) -> list[Doubt]:
-        """All that is not the label of --positive counts as negative, which may hide errors."""
-        if (positive := self.positive) is None:
-            return []
-        yeses = sorted(label for label in self.labels if label.casefold() in _YES)
-        if strays := sorted(self.predictions - self.labels - {positive}):
-            cause = f"the predictions {listing(strays, 3)} are no label, and count as negative"
-            fix = "check --prediction, add --threshold for scores, or list them in --na"
-        elif positive in yeses and len(yeses) > 1:
-            cause = f"the labels {listing(yeses)} all read as yes, but only one counts as positive"
-            fix = "spell each class in one way"
-        else:
-            return []
-        return [Doubt("stray-labels", f"{name}: {cause}", fix, Unknown())]
+_THRESHOLD = Setting("threshold")
 
 
 class LabelGrader(Grader):
     """Where there are two classes, its examples call the positive one "1" and the other "0"."""
 
     def __init__(
-        self, reading: Reading, cells: Cells, positions: tuple[int, int], seen: LabelsSeen
+        self, options: ReadOptions, cells: Cells, positions: tuple[int, int], seen: LabelsSeen
     ) -> None:
-        self.positions, self._cells, self._seen = positions, cells, seen
-        self._threshold, self._ignore_case = reading.threshold, reading.ignore_case
+        self.positions = positions
+        self._cells = cells
+        self._seen = seen
+        self._threshold = options.threshold
+        self._ignore_case = options.ignore_case
         self.has_numbers = self._threshold is not None
-        self._positive = None if reading.positive is None else self.key(reading.positive)
+        self._positive = None if options.positive is None else self.key(options.positive)
         seen.positive = self._positive
-        self._is_binary = self.has_numbers or reading.grading in ("binary", "ranked")
+        self._is_binary = self.has_numbers or options.grading in ("binary", "ranked")
 
     def key(self, cell: str) -> str:
+        """Return the text by which a label is compared with others."""
         key = self._cells.key(cell)
         return key.casefold() if self._ignore_case else key
 
     def understood(self, position: int, cell: str) -> str | None:
-        """A cell as filters and slices see it. None if it is missing."""
+        """Return a cell as filters and slices see it, or None if it is missing."""
         if self._cells.is_missing(cell):
             return None
         if self._threshold is None or position == self.positions[0]:
             return self.key(cell)
-        shift = -2 if cell.rstrip().endswith("%") else 0
-        if shift and self._threshold > 1:
-            raise BadCell(position, cell, "is a percentage; give --threshold with % too")
-        readings = self._cells.readings(cell.rstrip().removesuffix("%"))
-        classes = {EXACT.scaleb(value, shift) >= self._threshold for value in readings}
+        if is_percentage(cell) and self._threshold > 1:
+            raise BadCell(position, cell, "is a percentage; give ", _THRESHOLD, " with % too")
+        classes = {value >= self._threshold for value in numbers_in(cell, self._cells)}
         if len(classes) != 1:
-            raise BadCell(position, cell, "is not one plain number, as --threshold needs")
+            raise BadCell(position, cell, "is not one plain number, as ", _THRESHOLD, " needs")
         return str(int(classes.pop()))
 
     def note(self, cells: Row) -> None:
-        seen, cells = self._seen, cells[:1] if self.has_numbers else cells
-        keys = list(map(self.understood, self.positions, cells))
-        for key, known in zip(keys, (seen.labels, seen.predictions), strict=False):
-            if key is not None and len(known) < _VALUES_REMEMBERED:
-                known.add(key)
-        seen.any_right |= keys[0] is not None and keys[:1] == keys[1:]
-        seen.any_positive |= self._positive in keys
+        classes = cells[:1] if self.has_numbers else cells
+        self._seen.add(*map(self.understood, self.positions, classes))
 
     def label(self, cell: str) -> str | None:
-        self.note((cell,))
+        """Return the class in a cell of the labels' column, or None if it is missing."""
         return self._class(self.positions[0], cell)
 
-    def grade(self, cells: Row) -> tuple[Example, str]:
-        self.note(cells)
+    def grade(self, cells: Row) -> tuple[Example, GradeMark]:
         label, prediction = map(self._class, self.positions, cells)
         if label is None or prediction is None:
             return Example(ONE, ZERO, label, prediction), "missing"
@@ -131,51 +71,54 @@ class LabelGrader(Grader):
         is_respelt = not self._is_binary and equal_only_as_numbers(*cells)
         return Example(ZERO, ZERO, label, prediction), "number" if is_respelt else "kept"
 
-    def are_usual(self, values: "NDArray[np.floating]") -> "NDArray[np.bool_]":
-        threshold = float(self._threshold or 0)
-        return (abs(values) < float("inf")) & ((values < threshold) | (values > threshold))
+    def classes_of(self, values: "NDArray[np.floating]") -> "NDArray[np.int8]":
+        import numpy as np
 
-    def in_bulk(self, like: Example, values: "NDArray[np.floating]") -> Iterator[Counted]:
-        positives = int((values > float(self._threshold or 0)).sum())
-        for prediction, count in (("1", positives), ("0", len(values) - positives)):
-            loss = ZERO if prediction == like.label else ONE
-            if count:
-                yield like._replace(worst=loss, best=loss, prediction=prediction), count
+        threshold = float(self._threshold or 0)
+        # A float that equals the threshold may have been written just above or below it.
+        classes = (values < threshold) + 2 * (values > threshold)
+        return np.where(np.isfinite(values), classes, 0).astype(np.int8)
 
     def _class(self, position: int, cell: str) -> str | None:
-        key, is_label = self.understood(position, cell), position == self.positions[0]
+        key = self.understood(position, cell)
+        is_label = position == self.positions[0]
         if key is None or not self._is_binary or (self.has_numbers and not is_label):
             return key
-        problem = None
-        if not is_label and is_fraction(key) and not is_fraction(self._positive or ""):
-            problem = (
-                "is a score, but this metric needs a class; add --threshold, or use --metric auc"
-            )
-        elif self._positive is None and key not in ("0", "1"):
-            other = "" if is_label else "add --threshold if it is a score, else "
-            problem = f"is not 0 or 1; {other}name the positive class with --positive"
-        elif self._positive not in (None, key) and _near_miss(str(self._positive), key) != "kept":
-            # Counted as a negative, it would hide a false positive.
-            problem = "is nearly the label of --positive; mend it, or add --ignore-case"
-        if problem:
+        if problem := self._not_one_of_two(key, is_label):
             raise BadCell(position, cell, problem)
         return key if self._positive is None else str(int(key == self._positive))
+
+    def _not_one_of_two(self, key: str, is_label: bool) -> Text | None:
+        """Return why a class cannot be taken as the positive or the negative one, if it cannot."""
+        if not is_label and is_fraction(key) and not is_fraction(self._positive or ""):
+            fix = Message("add ", _THRESHOLD, ", or use ", Setting("metric", "auc"))
+            return Message("is a score, but this metric needs a class; ", fix)
+        if self._positive is None and key not in ("0", "1"):
+            other_fix = "" if is_label else Message("add ", _THRESHOLD, " if it is a score, else ")
+            fix = Message("name the positive class with ", Setting("positive"))
+            return Message("is not 0 or 1; ", other_fix, fix)
+        if self._positive not in (None, key) and _near_miss(str(self._positive), key) != "kept":
+            # Counted as a negative, it would hide a false positive.
+            fix = Message("mend it, or add ", Setting("ignore_case", True))
+            return Message("is nearly the label of ", Setting("positive"), "; ", fix)
+        return None
 
 
 class PredictionGrader(Grader):
     """For rows without labels, of which it can only be asked whether two models agree."""
 
     def __init__(self, cells: Cells, position: int) -> None:
-        self.positions, self._cells = (position,), cells
+        self.positions = (position,)
+        self._cells = cells
 
-    def grade(self, cells: Row) -> tuple[Example, str]:
+    def grade(self, cells: Row) -> tuple[Example, GradeMark]:
         if self._cells.is_missing(cells[0]):
             return MISSING, "missing"
         return Example(ZERO, ZERO, prediction=self._cells.key(cells[0])), "kept"
 
 
-def _near_miss(label: str, prediction: str) -> str:
-    """Why a wrong prediction may have been meant as the right one, if it may."""
+def _near_miss(label: str, prediction: str) -> GradeMark:
+    """Return why a wrong prediction may have been meant as the right one, or else "kept"."""
     if label.casefold() == prediction.casefold():
         return "case"
     ours, theirs = (unicodedata.normalize("NFKC", text).rstrip(".") for text in (label, prediction))

@@ -1,257 +1,216 @@
-"""Pairs the examples of two models, and refuses files that are not of the same examples."""
+"""Finds another model's row for each example, and refuses files that are not of the same ones."""
 
-from collections import Counter
+from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterator, Sequence
-from functools import partial
-from itertools import chain, islice, repeat, zip_longest
+from itertools import count, repeat
 
 from pacbound.doubts import Doubt, Unknown
 from pacbound.errors import FileError, quoted
-from pacbound.examples import ONE, ZERO, Example
-from pacbound.numerics.rounding import EXACT
+from pacbound.messages import Message, Setting, Text
 from pacbound.readers.columns import squeezed
-from pacbound.rows.paired_rows import (
-    Rows,
-    WithIds,
-    id_names,
-    kept_rows,
-    only,
+from pacbound.rows.block import Block, Kind, joined
+from pacbound.rows.pairing_keys import (
+    KeyedRows,
+    check_same_tasks,
+    name_of,
     order_column,
     quick_keys,
     refuse_repeated_ids,
-    with_own_ids,
 )
-from pacbound.rows.part import ROWS_REMEMBERED, Graded, Part
-from pacbound.rows.repeats import name_of
-from pacbound.rows.stream import Examples
+from pacbound.rows.result_files import ResultFiles
 
 _SAME = "run both models on the same examples"
-_UNMATCHED = Graded(None, "unmatched")
 
 
-class Pairing:
-    def __init__(self, new: Examples, baseline: Examples) -> None:
-        self._new, self._baseline = new, baseline
-        self._both = f"{new.name} and {baseline.name}"
-        self._without_labels = new.reading.grading == "predictions"
-        self._has_ids = self._has_questions = False
-        self._check_alike(new.first_part(), baseline.first_part())
-        self._counts: Counter[tuple[Graded, Graded]] = Counter()
+class Pairing(ABC):
+    """Pairs the rows of a first model, a block at a time, with those of another."""
 
-    def differences(self) -> Iterator[tuple[Example, int]]:
-        """The new model's loss less the baseline's, with how often each difference occurs."""
-        ours, theirs = self.rows(self._new), self.rows(self._baseline)
-        has_own_ids = id_names(self._baseline.first_part()) - id_names(self._new.first_part())
-        if has_own_ids:
-            theirs = map(with_own_ids, theirs)
-        for rows, partners in self.matched(ours, theirs):
-            carriers = [one for one in partners if isinstance(one, WithIds)] if has_own_ids else []
-            self._watch_ids(rows, partners, carriers)
-            if len(self._counts) > ROWS_REMEMBERED:
-                yield from self._subtracted()
-        yield from self._subtracted()
+    def __init__(self, first: ResultFiles, other: ResultFiles, blocks: Iterator[Block]) -> None:
+        """`blocks` are the other model's, with their pairing keys."""
+        self._first = first
+        self._other = other
+        self._blocks = blocks
+        self._both = f"{first.name} and {other.name}"
+        self._rows_paired = 0
+        self.doubts: list[Doubt] = []
+        # The pairs of codes that were seen to agree, and the two lists of kinds that they are of.
+        self._agreeing: set[tuple[int, int]] = set()
+        self._kinds: tuple[Sequence[Kind], Sequence[Kind]] = (), ()
 
-    def _subtracted(self) -> Iterator[tuple[Example, int]]:
-        for pair, count in self._counts.items():
-            if difference := _difference(*pair, self._without_labels):
-                yield difference, count
-        self._counts.clear()
+    def partners(self, block: Block) -> Block | None:
+        """Return the other model's rows of the same examples, or None if `finish` will refuse."""
+        partners = self._find(block)
+        if partners is not None:
+            self._check_agreement(block, partners)
+            self._rows_paired += block.size
+        return partners
 
-    def _difference_at(
-        self, ours: Sequence[Graded], theirs: Sequence[Graded], index: int
-    ) -> Example | None:
-        return _difference(ours[index], theirs[index], self._without_labels)
+    @abstractmethod
+    def finish(self) -> None:
+        """Refuse rows of either model that have no partner."""
 
-    def matched(
-        self, ours: Iterator[Rows], theirs: Iterator[Rows]
-    ) -> Iterator[tuple[Rows, list[Graded]]]:
-        """The new model's rows, each with the baseline's row of the same example."""
-        counts, done = self._counts, 0
-        for rows, partners in (self._by_id if self._has_ids else self._by_position)(ours, theirs):
-            known = len(counts)
-            counts.update(zip(rows.graded, partners, strict=True))
-            if any(map(self._mismatch, islice(reversed(counts), len(counts) - known))):
-                raise self._mismatch_error(rows, partners, done)
-            done += len(partners)
-            yield rows, partners
-        check_same_tasks(self._new, self._baseline)
+    @abstractmethod
+    def _find(self, block: Block) -> Block | None: ...
 
-    def notices(self) -> list[str]:
-        notices, reading = [], self._new.reading
-        if not self._has_ids and len(reading.model_columns) < 2:
-            notices.append("Rows are paired by position. If their order may differ, give --id.")
-        ours, theirs = (
-            [p.table.sha256() for p in one.parts] for one in (self._new, self._baseline)
-        )
-        are_files = self._new.parts[0].table.format != "memory" and not reading.model_columns
-        if are_files and ours == theirs:
-            notices.append("The two files are identical, byte for byte. Check their names.")
-        return notices
+    @abstractmethod
+    def _place_and_fix(self, block: Block, row: int) -> tuple[str, Text]: ...
 
-    def _check_alike(self, new: Part, baseline: Part) -> None:
-        ours, theirs = new.table.log, baseline.table.log
-        self._has_ids = "id" in new.roles or bool(ours and theirs)
-        self._has_questions = bool(ours and theirs and ours.question and theirs.question)
-        if (ours or theirs) and not self._has_ids:
-            raise FileError(f"only one of {self._both} is a log; pair the rows with --id")
-        check_same_metric(self._new, self._baseline)
+    def _check_agreement(self, ours: Block, theirs: Block) -> None:
+        """Refuse two rows that show that they are not of the same example."""
+        if ours.kinds is not self._kinds[0] or theirs.kinds is not self._kinds[1]:
+            self._kinds = ours.kinds, theirs.kinds
+            self._agreeing = set()
+        pairs = set(zip(ours.codes, theirs.codes, strict=True)) - self._agreeing
+        self._agreeing |= pairs
+        has_clusters = "cluster" in self._first.options.columns
+        if (not has_clusters or ours.clusters == theirs.clusters) and not any(
+            _difference(ours.kinds[our], theirs.kinds[their]) for our, their in pairs
+        ):
+            return
+        for row, (our, their) in enumerate(zip(ours.codes, theirs.codes, strict=True)):
+            clusters = None
+            if has_clusters and ours.clusters and theirs.clusters:
+                clusters = ours.clusters[row], theirs.clusters[row]
+            if found := _difference(ours.kinds[our], theirs.kinds[their], clusters):
+                place, fix = self._place_and_fix(ours, row)
+                what, values = found
+                raise FileError(f"{self._both} differ in ", what, f" {place}{values}; ", fix)
 
-    def rows(self, examples: Examples) -> Iterator[Rows]:
-        for part in examples.each_part():
-            if log := part.table.log:
-                found = examples.logs.read(part, log)
-                # A name alone can be matched with the id of a plain table.
-                names = [key if self._has_questions else key._replace(question="") for key in found]
-                keys = [key if key.slice or key.question else key.name for key in names]
-                yield Rows(part, [Graded(example, "kept") for example in found.values()], keys)
-                continue
-            if self._has_ids:
-                part.ids = [position for position in part.ids if position != part.roles["id"]]
-            key = [part.roles["id"]] if self._has_ids else order_column(part)
-            for block, cells in part.blocks([*part.ids, *key]):
-                graded = part.graded(block)
-                named = (
-                    part.cells.keys(cells.pop(), na_is_key=True) if key else [None] * len(graded)
-                )
-                yield Rows(part, graded, named, cells, block._replace(columns=()))
 
-    def _by_id(
-        self, ours: Iterator[Rows], theirs: Iterator[Rows]
-    ) -> Iterator[tuple[Rows, list[Graded]]]:
-        waiting: dict[Hashable, Graded] = {}
-        read: list[Rows] = []
-        for rows in map(kept_rows, theirs):
-            size, keys = len(waiting), quick_keys(rows.keys)
-            waiting.update(zip(keys, rows.graded, strict=True))
-            read.append(rows._replace(graded=(), keys=keys, ids=()))
-            if len(waiting) - size < len(rows.keys) or "" in waiting:
-                refuse_repeated_ids(read)
-        unmatched: list[Rows] = []
-        for rows in map(kept_rows, ours):
-            size, keys = len(waiting), quick_keys(rows.keys)
-            partners = list(map(waiting.pop, keys, repeat(_UNMATCHED)))
-            if size - len(waiting) < len(partners):
-                are_alone = [one is _UNMATCHED for one in partners]
-                unmatched.append(only(rows._replace(keys=keys), are_alone))
-            elif not unmatched:
-                yield rows, partners
-        if unmatched or waiting:
-            # An id that the baseline has can be unmatched only if an earlier row took its partner.
-            refuse_repeated_ids([*read, *unmatched])
-            check_same_tasks(self._new, self._baseline)
-            raise self._unmatched_error([key for one in unmatched for key in one.keys], [*waiting])
+class PairingById(Pairing):
+    """Holds all of the other model's rows."""
 
-    def _unmatched_error(self, ours: list[Hashable], theirs: list[Hashable]) -> FileError:
-        if shared := set(map(name_of, ours)) & set(map(name_of, theirs)):
+    def __init__(
+        self, first: ResultFiles, other: ResultFiles, blocks: Iterator[Block], has_questions: bool
+    ) -> None:
+        super().__init__(first, other, blocks)
+        self._has_questions = has_questions
+        #: The number of each row that has not been paired yet, by its key.
+        self._waiting: dict[Hashable, int] = {}
+        self._read: list[KeyedRows] = []
+        self._unmatched: list[KeyedRows] = []
+        held = []
+        for block in blocks:
+            size = len(self._waiting)
+            keys = quick_keys(block.pairing_keys or ())
+            self._waiting.update(zip(keys, count(size)))
+            self._read.append(KeyedRows(block.file, keys, block.unit, block.numbers))
+            if len(self._waiting) - size < len(keys) or "" in self._waiting:
+                refuse_repeated_ids(self._read)
+            held.append(block._replace(pairing_keys=None, numbers=()))
+        self._rows = joined(held)
+
+    def finish(self) -> None:
+        if not self._unmatched and not self._waiting:
+            return
+        # An id that the other model has is unmatched only if an earlier row took its partner.
+        refuse_repeated_ids([*self._read, *self._unmatched])
+        check_same_tasks(self._first, self._other)
+        ours = [name_of(key) for rows in self._unmatched for key in rows.keys]
+        theirs = list(map(name_of, self._waiting))
+        if shared := set(ours) & set(theirs):
             what = "question" if self._has_questions else "slice"
-            return FileError(
+            raise FileError(
                 f"{self._both} differ in the {what} of id {quoted(min(shared))}; {_SAME}"
             )
-        has, lacks = (self._new, self._baseline) if ours else (self._baseline, self._new)
-        return FileError(
-            f"{lacks.name} lacks {len(ours or theirs):,} of the ids in {has.name}, such as "
-            f"{quoted(min(map(name_of, ours or theirs)))}; {_SAME}"
-        )
-
-    def _by_position(
-        self, ours: Iterator[Rows], theirs: Iterator[Rows]
-    ) -> Iterator[tuple[Rows, list[Graded]]]:
-        remaining = chain.from_iterable(zip(one.graded, one.keys, strict=True) for one in theirs)
-        done, short = 0, self._new.name
-        firsts = self._new.parts[0], self._baseline.parts[0]
-        names = [one.table.columns[i] for one in firsts for i in order_column(one)]
-        is_checked = len(set(map(squeezed, names))) == 1
-        for rows in ours:
-            others = list(islice(remaining, len(rows.keys)))
-            # A column of ids is not used unasked, but it can show that the orders differ.
-            for key, (_, other) in zip(rows.keys, others, strict=False):
-                done += 1
-                if is_checked and key != other and None not in (key, other):
-                    self._doubt_order(names[0], done)
-                    is_checked = False
-            if len(others) < len(rows.keys):
-                short = self._baseline.name
-                break
-            yield rows, [graded for graded, _ in others]
-        else:
-            if next(remaining, None) is None:
-                return
-        raise FileError(f"{short} ends after {done:,} rows, before the other file does; {_SAME}")
-
-    def _doubt_order(self, column: str, row: int) -> None:
-        cause, fix = f"{self._both} differ in {column} at row {row:,}", f"add --id {column}"
-        if squeezed(column) == "id":
-            raise FileError(f"{cause}; {fix}")
-        # Another kind of id may be one that each run gives out anew.
-        self._new.parts[0].table.doubts.append(Doubt("row-order", cause, fix, Unknown()))
-
-    def _mismatch(self, pair: tuple[Graded, Graded]) -> str | None:
-        """What shows that two rows are not of the same example, if anything does."""
-        ours, theirs = pair[0].example, pair[1].example
-        if ours is None or theirs is None:
-            return None if ours is theirs else "whether --where keeps {}"
-        parts = {"label": (ours.label, theirs.label)}
-        if ours.slice and theirs.slice:
-            parts["slice"] = ", ".join(ours.slice), ", ".join(theirs.slice)
-        if "cluster" in self._new.reading.columns:
-            parts["cluster"] = ours.cluster, theirs.cluster
-        for name, values in parts.items():
-            if len(set(values) - {None}) > 1:
-                return f"the {name} of {{}} ({' and '.join(map(quoted, values))})"
-        return None
-
-    def _mismatch_error(self, rows: Rows, partners: list[Graded], done: int) -> FileError:
-        mismatches = enumerate(map(self._mismatch, zip(rows.graded, partners, strict=True)))
-        index, what = next((index, what) for index, what in mismatches if what)
-        where, fix = f"row {done + index + 1:,}", f"pair them with --id, or {_SAME}"
-        if self._has_ids:
-            where, fix = f"id {quoted(name_of(rows.keys[index]))}", _SAME
-        return FileError(f"{self._both} differ in {what.replace('{}', where, 1)}; {fix}")
-
-    def _watch_ids(self, rows: Rows, partners: list[Graded], carriers: list[WithIds]) -> None:
-        watched = [(self._new, rows.part, rows.ids)]
-        if carriers:
-            ids = list(zip_longest(*(one.ids for one in carriers), fillvalue=""))
-            watched.append((self._baseline, carriers[0].part, ids))
-        for side, part, cells in watched:
-            if cells and len(cells) == len(part.ids):
-                example_at = partial(self._difference_at, rows.graded, partners)
-                side.repeats.add(part, cells, rows.slices(), example_at)
-
-
-def check_same_metric(new: Examples, baseline: Examples) -> None:
-    ours, theirs = new.first_part(), baseline.first_part()
-    are_logs = ours.table.log and theirs.table.log and len(new.reading.model_columns) < 2
-    if are_logs and ours.result_column() != theirs.result_column():
-        raise FileError(f"{new.name} and {baseline.name} have different metrics; use --score")
-
-
-def check_same_tasks(new: Examples, baseline: Examples) -> None:
-    """Of the logs that have been read."""
-    ours, theirs = (
-        {part.table.log.task for part in one.parts if part.table.log and part.table.log.task}
-        for one in (new, baseline)
-    )
-    if ours and theirs and ours != theirs:
+        has, lacks = (self._first, self._other) if ours else (self._other, self._first)
         raise FileError(
-            f"only one of {new.name} and {baseline.name} is a log of the task "
-            f"{quoted(min(ours ^ theirs))}; run both models on the same tasks"
+            f"{lacks.name} lacks {len(ours or theirs):,} of the ids in {has.name}, such as "
+            f"{quoted(min(ours or theirs))}; {_SAME}"
         )
 
+    def _find(self, block: Block) -> Block | None:
+        size = len(self._waiting)
+        rows = list(map(self._waiting.pop, quick_keys(block.pairing_keys or ()), repeat(-1)))
+        if size - len(self._waiting) < block.size:
+            alone = block.take([index for index, row in enumerate(rows) if row < 0])
+            keys = quick_keys(alone.pairing_keys or ())
+            self._unmatched.append(KeyedRows(block.file, keys, block.unit, alone.numbers))
+        return None if self._unmatched else self._rows.take(rows)
 
-def _difference(new: Graded, baseline: Graded, without_labels: bool) -> Example | None:
-    ours, theirs = new.example, baseline.example
-    if ours is None or theirs is None:
-        return None
-    worst, best = EXACT.subtract(ours.worst, theirs.best), EXACT.subtract(ours.best, theirs.worst)
-    if without_labels:  # The most that the loss can have risen is whether the two disagree.
-        is_known = None not in (ours.prediction, theirs.prediction)
-        best = ONE if is_known and ours.prediction != theirs.prediction else ZERO
-        worst, ours = best if is_known else ONE, ours._replace(prediction=None)
-    return ours._replace(
-        worst=worst,
-        best=best,
-        baseline=(theirs.worst, theirs.best),
-        dropped=ours.dropped or theirs.dropped,
-        doubted=ours.doubted or theirs.doubted,
-    )
+    def _place_and_fix(self, block: Block, row: int) -> tuple[str, Text]:
+        return f"id {quoted(name_of((block.pairing_keys or ())[row]))}", _SAME
+
+
+class PairingByPosition(Pairing):
+    """Reads the other model's rows in step with the first's."""
+
+    def __init__(self, first: ResultFiles, other: ResultFiles, blocks: Iterator[Block]) -> None:
+        super().__init__(first, other, blocks)
+        #: The other model's block that is being used up, and how many of its rows are.
+        self._current: Block | None = None
+        self._used = 0
+        files = first.first_file(), other.first_file()
+        names = [file.table.columns[position] for file in files for position in order_column(file)]
+        #: A column of ids is not used unasked, but it can show that the orders differ.
+        self._order_column = names[0] if len(set(map(squeezed, names))) == 1 else None
+
+    def finish(self) -> None:
+        if self._next_rows(1):
+            raise self._ends_early(self._first, self._rows_paired)
+
+    def _find(self, block: Block) -> Block:
+        parts = []
+        done = 0
+        while done < block.size:
+            part = self._next_rows(block.size - done)
+            if part is None:
+                raise self._ends_early(self._other, self._rows_paired + done)
+            if block.pairing_keys and part.pairing_keys:
+                own_keys = block.pairing_keys[done : done + part.size]
+                self._check_order(own_keys, part.pairing_keys, self._rows_paired + done)
+            parts.append(part)
+            done += part.size
+        return joined(parts)
+
+    def _next_rows(self, most: int) -> Block | None:
+        if self._current is None or self._used == self._current.size:
+            self._current = next(self._blocks, None)
+            self._used = 0
+        if self._current is None:
+            return None
+        start = self._used
+        self._used = min(start + most, self._current.size)
+        return self._current.take(range(start, self._used))
+
+    def _check_order(self, ours: Sequence[Hashable], theirs: Sequence[Hashable], done: int) -> None:
+        column = self._order_column
+        if column is None or ours == theirs:
+            return
+        differ = [our != their for our, their in zip(ours, theirs, strict=True)]
+        if not any(differ):
+            return
+        cause = f"{self._both} differ in {column} at row {done + differ.index(True) + 1:,}"
+        fix = Message("add ", Setting("id", column))
+        if squeezed(column) == "id":
+            raise FileError(f"{cause}; ", fix)
+        # Another kind of id may be one that each run gives out anew.
+        self.doubts.append(Doubt("row-order", cause, fix, Unknown()))
+        self._order_column = None
+
+    def _ends_early(self, short: ResultFiles, rows: int) -> FileError:
+        return FileError(
+            f"{short.name} ends after {rows:,} rows, before the other file does; {_SAME}"
+        )
+
+    def _place_and_fix(self, block: Block, row: int) -> tuple[str, Text]:
+        fix = Message("pair them with ", Setting("id"), f", or {_SAME}")
+        return f"row {self._rows_paired + row + 1:,}", fix
+
+
+def _difference(
+    ours: Kind, theirs: Kind, clusters: tuple[str, str] | None = None
+) -> tuple[Text, str] | None:
+    """Return in what two rows differ that one example cannot, and their two values of it."""
+    our, their = ours.example, theirs.example
+    if our is None or their is None:
+        return None if our is their else (Message("whether ", Setting("where"), " keeps"), "")
+    parts: dict[str, tuple[str | None, str | None]] = {"label": (our.label, their.label)}
+    if our.slice and their.slice:
+        parts["slice"] = ", ".join(our.slice), ", ".join(their.slice)
+    if clusters:
+        parts["cluster"] = clusters
+    for name, (first, second) in parts.items():
+        if first != second and None not in (first, second):
+            return f"the {name} of", f" ({quoted(first)} and {quoted(second)})"
+    return None

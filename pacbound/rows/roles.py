@@ -1,12 +1,11 @@
 """Decides which column of a table plays which part."""
 
-from collections.abc import Mapping, Sequence
-
 from pacbound.errors import InputError
-from pacbound.examples import Reading, Role
-from pacbound.readers.columns import ID_NAMES, column_error, listing, position_of, positions_named
+from pacbound.messages import Message, Setting, Text, listed
+from pacbound.readers.columns import column_error, listing, position_of, positions_named
 from pacbound.readers.table import Log, Table
 from pacbound.rows.filters import column_of
+from pacbound.rows.read_options import ReadOptions, Role
 
 # "score" and "error" are not here: one may be a probability, the other a message.
 PLAIN_NAMES: dict[Role, set[str]] = {
@@ -16,101 +15,119 @@ PLAIN_NAMES: dict[Role, set[str]] = {
     "score": {"correct", "iscorrect", "passed"},
 }
 
+_SCORE = Setting("score")
+_LOSS = Setting("loss")
+_RANGE = Setting("range")
+_THRESHOLD = Setting("threshold")
+_BOTH_LABELS = Message(Setting("label"), " and ", Setting("prediction"))
+_SCORE_OR_LOSS = Message(_SCORE, " or ", _LOSS)
 
-def named_columns(reading: Reading) -> list[str]:
-    """Every column that the user named."""
-    columns = [*reading.columns.values(), *reading.model_columns]
-    return [*columns, *reading.by, *map(column_of, reading.where)]
+
+def named_columns(options: ReadOptions) -> list[str]:
+    """Return every column that the user named."""
+    columns = [*options.columns.values(), *options.model_columns]
+    return [*columns, *options.by, *map(column_of, options.where)]
 
 
-def choose_columns(reading: Reading, table: Table) -> dict[Role, int]:
-    """The position of each role: label and prediction, or score, or loss, and any others."""
-    flags = {
-        role: "--macro or --gap" if role == "group" else f"--{role}" for role in reading.columns
+def choose_columns(options: ReadOptions, table: Table) -> dict[Role, int]:
+    """Return the position of each role, or refuse options that do not fit the columns."""
+    roles = {
+        role: position_of(table, name, _option_of(role)) for role, name in options.columns.items()
     }
-    roles = {role: position_of(table, name, flags[role]) for role, name in reading.columns.items()}
-    if reading.grading == "predictions":
+    if options.grading == "predictions":
         if "prediction" not in roles:
             roles["prediction"] = _lone_prediction(table)
         return roles
-    needs_labels = reading.grading in ("binary", "classes", "ranked", "errors")
+    needs_labels = options.grading in ("binary", "classes", "ranked", "errors")
     if not roles.keys() & {"score", "loss"}:
-        roles = _inferred(table, roles, needs_labels or reading.grading == "values") | roles
+        roles = _inferred(table, roles, needs_labels or options.grading == "values") | roles
     elif needs_labels:
-        raise InputError("this metric needs --label and --prediction; drop --score or --loss")
-    has_numbers = reading.grading in ("ranked", "errors", "values")
-    if has_numbers and reading.threshold is not None:
-        raise InputError("--threshold makes classes, but this metric needs numbers; drop it")
-    if (
-        reading.positive is not None
-        and reading.threshold is None
-        and reading.grading not in ("binary", "ranked")
-    ):
-        raise InputError("--positive goes with --threshold, or a metric of two classes; drop it")
-    if "judge" in roles and roles["judge"] == roles.get("score", roles.get("loss", roles["judge"])):
-        raise InputError("--judge needs another column of trusted grades; add --score or --loss")
-    if "label" not in roles:
-        if reading.threshold is not None or reading.ignore_case:
-            flag = "--ignore-case" if reading.threshold is None else "--threshold"
-            raise InputError(f"{flag} needs --label and --prediction; drop it")
-    elif roles["label"] == roles["prediction"]:
-        raise InputError("--label and --prediction name one column; give two different ones")
-    elif reading.range and not has_numbers:
-        raise InputError("--range describes --score or --loss, not labels; drop it")
+        raise InputError("this metric needs ", _BOTH_LABELS, "; drop ", _SCORE_OR_LOSS)
+    _check_options(options, roles)
     return roles
 
 
-def id_columns(table: Table, roles: Mapping[Role, int], fixed: Sequence[int]) -> list[int]:
-    """The columns in which a value should not come twice, and any that tells such rows apart."""
-    found = {*positions_named(table, ID_NAMES), *([roles["id"]] if "id" in roles else [])}
-    if table.log:
-        return []
-    found -= {*fixed, *(position for role, position in roles.items() if role != "id")}
-    return sorted(found) + positions_named(table, ["dochash"])[:1] if found else []
+def _option_of(role: Role) -> Text:
+    return listed([Setting("macro"), Setting("gap")]) if role == "group" else Setting(role)
+
+
+def _check_options(options: ReadOptions, roles: dict[Role, int]) -> None:
+    """Refuse an option that would have no effect on columns in these roles."""
+    has_numbers = options.grading in ("ranked", "errors", "values")
+    has_threshold = options.threshold is not None
+    if has_numbers and has_threshold:
+        raise InputError(_THRESHOLD, " makes classes, but this metric needs numbers; drop it")
+    has_two_classes = has_threshold or options.grading in ("binary", "ranked")
+    if options.positive is not None and not has_two_classes:
+        problem = Message(Setting("positive"), " goes with ", _THRESHOLD)
+        raise InputError(problem, ", or a metric of two classes; drop it")
+    if "judge" in roles and roles.get("score", roles.get("loss")) in (None, roles["judge"]):
+        problem = Message(Setting("judge"), " needs another column of trusted grades")
+        raise InputError(problem, "; add ", _SCORE_OR_LOSS)
+    if "label" not in roles:
+        if has_threshold or options.ignore_case:
+            option = _THRESHOLD if has_threshold else Setting("ignore_case", True)
+            raise InputError(option, " needs ", _BOTH_LABELS, "; drop it")
+    elif roles["label"] == roles["prediction"]:
+        raise InputError(_BOTH_LABELS, " name one column; give two different ones")
+    elif options.range and not has_numbers:
+        raise InputError(_RANGE, " describes ", _SCORE_OR_LOSS, ", not labels; drop it")
 
 
 def _inferred(table: Table, named: dict[Role, int], needs_pair: bool) -> dict[Role, int]:
+    """Return the columns of results that their names make plain, or refuse to guess."""
     half_named = [role for role in named if role in ("label", "prediction")]
     if table.log and not half_named and not needs_pair:
         if table.log.default_score is None:
             raise column_error(table, _metrics_to_choose(table.log))
         return {"score": table.columns.index(table.log.default_score)}
-    own = [name for name in table.columns if not name.startswith("(")]
+    own = [name for name in _own_names(table) if not name.startswith("(")]
     if own == ["value"] and table.format in ("memory", "npy") and "prediction" not in named:
         if named.get("label", 0):
             return {"prediction": 0}
         if table.holds_truths and not needs_pair:
             return {"score": 0}
         if not needs_pair:
-            fix = "add --score 'value' or --loss 'value', or give True for each right answer"
-            raise column_error(table, f"may hold scores or losses; {fix}")
+            either = listed([Setting("score", "value"), Setting("loss", "value")])
+            fix = Message("add ", either, ", or give True for each right answer")
+            raise column_error(table, Message("may hold scores or losses; ", fix))
     taken = {named[role] for role in half_named}
     found = {
-        role: [i for i in positions_named(table, names) if i not in taken]
+        role: [position for position in positions_named(table, names) if position not in taken]
         for role, names in PLAIN_NAMES.items()
     }
     found |= {role: [named[role]] for role in half_named}
-    found["score"] = [] if needs_pair else found["score"]
-    has_pair = bool(found["label"] and found["prediction"])
-    if len(found["label"]) == len(found["prediction"]) == 1 and (half_named or not found["score"]):
+    scores = [] if needs_pair else found["score"]
+    if len(found["label"]) == len(found["prediction"]) == 1 and (half_named or not scores):
         return {"label": found["label"][0], "prediction": found["prediction"][0]}
-    if len(found["score"]) == 1 and not has_pair and not half_named:
-        return {"score": found["score"][0]}
-    fix = "name them with --label and --prediction, or --score, or --loss"
+    has_pair = found["label"] and found["prediction"]
+    if len(scores) == 1 and not has_pair and not half_named:
+        return {"score": scores[0]}
+    fix = Message("name them with ", _BOTH_LABELS, ", or ", _SCORE, ", or ", _LOSS)
     problem = "has columns whose meaning is not plain from their names"
-    raise column_error(table, f"{problem} ({listing(table.columns)}); {fix}", f"{problem}; {fix}")
+    with_names = Message(f"{problem} ({listing(table.columns)}); ", fix)
+    raise column_error(table, with_names, Message(f"{problem}; ", fix))
+
+
+def _own_names(table: Table) -> list[str]:
+    return [name for i, name in enumerate(table.columns) if i not in table.index_positions]
 
 
 def _lone_prediction(table: Table) -> int:
-    found = [0] if table.columns == ["value"] else positions_named(table, PLAIN_NAMES["prediction"])
+    found = (
+        [0] if _own_names(table) == ["value"] else positions_named(table, PLAIN_NAMES["prediction"])
+    )
     if len(found) != 1:
-        raise column_error(table, "does not show which column to compare; add --prediction")
+        problem = Message("does not show which column to compare; add ", Setting("prediction"))
+        raise column_error(table, problem)
     return found[0]
 
 
-def _metrics_to_choose(log: Log) -> str:
-    scores = [score for score in log.scores if score not in log.losses]
-    choices = [f"{listing(scores)} with --score"] if scores else []
+def _metrics_to_choose(log: Log) -> Message:
+    choices = []
+    if scores := [score for score in log.scores if score not in log.losses]:
+        choices.append(Message(f"{listing(scores)} with ", _SCORE))
     if log.losses:
-        choices.append(f"{listing(log.losses)}, in which lower is better, with --loss and --range")
-    return f"does not show which metric to bound; choose {', or '.join(choices)}"
+        losses = f"{listing(log.losses)}, in which lower is better, with "
+        choices.append(Message(losses, _LOSS, " and ", _RANGE))
+    return Message("does not show which metric to bound; choose ", listed(choices, ", or "))

@@ -2,14 +2,18 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from typing import Literal
 
-from pacbound.examples import Reading, Slice
+from pacbound.examples import Slice
+from pacbound.messages import Setting
 from pacbound.readers.cells import Cells
 from pacbound.readers.columns import listing, position_of
 from pacbound.readers.table import Row, Table
-from pacbound.rows.filters import Filter, parse_filter
+from pacbound.rows.filters import Filter, are_equal, parse_filter
 from pacbound.rows.grading import BadCell, Grader
-from pacbound.rows.labels import LabelGrader, LabelsSeen
+from pacbound.rows.labels import LabelGrader
+from pacbound.rows.labels_seen import LabelsSeen
+from pacbound.rows.read_options import ReadOptions
 
 MAX_SLICES = 10_000
 
@@ -41,25 +45,23 @@ class Selector:
     """Reads the columns at `positions`: those of the filters, then those of the slices."""
 
     def __init__(
-        self, table: Table, reading: Reading, cells: Cells, grader: Grader, names: Names
+        self, table: Table, options: ReadOptions, cells: Cells, grader: Grader, names: Names
     ) -> None:
-        self.filters = [parse_filter(table, condition) for condition in reading.where]
-        self.by = [position_of(table, name, "--by") for name in reading.by]
+        self.filters = [parse_filter(table, condition) for condition in options.where]
+        self.by = [position_of(table, name, Setting("by")) for name in options.by]
         self.positions = (*(test.position for test in self.filters), *self.by)
-        self._columns, self._reading, self._cells, self._names = (
-            table.columns,
-            reading,
-            cells,
-            names,
-        )
+        self._columns = table.columns
+        self._options = options
+        self._cells = cells
+        self._names = names
         self._labels = grader if isinstance(grader, LabelGrader) else None
 
     def fixed(self) -> list[int]:
-        """The columns that have one value within each slice."""
+        """Return the columns that have one value within each slice."""
         return [*self.by, *(test.position for test in self.filters if test.sign == "=")]
 
-    def select(self, cells: Row) -> Slice | str:
-        """The row's slice; or if it is left out, "filtered", or "blank" for lack of a value."""
+    def select(self, cells: Row) -> Slice | Literal["filtered", "blank"]:
+        """Return the row's slice, or why it is left out: "blank" if a filter found no value."""
         marks = set(map(self._test, self.filters, cells))
         if marks - {"kept"}:
             return "filtered" if "filtered" in marks else "blank"
@@ -80,23 +82,25 @@ class Selector:
         if test.is_ordering:
             passes = not is_missing and test.orders(cell, self._cells)
             if passes is None:
-                problem = f"cannot be compared with {test.value}; mend it, or see --na"
-                raise BadCell(test.position, cell, problem)
+                problem = f"cannot be compared with {test.value}; mend it, or see "
+                raise BadCell(test.position, cell, problem, Setting("na"))
         else:
             key = self._key(test.position, cell) or ""
-            is_equal = key == (labels or self._cells).key(test.value)
+            is_equal = are_equal(key, (labels or self._cells).key(test.value))
             passes = is_equal == (test.sign == "=")
             if is_equal and not labels:
                 self._names.note(self._columns[test.position], key, cell)
         if not passes and len(self._names.rejected) < 100:
             self._names.rejected.add(key)
-        return "kept" if passes else "blank" if is_missing else "filtered"
+        if passes:
+            return "kept"
+        return "blank" if is_missing else "filtered"
 
     def _slice(self, cells: Sequence[str]) -> Slice:
         keys, names = [], []
         for position, cell in zip(self.by, cells, strict=True):
             key = self._key(position, cell)
-            if key is None and self._reading.missing == "drop":
+            if key is None and self._options.missing == "drop":
                 return ()
             is_label = self._labels is not None and position in self._labels.positions
             if not is_label:
@@ -106,7 +110,8 @@ class Selector:
             )
             keys.append(key or "")
             names.append(keys[-1] if is_derived or not key else cell.strip())
-        known, name = self._names.of_slices, ", ".join(names)
+        known = self._names.of_slices
+        name = ", ".join(names)
         # The shortest spelling names the slice, whatever the order of the rows.
         known[tuple(keys)] = min(known.get(tuple(keys), name), name, key=lambda n: (len(n), n))
         if len(known) > MAX_SLICES:

@@ -11,7 +11,7 @@ from sklearn.neural_network import MLPClassifier
 
 import pacbound
 from pacbound.models.networks.edges import EdgeFilters
-from pacbound.readers.datasets import read_arrays
+from pacbound.rows.datasets import read_arrays
 
 
 def save(name, model):

@@ -115,7 +115,10 @@ def test_repeats_in_one_arm_are_taken_from_that_arm_alone(write):
             "its true mean score is higher than the baseline's by at least 15.1",
         ),
         ({"where": "g=1"}, "its true error, where g=1, is lower"),
-        ({"by": "g", "metric": "accuracy"}, "its true accuracy in the worst slice is higher"),
+        (
+            {"by": "g", "metric": "accuracy"},
+            "its true accuracy in the 1 slice that was seen is higher",
+        ),
         ({"two_sided": True}, "and at most 3"),
     ],
 )

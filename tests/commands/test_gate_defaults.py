@@ -7,6 +7,7 @@ from xml.etree import ElementTree
 import pytest
 
 import pacbound
+from pacbound.commands.flags import features
 from pacbound.commands.validate import Validate
 from pacbound.options import parsers
 from pacbound.options.option import flag
@@ -199,6 +200,7 @@ def test_a_new_flag_that_declares_nothing_stops_the_pass(write, monkeypatch):
     novel = flag(parsers.text, "TEXT", "A flag that was added without a thought for gates.")
     novel.__set_name__(Validate, "novel")
     monkeypatch.setattr(Validate, "flags", {**Validate.flags, "novel": novel})
+    monkeypatch.setattr(features, "_DECLARED", {*features._DECLARED, "novel"})
     defaults = DEFAULTS + "novel = 'x'"
     assert_refused(gate(write, defaults, RECALL, SEEGER), 'without = ["novel"]')
     assert gate(write, defaults, RECALL, SEEGER + "without = ['novel']").code == 0

@@ -6,7 +6,8 @@ import pytest
 
 import pacbound
 from tests.conftest import cli
-from tests.promises.test_release_0_1_0 import CALLS, fill
+from tests.promises.recordings import fill
+from tests.promises.test_release_0_1_0 import CALLS, RELEASE
 
 FIGURES = ("bound", "lower_bound", "verdict", "limit", "delta", "delta_spent", "statement")
 LINES = [call["args"] for call in CALLS if call["exit"] != 2 and "adaptive" not in call["args"]] + [
@@ -20,7 +21,7 @@ LINES = [call["args"] for call in CALLS if call["exit"] != 2 and "adaptive" not 
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
-    return fill(tmp_path_factory.mktemp("calls"))
+    return fill(tmp_path_factory.mktemp("calls"), RELEASE)
 
 
 @pytest.mark.parametrize("line", LINES, ids=lambda line: line[:90])

@@ -35,13 +35,6 @@ def test_an_example_that_was_run_twice_does_not_stand_for_another(write):
     assert_refused(cli("validate r.csv --population 100 --max-risk 1%"), "--trust repeated-ids")
 
 
-def test_repeats_beyond_the_ids_that_are_held_allow_no_pass(write, monkeypatch):
-    monkeypatch.setattr("pacbound.rows.repeats.IDS_HELD", 10)
-    ids = [*range(6000), *range(10), *range(3000, 6000)]
-    write("r.csv", "id,correct\n" + "".join(f"{n},1\n" for n in ids))
-    assert_refused(cli("validate r.csv --population 9010 --max-risk 0.1%"), "repeated-ids")
-
-
 @pytest.mark.parametrize(
     ("flags", "mention"),
     [

@@ -44,11 +44,13 @@ def test_with_every_row_graded_the_judge_plays_no_part():
     assert result.bound == pacbound.validate(data, score="human").bound
 
 
-def test_a_missing_score_of_the_judge_takes_one_value_on_both_kinds_of_row():
+def test_a_missing_score_of_the_judge_counts_against_each_bound():
     data, absent = evaluation(3), np.arange(3000) % 20 == 0
+    is_graded = ~np.isnan(data["human"])
+    # The judge's score is subtracted on a graded row, so there a high one is the worst.
     result, worst, best = (
         pacbound.validate(score=data["human"], judge=np.where(absent, value, data["judge"]))
-        for value in (np.nan, 0, 1)
+        for value in (np.nan, is_graded, ~is_graded)
     )
     assert (result.bound, result.lower_bound) == (worst.bound, best.lower_bound)
     assert result.sources[0]["rows_missing"] == 150
@@ -85,7 +87,7 @@ def test_a_harsh_judges_correction_is_not_credited_to_rows_that_crashed(write):
     write("r.csv", "judge,human\n" + "1,1\n" * 190 + "0,1\n" * 60 + others)
     line = "validate r.csv --score human --judge judge --min-score"
     assert_refused(cli(line, 0.8), "--trust unjudged-rows")
-    assert cli(line, 0.55).code == 0
+    assert cli(line, 0.8, "--trust", "unjudged-rows").code == 0
 
 
 def test_dropping_a_row_must_not_discard_a_trusted_grade(write):

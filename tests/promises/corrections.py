@@ -13,7 +13,12 @@ class Correction(NamedTuple):
     fields: tuple[str, ...] = ()
     #: The exit code, if that changed. Nothing else is then compared.
     exit: int | None = None
+    #: Whether the bound that was stored is not valid, so that `verify` must not confirm it.
+    was_no_bound: bool = False
 
+
+_FIGURES = ("bound", "lower_bound", "empirical_risk", "estimate", "at_least", "at_most")
+_FIGURES += ("score_lower_bound", "loss_bound", "statement", "notices")
 
 CORRECTIONS = [
     Correction(
@@ -30,6 +35,34 @@ CORRECTIONS = [
         r"^gate defaults-dropped-by",
         "A check that goes without the default `by` must say so, or the gate's pass is refused.",
         exit=2,
+    ),
+    Correction(
+        r"--by |\bby=|^gate (examples/pacbound|apart-fixed|defaults)\.toml",
+        "A statement about slices says how many were seen.",
+        fields=("statement",),
+    ),
+    Correction(
+        r"^ensemble doubts/members-(empty|skipped)",
+        "A matrix may have no missing cell, so the fix for an empty row is not to write NA.",
+        fields=("error", "notices"),
+    ),
+    Correction(
+        r"judge-blanks\.csv|^gate judged\.toml",
+        "A missing judge's value counts against each side, also on a row with a trusted grade.",
+        fields=(*_FIGURES, "checks"),
+        was_no_bound=True,
+    ),
+    Correction(
+        r"unjudged-rows\.csv .* --missing drop",
+        "A row without the judge's value may not be dropped.",
+        exit=2,
+        was_no_bound=True,
+    ),
+    Correction(
+        r"unjudged-rows\.csv .* --min-score 0.6468",
+        "In the worst case such a row has a trusted grade, where the judge's blank counts too.",
+        exit=2,
+        was_no_bound=True,
     ),
     Correction(
         r"^verify stored/baseline.json --data",

@@ -16,7 +16,7 @@ import pytest
 import pacbound
 from tests.conftest import assert_refused, cli
 from tests.promises import recordings, test_release_0_1_0
-from tests.promises.corrections import CORRECTIONS, corrected_exit, corrected_fields
+from tests.promises.corrections import CORRECTIONS, corrected_exit, corrected_fields, corrections_of
 
 RELEASE = recordings.DATA / "release-0.2.0"
 CALLS = recordings.read_lines(RELEASE / "calls.jsonl")
@@ -111,6 +111,10 @@ def test_public_functions_keep_their_parameters():
 @pytest.mark.parametrize("call", STORED, ids=lambda call: call["args"])
 def test_verify_confirms_a_stored_result(call, folder):
     Path("record.json").write_text(json.dumps(call["json"]), encoding="utf-8")
+    if any(one.was_no_bound for one in corrections_of(call["args"])):
+        ran = cli("verify record.json")
+        assert (ran.code, "judge" in ran.words) == (1, True), ran.out
+        return
     for flags, code in zip(("", "--no-sources"), call["verify"], strict=True):
         ran = cli(f"verify record.json --json {flags}")
         assert ran.code == code, ran.err or ran.out

@@ -14,6 +14,7 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from pacbound.readers.datasets import read_training_table
 
 import pacbound
 from pacbound.readers.detect import open_table
@@ -63,6 +64,7 @@ if hasattr(pa, "uuid"):
     TYPES["uuid"] = pa.array([uuid.UUID(int=1).bytes, uuid.UUID(int=2).bytes, None], pa.uuid())
 
 LIBRARIES = {
+    "record batch": lambda table: table.to_batches()[0],
     "chunked arrays": lambda table: {
         name: pa.chunked_array([*table[name][:7].chunks, *table[name][7:].chunks])
         for name in table.column_names
@@ -71,6 +73,7 @@ LIBRARIES = {
     "nullable pandas": lambda table: table.to_pandas(integer_object_nulls=True).convert_dtypes(),
     "pandas on Arrow": lambda table: table.to_pandas(types_mapper=pd.ArrowDtype),
     "polars": pl.from_arrow,
+    "pyarrow table": lambda table: table,
 }
 
 
@@ -138,7 +141,7 @@ def indexed_frame(*levels):
     return frame.set_axis(frame.index.get_level_values(0)) if len(levels) == 1 else frame
 
 
-@pytest.mark.parametrize("levels", [("id",), ("id", "half")])
+@pytest.mark.parametrize("levels", [("id",), ("id", "half"), ("task_id",), ("half", "task_id")])
 def test_an_index_named_like_an_id_is_one(levels, tmp_path):
     frame = indexed_frame(*levels)
     path = as_parquet(frame, tmp_path)
@@ -148,6 +151,7 @@ def test_an_index_named_like_an_id_is_one(levels, tmp_path):
         (pacbound.validate, {"loss": "new", "cluster": id_name}),
         (pacbound.compare, {"models": ["new", "old"]}),
         (pacbound.rank, {"models": ["new", "old"]}),
+        (pacbound.ensemble, {"method": "gibbs"}),
     ]
     if "half" in levels:
         calls.append((pacbound.validate, {"loss": "new", "where": "half=1"}))
@@ -161,9 +165,26 @@ def test_the_ids_of_a_series_are_checked_too():
     records = [
         pacbound.validate(label=frame["new"], prediction=frame["old"]),
         pacbound.validate({"correct": frame["new"]}),
+        pacbound.validate(frame["new"] == 0),
     ]
     for record in records:
         assert "30 row(s) repeat the id" in " ".join(record.notices)
+
+
+@pytest.mark.parametrize("levels", [(), ("id",), ("half", "task_id")])
+def test_an_index_is_no_model_and_no_feature(levels, tmp_path):
+    frame = indexed_frame(*levels)
+    for data in (frame, pa.Table.from_pandas(frame), as_parquet(frame, tmp_path)):
+        assert pacbound.ensemble(data, method="gibbs").models == ("new", "old")
+        assert read_training_table(data, "new", ()).features == ["old"]
+        fit = pacbound.regression(data, target="new")
+        assert fit.statement == pacbound.regression(indexed_frame(), target="new").statement
+
+
+def test_the_fields_of_a_struct_are_models_unless_it_is_ignored():
+    frame = pl.DataFrame({"a": [0, 1], "more": [{"b": 0, "c": 1}] * 2})
+    assert pacbound.ensemble(frame, method="gibbs").models == ("a", "more.b", "more.c")
+    assert pacbound.ensemble(frame, method="gibbs", ignore="more").models == ("a",)
 
 
 def digest_of_column(name, content):

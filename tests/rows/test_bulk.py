@@ -6,10 +6,8 @@ import numpy as np
 import pytest
 
 import pacbound
-from pacbound.examples import Reading
-from pacbound.metrics.summary import Summary
-from pacbound.metrics.values import ValueTally
-from pacbound.rows.stream import Examples
+from pacbound.readers.cells import Cells
+from pacbound.rows.numbers import plain_floats
 from tests.conftest import assert_refused, cli
 
 FIGURES = ("bound", "lower_bound", "empirical_risk", "samples", "errors")
@@ -48,9 +46,9 @@ def test_numbers_in_bulk(options, most_distinct, write, monkeypatch):
     }
     monkeypatch.setattr("pacbound.metrics.histogram.MAX_DISTINCT", most_distinct)
     monkeypatch.setattr("pacbound.readers.files.source.CHUNK_BYTES", 2000)
-    monkeypatch.setattr("pacbound.rows.bulk._ROWS_HELD", 1500)
+    monkeypatch.setattr("pacbound.rows.block._ROWS_TALLIED_AT_ONCE", 1500)
     fast = [pacbound.validate(source, **options) for source in ("r", table)]
-    monkeypatch.setattr("pacbound.rows.counting._FEW_KINDS", 10**9)
+    monkeypatch.setattr("pacbound.rows.coding.FEW_KINDS", 10**9)
     slow = pacbound.validate("r", **options)
     for record in fast:
         assert figures(record) == pytest.approx(figures(slow), rel=1e-13)
@@ -121,14 +119,10 @@ def test_half_precision_does_not_overflow():
     assert record.estimate == pytest.approx(losses.astype(float).mean(), rel=1e-3)
 
 
-def test_the_fast_parser_gives_the_floats_that_python_does(write):
+def test_the_fast_parser_gives_the_floats_that_python_does():
     rng = np.random.default_rng(0)
     values = rng.random(30_000) * 10.0 ** rng.integers(-20, 25, 30_000)
     cells = [
         f"{v:{form}}" for v, form in zip(values, [".25g", ".0f", ".17e"] * 10_000, strict=True)
     ]
-    tally = ValueTally()
-    reading = Reading({"loss": "v"}, grading="values")
-    examples = Examples.of([write("r", "\n".join(["v", *cells]))], reading)
-    Summary(lambda: tally, "").of(examples.counted())
-    assert tally.evidence().known.tolist() == sorted(map(float, cells))
+    assert plain_floats(cells, Cells()).tolist() == list(map(float, cells))

@@ -129,22 +129,34 @@ def test_repeats_among_distinct_scores():
         pacbound.validate(table, loss="s", max_risk=limit - 1e-9)
 
 
-@pytest.mark.parametrize("seed", range(6))
-def test_later_rows_are_tested_against_the_ids_that_are_held(seed, write, monkeypatch):
-    monkeypatch.setattr("pacbound.rows.repeats.IDS_HELD", 50)
+@pytest.mark.parametrize("repeats", range(6))
+def test_every_id_is_checked(repeats, write, monkeypatch):
+    """Odd cases take the ways of a large file: a temporary file, and numpy."""
+    if repeats % 2:
+        monkeypatch.setattr("pacbound.rows.held.BYTES_IN_MEMORY", 5000)
+        monkeypatch.setattr("pacbound.rows.watchers.repeats.FEW_IDS", 50)
     monkeypatch.setattr("pacbound.readers.files.source.CHUNK_BYTES", 200)
-    ids, rng = list(range(900, 9000)), random.Random(seed)
-    for position in rng.sample(range(4000, len(ids)), seed):
-        ids[position] = rng.randrange(900, 2000)
+    ids, rng = list(range(900, 9000)), random.Random(repeats)
+    for position in rng.sample(range(7000, len(ids)), repeats):
+        ids[position] = rng.randrange(7000, 7800)
     write("r", "id,correct\n" + "".join(f"{i},1\n" for i in ids))
     found = re.findall(r"(\d+) row\(s\) repeat", cli("validate r").words)
-    assert found == ([str(seed)] if seed else [])
+    assert found == ([str(repeats)] if repeats else [])
 
 
-def test_a_second_run_is_not_hidden_by_the_limit_on_ids_held(write, monkeypatch):
-    monkeypatch.setattr("pacbound.rows.repeats.IDS_HELD", 50)
-    write("r", "id,correct\n" + "".join(f"{i},1\n" for i in range(30_000)) * 2)
-    assert_refused(cli("validate r --max-risk 0.00009"), "--cluster")  # 30,000 prove 0.0000999.
+def test_two_ids_with_one_hash_are_no_repeat(write, monkeypatch):
+    monkeypatch.setattr("pacbound.rows.watchers.repeats.hash", lambda _: 0, raising=False)
+    write("r", "id,correct\n" + "".join(f"{i},1\n" for i in range(300, 0, -1)))
+    assert cli("validate r --json").json["doubts"] == []
+
+
+def test_past_the_limit_on_ids_a_notice_says_so_and_no_pass_survives_a_repeat(write, monkeypatch):
+    monkeypatch.setattr("pacbound.rows.watchers.ids.IDS_CHECKED", 1000)
+    distinct = "id,correct\n" + "".join(f"{i},1\n" for i in range(3000, 0, -1))
+    ran = cli("validate --max-risk 5%", write("r", distinct))
+    assert (ran.code, "stopped after 1,000 rows" in ran.words) == (0, True)
+    write("r", distinct.replace("\n2999,", "\n3000,"))
+    assert_refused(cli("validate r --max-risk 5%"), "--trust repeated-ids")
 
 
 def test_a_comparison_survives_the_doubts_of_both_files(write):

@@ -125,7 +125,7 @@ def _from_counts(record: Certificate, call: Check) -> tuple[Metric[object], obje
         losses = Losses(samples, min(max(risk, 0.0), 1.0))
     else:
         losses = Losses.of_errors(record.errors, samples)
-    if isinstance(call, Validate) and isinstance(metric := call.evaluated(call.method), Mean):
+    if isinstance(call, Validate) and isinstance(metric := call.chosen_metric(), Mean):
         is_enough = record.errors is not None or call.method in ("kl", "hoeffding")
         return (cast(Metric[object], metric), Sample(losses, losses)) if is_enough else None
     if not isinstance(call, Compare):

@@ -66,7 +66,7 @@ def check_model(folder: str, finder: Finder) -> list[Step]:
         place = finder.find(name, [name])
         if place is None:
             return [sources_absent("", name), *steps]
-        data = call.prepared(place)
+        data = call.plan().rows_of(place)
         recount = checked_step("", "recount", _count_problems(model, record, data, call.seed))
         return [_source_step(record, data), recount, *steps]
     except (InputError, FileError) as error:
@@ -131,7 +131,9 @@ def _prior_problems(folder: str, record: Certificate, call: Train, is_recent: bo
     stored = saved_model.gaussian(folder, "prior")
     index = record.inputs["prior_index"]
     is_own = call.prior_weights is not None
-    settings = call.settings(record.inputs["prior_samples"], stored.hidden if call.start else None)
+    settings = call.plan().settings(
+        record.inputs["prior_samples"], stored.hidden if call.start else None
+    )
     scale = prior.prior_std(index)
     bits = 0 if is_own else (prior.prior_count(settings) - 1).bit_length()
     if not is_recent:
@@ -173,7 +175,7 @@ def _source_step(record: Certificate, data: TrainingData) -> Step:
     stored = record.sources[0]
     rows = data.dataset.source()["rows_read"]
     problems = []
-    if stored["sha256"] != data.dataset.sha256:
+    if stored["sha256"] != data.dataset.source()["sha256"]:
         problems.append(f"{data.dataset.name} has changed: its SHA-256 is another")
     elif stored["rows_read"] != rows:
         problems.append(difference("rows_read", stored["rows_read"], rows))

@@ -1,16 +1,17 @@
 """The commands that give a certificate, and so can be the checks of a gate."""
 
 import math
-import re
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import ClassVar, Self
 
 from pacbound.bounds.budget import Budget
 from pacbound.bounds.planning import sizes_around
-from pacbound.claims.claim import Claim, Limit
+from pacbound.claims.claim import Call, Claim, Subject
+from pacbound.claims.proof import Proof
 from pacbound.commands.base.command import Command
 from pacbound.errors import InputError
+from pacbound.messages import Message
 from pacbound.options.groups import (
     ERRORS,
     SAMPLES,
@@ -37,16 +38,17 @@ class Check(Confidence, Command[Certificate]):
 
     @abstractmethod
     def claim(self, budget: Budget) -> Claim:
-        """What the options ask to be proved. No data is read yet."""
+        """Return what the options ask to be proved. No data is read yet."""
 
     @abstractmethod
-    def prove(self, claim: Claim) -> Certificate: ...
+    def prove(self, claim: Claim) -> Certificate | Proof[Certificate]:
+        """Return the certificate, as a `Proof` if it rests on rows."""
 
     def budget(self) -> Budget:
         return Budget.of(float(self.total_delta()))
 
     def with_budget(self, share: Budget) -> Self:
-        """The call with its share of a gate's budget, as options, so that `inputs` records it."""
+        """Return the call with its share of a gate's budget as options, which `inputs` records."""
         twin = self.without(Confidence.confidence).changed(Confidence.delta, share.spent["bound"])
         return twin.with_lower_split(share.lower_split)
 
@@ -69,11 +71,18 @@ class Check(Confidence, Command[Certificate]):
         """Return the call whose lower bound, if it has one, shares its delta with other claims."""
         return self
 
-    def run(self) -> Certificate:
+    def work(self) -> Certificate:
         return self._certificate(self._checked_claim())
 
     def run_briefly(self) -> Certificate:
         return self._certificate(self._checked_claim()._replace(brief=True))
+
+    def run_reworded(self, reword: Callable[[Claim], Claim]) -> Certificate:
+        """Return the same bound, for a caller who knows better what it is a bound on."""
+        return self._certificate(reword(self._checked_claim()))
+
+    def recorded(self, budget: Budget) -> Call:
+        return Call(self.command_name, self.inputs(), budget)
 
     def check_limits(self) -> None:
         self.at_most_one(*self.limits())
@@ -83,7 +92,7 @@ class Check(Confidence, Command[Certificate]):
         return self.claim(self.budget())
 
     def _certificate(self, claim: Claim) -> Certificate:
-        record = self.prove(claim)
+        record = self.weigh(lambda: self.prove(claim))
         # Without a verdict the call would exit 0. So a limit that no code reads is a fault.
         if self.limits() and record.verdict is None:
             raise RuntimeError(f"{self.command_name} ignored the limit {self.limits()[0]}")
@@ -93,29 +102,29 @@ class Check(Confidence, Command[Certificate]):
         self,
         budget: Budget,
         limit: float | None,
-        subject: str,
+        subject: Subject,
         quantity: str,
         assumptions: Sequence[str],
         units: Units = RATE,
         ceiling: float = 1.0,
     ) -> Claim:
+        """Return a claim on a loss, which is worded as an accuracy if the limit is one."""
         metric = "log-loss" if units.unit == "nats" else "error"
         if self.has(RiskLimit.min_accuracy):
-            metric, units = "accuracy", ACCURACY
-            subject = re.sub("true (error|risk)", "true accuracy", subject)
-        call, stated = (
-            (self.command_name, self.inputs()),
-            None if limit is None else Limit(limit, units),
-        )
-        claim = Claim(*call, budget, stated, subject, quantity, assumptions, units, ceiling)
-        return claim._replace(metric=metric)
+            metric = "accuracy"
+            units = ACCURACY
+            subject = subject._replace(noun="accuracy")
+        call = self.recorded(budget)
+        claim = Claim(*call, subject, quantity, assumptions, ceiling=ceiling, metric=metric)
+        return claim.in_units(units, limit)
 
     def chart(self, record: Certificate) -> Chart | None:
         """A calculator's picture is the same call at other numbers of examples."""
         if not self.is_calculator:
             return record.chart
         assert record.samples and record.bound is not None and record.empirical_risk is not None
-        units, curves = record.units, dict[str, dict[int, float]]()
+        units = record.units
+        curves: dict[str, dict[int, float]] = {}
         for samples in sizes_around(record.samples):
             try:
                 other = self.without(*self.limits()).resized(record, samples).run()
@@ -137,7 +146,7 @@ class Check(Confidence, Command[Certificate]):
         return Chart(x_label, y_label, series, levels, log_x=True, percent=record.unit == "rate")
 
     def resized(self, record: Certificate, samples: int) -> Self:
-        """The call for another number of examples, at the rate that the record observed."""
+        """Return the call for another number of examples, at the rate that the record observed."""
         twin = self.changed(SAMPLES, samples)
         if record.errors is None or not record.samples:
             return twin
@@ -171,10 +180,12 @@ class TwoSidedCheck(Reuse, Check):
         if not self.adaptive:
             return budget.split(self.runs or 1, "other_runs")
         if not self.runs or not self.limits():
-            fix = "only a verdict is shown; add a limit such as --max-risk"
-            fix = fix if self.runs else "add --runs, the number of runs this test set will serve"
+            fix = Message("add ", Reuse.runs, ", the number of runs this test set will serve")
+            if self.runs:
+                fix = Message("only a verdict is shown; add a limit such as ", RiskLimit.max_risk)
             raise self.refusal(TwoSidedCheck.adaptive, fix)
-        self.forbid(Picture.plot, reason="--adaptive shows the verdict only; drop it")
+        reason = Message(TwoSidedCheck.adaptive, " shows the verdict only; drop it")
+        self.forbid(Picture.plot, reason=reason)
         # Each run lets out one bit, so there are 2^runs ways in which the models may have reacted.
         return budget.shared(self.runs * math.log(2), "other_runs")
 
@@ -199,7 +210,7 @@ class TwoSidedCheck(Reuse, Check):
 
 
 def fixed_beforehand(runs: int | None) -> list[str]:
-    """What --runs assumes."""
+    """Return what --runs assumes."""
     if runs is None or runs == 1:
         return []
     return [f"All {runs:,} models were fixed without seeing any result on these examples."]

@@ -1,16 +1,18 @@
 """The base of every command. The CLI, the library, `gate` and `batch` are derived from it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from enum import Enum
-from typing import ClassVar, Generic, TypeVar
+from typing import ClassVar, Generic, TypeVar, final
 
+from pacbound.claims.proof import Proof
 from pacbound.errors import PacboundError
 from pacbound.options import parsers
 from pacbound.options.groups import Noted, Picture, Reuse
 from pacbound.options.option import Flag
+from pacbound.readers.opened import noting_tables
 from pacbound.results.chart import Chart
 from pacbound.results.record import Record
 
@@ -38,34 +40,56 @@ class Command(Noted, ABC, Generic[Result]):
     usage: ClassVar[tuple[str, ...]]
     #: Whether it can work on numbers alone, and so be run by `batch`.
     is_calculator: ClassVar[bool] = False
+    #: Whether it reads rows only to count a stored result again, and claims nothing from them.
+    only_recounts: ClassVar[bool] = False
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
         cls.command_name = cls.__module__.rpartition(".")[2].replace("_", "-")
 
     @abstractmethod
-    def run(self) -> Result: ...
+    def work(self) -> Result | Proof[Result]:
+        """Return the record. A command that reads rows must return it as a `Proof`."""
+
+    @final
+    def run(self) -> Result:
+        """Return the record, or refuse a pass that rests on a doubt about its rows."""
+        return self.weigh(self.work)
+
+    @final
+    def weigh(self, work: Callable[[], Result | Proof[Result]]) -> Result:
+        """Do some work, and weigh the doubts about any rows that it has read."""
+        with noting_tables() as tables:
+            outcome = work()
+        if isinstance(outcome, Proof):
+            from pacbound.claims.weighing import weighed
+
+            record: Result = weighed(outcome)
+            return record
+        if tables and not self.only_recounts:
+            raise RuntimeError(f"{self.command_name} read {tables[0]} without an account of it")
+        return outcome
 
     def answer(self) -> Result:
-        """The record that the user is given: `run` with its notes, and in the ledger if need be."""
+        """Return the record that the user is given: with its notes, and counted in any ledger."""
         if not (isinstance(self, Reuse) and self.ledger):
             return self.annotated(self.run())
-        from pacbound.commands.base.uses import counted
+        from pacbound.commands.base.uses import run_with_ledger
 
-        return counted(
+        return run_with_ledger(
             {self.ledger: [self]}, None, lambda: self.annotated(self.run()), self.notes()
         )
 
     def annotated(self, record: Result) -> Result:
-        """With what the options add to it, such as notes."""
+        """Return the record with what the options add to it, such as notes."""
         return replace(record, notes=self.notes()) if self.note else record
 
     def run_briefly(self) -> Result:
-        """The same answer, without the advice and the other methods."""
+        """Return the same answer, without the advice and the other methods."""
         return self.run()
 
     def chart(self, record: Result) -> Chart | None:
-        """The curves for --plot. With None, the picture shows the record's intervals."""
+        """Return the curves for --plot. With None, the picture shows the record's intervals."""
         return record.chart
 
     @classmethod
@@ -78,14 +102,12 @@ class Command(Noted, ABC, Generic[Result]):
         inputs = None
         try:
             call = cls.parsed(values)
-            outputs.check(paths, inputs := call.read_paths())
+            inputs = call.read_paths()
+            outputs.check(paths, inputs)
             outputs.mark_unfinished(paths, cls.command_name)
             record = call.answer()
-            outputs.write(
-                paths,
-                record,
-                (record.chart or call.chart(record)) if call.has(Picture.plot) else None,
-            )
+            chart = (record.chart or call.chart(record)) if call.has(Picture.plot) else None
+            outputs.write(paths, record, chart)
         except BaseException as error:
             message = str(error) if isinstance(error, PacboundError) else "the run did not finish"
             outputs.write_error(paths, inputs, cls.command_name, message)

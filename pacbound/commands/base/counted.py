@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from pacbound.bounds.budget import Budget
 from pacbound.claims.certify import certify_metric
-from pacbound.claims.claim import INDEPENDENT, Claim
+from pacbound.claims.claim import Claim, Subject
 from pacbound.commands.base.explanations import ExplainedCheck
 from pacbound.metrics.mean import Mean, Sample
 from pacbound.options.groups import (
@@ -17,12 +17,13 @@ from pacbound.results.certificate import Certificate
 class CountedCheck(Counts, RiskLimit, ExplainedCheck):
     """A check on the errors or the risk of one model, given as numbers."""
 
-    def counted_claim(self, budget: Budget, model: str, assumptions: Sequence[str]) -> Claim:
-        noun, stated = "error", [INDEPENDENT, *assumptions]
+    def claim_on_model(self, budget: Budget, model: str, assumptions: Sequence[str]) -> Claim:
+        noun = "error"
         if self.risk is not None:
-            noun, stated = "risk", [*stated, "The loss lies in [0, 1]."]
-        limit = self.risk_limit()
-        return self.new_claim(budget, limit, f"the true {noun}", f"true {noun} of {model}", stated)
+            noun = "risk"
+            assumptions = [*assumptions, "The loss lies in [0, 1]."]
+        quantity = f"true {noun} of {model}"
+        return self.new_claim(budget, self.risk_limit(), Subject(noun), quantity, assumptions)
 
     def certify_counts(self, claim: Claim, metric: Mean, lower: bool = True) -> Certificate:
         worst, best, notices = self.losses(self.required(Counts.samples))

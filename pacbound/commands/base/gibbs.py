@@ -9,8 +9,9 @@ from pacbound.bounds import pac_bayes
 from pacbound.bounds.budget import Budget
 from pacbound.bounds.holdout import Losses
 from pacbound.claims.certify import certify
-from pacbound.claims.claim import GIBBS_SUBJECT, INDEPENDENT, Claim
+from pacbound.claims.claim import GIBBS_RISK, Claim
 from pacbound.commands.base.explanations import ExplainedCheck
+from pacbound.messages import Message
 from pacbound.metrics.advice import by_search
 from pacbound.metrics.metric import Interval, Observed
 from pacbound.numerics.rounding import EXACT, show
@@ -75,7 +76,9 @@ class Gibbs(Counts, RiskLimit, ExplainedCheck, Picture):
             spent = {"bound": left, "monte_carlo": float(for_draws)}
             budget = Budget.of(left)._replace(delta=budget.delta, spent=spent)
         else:
-            self.forbid(Gibbs.mc_delta, reason="it pays for --mc-samples; add that")
+            self.forbid(
+                Gibbs.mc_delta, reason=Message("it pays for ", Gibbs.mc_samples, "; add that")
+            )
         if self.priors:
             budget = budget.shared(self.priors.log, "other_priors")
         if self.prior_index:
@@ -84,7 +87,7 @@ class Gibbs(Counts, RiskLimit, ExplainedCheck, Picture):
 
     def claim(self, budget: Budget) -> Claim:
         limit = self.risk_limit()
-        return self.new_claim(budget, limit, GIBBS_SUBJECT, _QUANTITY, self.assumptions())
+        return self.new_claim(budget, limit, GIBBS_RISK, _QUANTITY, self.assumptions())
 
     def resized(self, record: Certificate, samples: int) -> Self:
         in_all = samples + (self.prior_samples or 0)
@@ -104,16 +107,18 @@ class Gibbs(Counts, RiskLimit, ExplainedCheck, Picture):
         )
         if self.mc_samples:
             draws = "The draws were independent, and made after the posterior was chosen."
-        return [INDEPENDENT, "The loss lies in [0, 1].", origin, draws]
+        return ["The loss lies in [0, 1].", origin, draws]
 
     def certified_samples(self) -> int:
         samples = self.required(SAMPLES) - (self.prior_samples or 0)
         if samples < 1:
-            raise self.refusal(Gibbs.prior_samples, "it is part of --samples; give fewer than that")
+            raise self.refusal(
+                Gibbs.prior_samples, "it is part of ", SAMPLES, "; give fewer than that"
+            )
         return samples
 
     def adjusted(self, budget: Budget, losses: Losses | None = None) -> tuple[float, float]:
-        """What a theorem takes: the corrected risk, and the number of independent examples."""
+        """Return the corrected risk and the number of independent examples, for a theorem."""
         losses = losses or self.losses(self.certified_samples())[0]
         if not self.mc_samples:
             return losses.risk, losses.samples
@@ -164,14 +169,15 @@ class KlGibbs(Gibbs, Complexity):
         theorem = self.theorem(self.command_name, kl, claim.budget)
         return replace(self.certify_theorem(claim, theorem, kl), kl=kl)
 
-    def assumptions(self) -> list[str]:
+    def claim(self, budget: Budget) -> Claim:
+        claim = super().claim(budget)
         if not self.chromatic_number:
-            return super().assumptions()
+            return claim
         dependent = (
             "The examples come from the population that the claim is about, and the fractional "
             "chromatic number of their dependency graph is at most the one given."
         )
-        return [dependent if text == INDEPENDENT else text for text in super().assumptions()]
+        return claim._replace(sampling=dependent)
 
     def adjusted(self, budget: Budget, losses: Losses | None = None) -> tuple[float, float]:
         risk, samples = super().adjusted(budget, losses)

@@ -6,11 +6,10 @@ from collections.abc import Callable
 from inspect import Parameter
 from typing import ParamSpec, cast
 
-from pacbound.commands.base import registry
 from pacbound.commands.base.command import Command, Result
 from pacbound.errors import PacboundError
 from pacbound.options.option import Flag
-from pacbound.options.spelling import in_python, keyword
+from pacbound.options.spelling import keyword
 
 Keywords = ParamSpec("Keywords")
 
@@ -36,8 +35,7 @@ def function(command: Callable[Keywords, Command[Result]]) -> Callable[Keywords,
         try:
             return cls.execute(given)
         except PacboundError as error:
-            flags = [*registry.all_flags(), *cls.flags.values()]
-            error.args = (in_python(error.message, flags, given),)
+            error.args = (error.message.in_python(),)
             raise
 
     call.__name__ = call.__qualname__ = cls.command_name.replace("-", "_")

@@ -60,9 +60,6 @@ def run_with_ledger(
     return replace(record, notices=[*record.notices, *notices])
 
 
-counted = run_with_ledger
-
-
 def _record_uses(
     accounts: Sequence[_Account], record: Record | None, notes: Mapping[str, str]
 ) -> list[str]:

@@ -1,34 +1,25 @@
-"""The ways to gather examples other than a sample of a size that was fixed beforehand."""
+"""The flags for examples that are not one sample of a size that was fixed beforehand."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING
 
-from pacbound.bounds.holdout import SEQUENTIAL
-from pacbound.claims.claim import AFRESH, Claim
-from pacbound.commands.flags.measures import Grouping, Measure
+from pacbound.checks.features import Asked
+from pacbound.checks.measure import Measure
+from pacbound.checks.sampling import Sampling
+from pacbound.commands.flags.features import features_asked
+from pacbound.commands.flags.measures import Grouping, MetricFlags
 from pacbound.commands.flags.result_columns import Columns
 from pacbound.commands.flags.result_files import Column, FileOptions, RowOptions
 from pacbound.errors import InputError
-from pacbound.metrics.mean import Mean
-from pacbound.metrics.metric import Metric
+from pacbound.messages import Message, Setting, listed
+from pacbound.metrics.metric import Feature
 from pacbound.options.call import Options
 from pacbound.options.groups import Counts
-from pacbound.options.option import Count, Flag, IfDropped, Switch, flag, switch
+from pacbound.options.option import Count, IfDropped, Switch, flag, switch
 from pacbound.options.parsers import name_or_data, whole
 
 if TYPE_CHECKING:
-    from pacbound.examples import Role
-
-_FIXED_SIZE = "The number of examples was fixed before any result was seen."
-_OR_SEQUENTIAL = "To add them as you go, use --sequential from the first look."
-_RANDOM_ORDER = (
-    "The examples come in random order: not sorted, not task by task, and not as they finish. "
-    "A sequential bound was chosen before the first look."
-)
-_RANDOM_GRADES = (
-    "The rows with a trusted grade were picked at random, whatever their content and the judge's "
-    "score. The judge was not tuned on them."
-)
+    from pacbound.rows.read_options import Role
 
 
 class Sequential(Options):
@@ -38,19 +29,6 @@ class Sequential(Options):
         from_column=False,
         if_dropped=IfDropped.NEVER,
     )
-
-    def with_looks(self, claim: Claim, is_sequential: bool, could_be: bool) -> Claim:
-        """The claim with what it assumes of the number of examples, and how more may be added."""
-        if not is_sequential:
-            how = f"{AFRESH} {_OR_SEQUENTIAL}" if could_be else AFRESH
-            return claim._replace(assumptions=[*claim.assumptions, _FIXED_SIZE], how_to_add=how)
-        assumptions = [*claim.assumptions, _RANDOM_ORDER]
-        if claim.inputs.keys() & {"by", "cluster"}:
-            assumptions.append("At every look the slices are the same, and each cluster complete.")
-        if "adaptive" in claim.inputs:
-            assumptions.append("Each look counts as one of the runs.")
-        how = "That number includes these: a sequential bound lets you add more, in random order."
-        return claim._replace(assumptions=assumptions, how_to_add=how)
 
 
 class Grades(FileOptions):
@@ -68,7 +46,7 @@ class Grades(FileOptions):
     )
 
 
-class Evaluation(Measure, Sequential, Grades):
+class Evaluation(MetricFlags, Sequential, Grades):
     heading = "Evaluations that cost money"
     population: Count = flag(
         whole(1),
@@ -81,67 +59,56 @@ class Evaluation(Measure, Sequential, Grades):
     def columns(self) -> "dict[Role, Iterable[object]]":
         return super().columns() | ({} if self.judge is None else {"judge": self.judge})
 
-    def mode(self) -> Flag | None:
-        """The one way of gathering or grouping that was asked for. No two are proved together."""
-        looking = Grades.stop_early if self.stop_early else Sequential.sequential
-        others = Evaluation.population, Grades.judge
-        mode = self.at_most_one(Grouping.macro, Grouping.gap, looking, *others)
-        return mode if mode in (looking, *others) else None
-
-    def evaluated(self, method: str | None) -> Metric[object]:
-        """The metric as the way of gathering the examples lets it be bounded."""
-        if self.stop_early and str(self.metric).startswith("pass"):
-            raise self.refusal(Grades.stop_early, "a task takes several rows; use --sequential")
-        mode, metric = self.mode(), self.chosen_metric(method)
-        if mode is None:
-            return metric
-        if method:
-            raise InputError(f"--method {method}: {mode} has a method of its own; drop one")
-        if mode not in (Evaluation.population, Grades.judge):
-            if not isinstance(metric, Mean):
-                raise self.refusal(mode, f"{metric.noun} is not a mean over rows; drop it")
-            self.forbid(Counts.risk, reason=f"{mode} needs each loss; give --errors or a file")
-            return self.chosen_metric(SEQUENTIAL)
-        if type(metric) is not Mean:
-            raise self.refusal(mode, f"no bound is proved for it with {metric.noun}; drop one")
-        return self._fixed_set() if self.population else self._judged()
-
-    def gathered(self, claim: Claim, metric: Metric[object]) -> Claim:
-        """The claim with what it assumes of how the examples were gathered."""
-        could_be_sequential = self.mode() is None and isinstance(metric, Mean)
-        claim = self.with_looks(claim, self.sequential or self.stop_early, could_be_sequential)
-        if self.judge is not None:
-            return claim._replace(assumptions=[*claim.assumptions, _RANDOM_GRADES])
-        if self.population is None:
-            return claim
-        drawn = (
-            f"The examples were drawn at random, each at most once, from the {self.population:,}. "
-            "Each has one fixed result, and nothing is claimed beyond that set."
+    def measure(self, method: str | None, has_rows: bool) -> Measure:
+        """Return what is to be bounded, or refuse flags that no bound is proved for together."""
+        asked = features_asked(self)
+        if self.metric and not has_rows:
+            asked.insert(0, Asked(Feature.COUNTS, self.typed(MetricFlags.metric)))
+        role = self.result_role()
+        column = None if role is None else self.columns()[role]
+        return Measure(
+            name=self.metric,
+            method=method,
+            asked=asked,
+            sampling=self._sampling(method),
+            limit=self.given_limit(),
+            groups=self.groups(),
+            range=self.range,
+            result_role=role,
+            result_column=column if isinstance(column, str) else role,
         )
-        how = "Draw the whole subset afresh, or else run all of the set."
-        # It takes the place of the first assumption, that of independence.
-        return claim._replace(assumptions=[drawn, *claim.assumptions[1:]], how_to_add=how)
 
-    def check_population(self, samples: int) -> None:
-        if self.population and samples > self.population:
-            reason = f"fewer than the {samples:,} examples that were drawn from it; check both"
-            error = self.refusal(Evaluation.population, reason)
-            error.depends_on_rows = not self.has(Counts.samples)
-            raise error
+    def _sampling(self, method: str | None) -> Sampling:
+        looking = Grades.stop_early if self.stop_early else Sequential.sequential
+        # No two ways of gathering or grouping the examples are proved together.
+        mode = self.at_most_one(
+            Grouping.macro, Grouping.gap, looking, Evaluation.population, Grades.judge
+        )
+        if mode and method:
+            reason = Message(mode, " has a method of its own; drop one")
+            if mode in (Grouping.macro, Grouping.gap):
+                reason = Message("this claim has one method only; drop it")
+            raise InputError(Setting("method", method), ": ", reason)
+        if mode is looking:
+            reason = Message(mode, " needs each loss; give ", Counts.errors, " or a file")
+            self.forbid(Counts.risk, reason=reason)
+        elif mode is Evaluation.population:
+            self._check_fixed_set()
+        elif mode is Grades.judge:
+            self._check_judge()
+        return Sampling(mode is looking, self.stop_early, self.population, mode is Grades.judge)
 
-    def _fixed_set(self) -> Metric[object]:
-        from pacbound.metrics.fixed_set import FixedSet
-
-        reason = "--population is about every example of the set, each right or wrong; drop one"
+    def _check_fixed_set(self) -> None:
+        about = " is about every example of the set, each right or wrong; drop one"
+        reason = Message(Evaluation.population, about)
         self.forbid(RowOptions.where, Columns.by, Columns.cluster, Counts.risk, reason=reason)
         if self.missing == "drop":
             raise self.refusal(RowOptions.missing, reason)
-        return cast(Metric[object], FixedSet(self.required(Evaluation.population)))
 
-    def _judged(self) -> Metric[object]:
-        from pacbound.metrics.judge import Judged
-
-        self.forbid(Columns.cluster, reason="--judge needs independent rows; drop one")
-        if not self.has(Columns.score, Columns.loss):
-            raise self.refusal(Grades.judge, "name the trusted grades with --score or --loss")
-        return cast(Metric[object], Judged())
+    def _check_judge(self) -> None:
+        self.forbid(
+            Columns.cluster, reason=Message(Grades.judge, " needs independent rows; drop one")
+        )
+        if self.result_role() is None:
+            either = listed([Columns.score, Columns.loss])
+            raise self.refusal(Grades.judge, "name the trusted grades with ", either)

@@ -1,33 +1,18 @@
-"""The options for scores, clusters and slices, and what they change in a claim."""
+"""The flags for scores, clusters and slices."""
 
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
-from dataclasses import replace
-from typing import TYPE_CHECKING
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Literal
 
-from pacbound.bounds.budget import Budget
-from pacbound.claims.certify import certify_metric
-from pacbound.claims.claim import Claim
-from pacbound.commands.flags.result_files import (
-    Column,
-    FileOptions,
-    RowOptions,
-    given_roles,
-    trust_assumptions,
-)
-from pacbound.errors import FileError, InputError
-from pacbound.metrics.metric import Evidence, Metric
+from pacbound.checks.row_scope import RowScope
+from pacbound.commands.flags.result_files import Column, FileOptions, RowOptions, given_roles
+from pacbound.messages import Message
 from pacbound.options import option, parsers
 from pacbound.options.option import IfDropped, Option, Switch, flag, repeated, switch
 from pacbound.options.parsers import name_or_data
-from pacbound.results.certificate import Certificate
 
 if TYPE_CHECKING:
-    from pacbound.examples import Reading, Role
-    from pacbound.metrics.summary import Summary
-    from pacbound.readers.table import Log
-    from pacbound.rows.shape import Shape
-    from pacbound.rows.stream import Examples
+    from pacbound.rows.read_options import ReadOptions, Role
+
 
 Slices = Option[Iterable[object] | None, Iterable[object]]
 
@@ -60,47 +45,19 @@ class Results(RowOptions, FileOptions):
             {"score": self.score, "loss": self.loss, "cluster": self.cluster}
         )
 
-    def reading(self) -> "Reading":
+    def read_options(self) -> "ReadOptions":
         self.at_most_one(Results.label, Results.score, Results.loss)
         self.at_most_one(Results.prediction, Results.score, Results.loss)
-        return super().reading()._replace(threshold=self.threshold)
+        return super().read_options()._replace(threshold=self.threshold)
 
-    def check_attempts(self, metric: Metric[Evidence]) -> None:
-        if metric.grading == "attempts" and self.cluster is None:
-            raise InputError(
-                f"{metric.noun} needs the column that names the task; add --cluster COL"
-            )
+    def row_scope(self) -> RowScope:
+        return super().row_scope()._replace(has_clusters=self.cluster is not None)
 
-    def qualified(self, claim: Claim, log: "Log | None") -> Claim:
-        """Add what clusters, filters and dropped rows change in the claim's meaning."""
-        subject, quantity, unit = claim.subject, claim.quantity, "row"
-        assumptions = list(claim.assumptions)
-        if log:
-            averaged = ", averaged over its repeats," if log.repeats else ""
-            unit = " and ".join(log.example) + averaged
-        if claim.rows == "tasks":
-            unit = "task"
-            assumptions.append("The number of attempts was fixed before any result was seen.")
-        elif self.cluster is not None:
-            unit = "cluster, averaged over its rows,"
-            subject = f"{subject.removesuffix(',')}, averaged by cluster,"
-            quantity += ", as the mean of cluster averages and not per row"
-        if self.where:
-            quantity += ", among the examples that the filters keep"
-        if self.missing == "drop":
-            quantity += ", among the answered examples only"
-        if self.where or self.missing == "drop":
-            subject = f"{self.qualifier(subject)},"
-        assumptions = [
-            f"Each {unit} is an independent example, drawn at random from the population that the "
-            "claim is about.",
-            *assumptions,
-            "Any threshold, range, filters and slices were chosen before the results were seen.",
-        ]
-        if "by" in claim.inputs:
-            assumptions.append("Slices that are absent from the file are not covered.")
-        assumptions += trust_assumptions(self.trust)
-        return claim._replace(subject=subject, quantity=quantity, assumptions=assumptions)
+    def result_role(self) -> Literal["score", "loss"] | None:
+        """Return whether the results were named as scores or as losses, if as either."""
+        if self.score is not None:
+            return "score"
+        return None if self.loss is None else "loss"
 
 
 class Columns(Results, FileOptions):
@@ -119,11 +76,6 @@ class Columns(Results, FileOptions):
         if_dropped=IfDropped.HARMLESS,
     )
 
-    def reading(self) -> "Reading":
-        if not self.has(Columns.by):
-            self.forbid(Columns.no_simultaneous, reason="it goes with --by; add that")
-        return super().reading()._replace(by=self._slice_names() or ())
-
     def arrays(self, beside_file: bool) -> dict[str, Iterable[object]]:
         """Without a file, a list of texts is the slices' values, and not several names."""
         are_values = self._slice_names() is None or not (beside_file or isinstance(self.by, str))
@@ -136,50 +88,14 @@ class Columns(Results, FileOptions):
         # No column would be named twice, so such a list holds the slices' values.
         return list(map(str, names)) if are_names and len(set(names)) == len([*names]) else None
 
-    def certify_files(
-        self,
-        claim: Claim,
-        metric: Metric[Evidence],
-        summary: "Summary[Evidence]",
-        sides: "Sequence[Examples]",
-        notices: Sequence[str] = (),
-    ) -> Certificate:
-        """The certificate of all rows, or of the worst slice."""
-        from pacbound.claims.slices import certify_slices
+    def read_options(self) -> "ReadOptions":
+        if not self.has(Columns.by):
+            reason = Message("it goes with ", Columns.by, "; add that")
+            self.forbid(Columns.no_simultaneous, reason=reason)
+        return super().read_options()._replace(by=self._slice_names() or ())
 
-        slices = len(summary.slices)
-        budget = claim.budget.split(slices or 1, "other_slices", not self.no_simultaneous)
-        if slices:
-            record = certify_slices(claim, metric, summary, sides[0].names.of_slices, budget)
-        else:
-            record = certify_metric(claim, metric, summary.whole)
-
-        def passes(evidence: Evidence, budget: Budget) -> bool:
-            return bool(
-                claim.limit and claim.limit.verdict(metric.bound(evidence, budget)) == "pass"
-            )
-
-        notices = [*notices, *record.notices]
-        if record.verdict == "pass" and not claim.brief and self.cluster is None:
-            notices += _commonest_label(passes, budget, metric, sides[0].shape)
-        if self.no_simultaneous:
-            notices.append(
-                "Each slice's bound has the whole delta. The largest, and so a pass, is valid; the "
-                "bounds do not all hold together."
-            )
-        return self.accounted(replace(record, notices=notices), passes, budget, summary, sides)
-
-
-def _commonest_label(
-    passes: Callable[[Evidence, Budget], bool],
-    budget: Budget,
-    metric: Metric[Evidence],
-    shape: "Shape",
-) -> list[str]:
-    from pacbound.metrics.summary import Summary
-
-    with suppress(FileError):  # Such a model may not even have the metric, as with precision.
-        summary = Summary(metric.tally, "").of(shape.always_the_commonest())
-        if all(passes(one, budget) for one in summary.slices.values() or [summary.whole]):
-            return ["Always predicting the commonest label would pass this limit too."]
-    return []
+    def row_scope(self) -> RowScope:
+        scope = super().row_scope()
+        return scope._replace(
+            has_slices=self.has(Columns.by), is_simultaneous=not self.no_simultaneous
+        )

@@ -1,25 +1,19 @@
-"""What the commands that read result files share."""
+"""The flags that say how the rows of a result file are read."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import nullcontext
-from dataclasses import replace
-from decimal import Decimal
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Literal, get_args
 
-from pacbound.bounds.budget import Budget
-from pacbound.errors import InputError
-from pacbound.metrics.metric import Evidence
+from pacbound.checks.row_scope import RowScope
 from pacbound.options import lists, option, parsers
 from pacbound.options.call import Options
 from pacbound.options.option import Flag, IfDropped, Option, Switch, flag, one_of, repeated, switch
 from pacbound.options.parsers import name_or_data
-from pacbound.results.certificate import Certificate
 
 if TYPE_CHECKING:
     from pacbound.doubts import DoubtKind  # noqa: F401
-    from pacbound.examples import Reading, Role
-    from pacbound.metrics.summary import Summary
-    from pacbound.rows.stream import Examples
+    from pacbound.rows.read_options import ReadOptions, Role
+    from pacbound.rows.sources import Source
+
 
 #: A column's name, or in place of a file the values themselves.
 Column = Option[Iterable[object] | None, Iterable[object] | None]
@@ -40,16 +34,6 @@ TRUST: Kinds = repeated(
     "Vouch that the rows are right, despite the kind of doubt that a message named.",
     if_dropped=IfDropped.HARMLESS,
 )
-
-
-def trust_assumptions(kinds: Sequence[str]) -> list[str]:
-    return [f"The rows are right as they stand, as --trust {kind} says." for kind in kinds]
-
-
-def metric_name(value: object) -> str:
-    from pacbound.metrics.catalogue import parse
-
-    return parse(value)
 
 
 class FileOptions(Options):
@@ -123,19 +107,27 @@ class RowOptions(Labels, FileOptions):
     )
     trust: Kinds = TRUST
 
-    def ends(self) -> tuple[Decimal, Decimal]:
-        return self.range or (Decimal(0), Decimal(1))
-
     def columns(self) -> "dict[Role, Iterable[object]]":
-        """The name, or else the values, of each column that was given a role."""
+        """Return the name, or else the values, of each column that was given a role."""
         return given_roles({"label": self.label, "prediction": self.prediction, "id": self.id})
 
-    def reading(self) -> "Reading":
-        from pacbound.examples import Reading
+    def arrays(self, beside_file: bool) -> dict[str, Iterable[object]]:
+        """Return the columns that were given as values, by their role."""
+        columns = self.columns().items()
+        arrays: dict[str, Iterable[object]] = {
+            role: column for role, column in columns if not isinstance(column, str)
+        }
+        if isinstance(self.where, lists.Mask):
+            arrays["mask"] = self.where.values
+        return arrays
+
+    def read_options(self) -> "ReadOptions":
+        from pacbound.rows.read_options import ReadOptions
 
         # Values that are given in place of a name become a column that is named by its role.
-        return Reading(
-            {role: c if isinstance(c, str) else role for role, c in self.columns().items()},
+        columns = self.columns().items()
+        return ReadOptions(
+            {role: column if isinstance(column, str) else role for role, column in columns},
             where=self.where,
             range=self.range,
             ignore_case=self.ignore_case,
@@ -144,70 +136,24 @@ class RowOptions(Labels, FileOptions):
             table=self.table,
             expect=self.expect,
             positive=self.positive,
+            trust=self.trust,
         )
 
-    def arrays(self, beside_file: bool) -> dict[str, Iterable[object]]:
-        """The columns that were given as values, by their role."""
-        mask = {"mask": self.where.values} if isinstance(self.where, lists.Mask) else {}
-        return {role: c for role, c in self.columns().items() if not isinstance(c, str)} | mask
+    def source(self, file: object, files: Sequence[str] = ()) -> "Source":
+        from pacbound.rows.sources import Source
 
-    def examples(self, file: object, files: Sequence[str], reading: "Reading") -> "Examples":
-        from pacbound.rows.alignment import check_same_order
-        from pacbound.rows.stream import Examples
+        options = self.read_options()
+        arrays = self.arrays(beside_file=file is not None or bool(files))
+        return Source(self.command_name, options, file, files, arrays)
 
-        columns = file.values() if isinstance(file, Mapping) else [file]
-        check_same_order([*columns, *self.arrays(beside_file=True).values()])
-        if file is not None and files:
-            raise InputError("both file and files are given; list them all in files")
-        if file is not None or files:
-            if arrays := self.arrays(beside_file=True):
-                from pacbound.rows.arrays import with_arrays
-
-                return with_arrays(Examples.of(files or [file], reading), arrays)
-            return Examples.of(files or [file], reading)
-        if not (arrays := self.arrays(beside_file=False)):
-            name = self.command_name
-            raise InputError(f"{name} needs a file of results; run `pacbound {name} FILE ...`")
-        from pacbound.readers.arrays.columns import table_of_arrays
-        from pacbound.readers.tables.memory import is_lazy
-
-        if reading.is_live and any(map(is_lazy, arrays.values())):
-            return Examples.of([arrays], reading)
-        name = " and ".join(path for path in arrays.values() if isinstance(path, str)) or "the data"
-        reading = reading._replace(by=["by"]) if "by" in arrays else reading
-        return Examples(name, [lambda: nullcontext(table_of_arrays(arrays, name))], reading)
-
-    def qualifier(self, subject: str) -> str:
-        """Add to a sentence which examples it is about."""
-        among = [f"where {' and '.join(self.where)}"] if self.where else []
-        among = ["where the mask is true"] if isinstance(self.where, lists.Mask) else among
-        among += ["on answered examples"] if self.missing == "drop" else []
-        return ", ".join([subject.removesuffix(","), *among]) if among else subject
-
-    def settled_doubts(self) -> list[str]:
-        from pacbound.claims.doubts import UNANSWERED
-
-        return [*self.trust, *(UNANSWERED if self.missing == "drop" else ())]
-
-    def accounted(
-        self,
-        record: Certificate,
-        passes: Callable[[Evidence, Budget], bool],
-        budget: Budget,
-        summary: "Summary[Evidence]",
-        sides: "Sequence[Examples]",
-    ) -> Certificate:
-        """The record with an account of what was read. A pass must survive the doubts about it."""
-        from pacbound.claims.doubts import check_pass, doubts_about, notices_about
-
-        shape, (doubts, repeats) = sides[0].shape, doubts_about(sides)
-        if record.verdict == "pass":
-            settled = self.settled_doubts()
-            supposed, reading = shape.supposed(), sides[0].reading
-            check_pass(passes, budget, summary, doubts, repeats, supposed, settled, reading)
-        notices = [*notices_about(sides, doubts, repeats), *record.notices, *summary.notices]
-        sources = [part.source() for side in sides for part in side.parts]
-        return replace(record, notices=notices, sources=sources)
+    def row_scope(self) -> RowScope:
+        is_mask = isinstance(self.where, lists.Mask)
+        return RowScope(
+            where="the mask is true" if is_mask else " and ".join(self.where),
+            drops_missing=self.missing == "drop",
+            range=self.range,
+            trust=self.trust,
+        )
 
 
 def given_roles(roles: "Mapping[Role, Iterable[object] | None]") -> "dict[Role, Iterable[object]]":

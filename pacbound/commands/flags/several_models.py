@@ -1,18 +1,21 @@
-"""What `compare` and `rank` share: a metric that can be paired, and models within one file."""
+"""The flags that `compare` and `rank` share: the metric, and models within one file."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
+from pacbound.checks.features import Asked
+from pacbound.commands.flags.features import features_asked
 from pacbound.commands.flags.result_columns import Results
-from pacbound.commands.flags.result_files import FileOptions, metric_name
+from pacbound.commands.flags.result_files import FileOptions
 from pacbound.errors import quoted
-from pacbound.metrics.mean import Mean
+from pacbound.messages import Message
+from pacbound.metrics.catalogue import parse
+from pacbound.metrics.metric import Feature
 from pacbound.options import option, parsers
 from pacbound.options.option import IfDropped, flag, repeated
 
 if TYPE_CHECKING:
-    from pacbound.examples import Reading, Role
-    from pacbound.rows.stream import Examples
+    from pacbound.rows.model_sources import ModelSources
 
 
 def _names(value: object) -> tuple[str, ...]:
@@ -23,7 +26,7 @@ def _names(value: object) -> tuple[str, ...]:
 class SeveralModels(Results, FileOptions):
     heading = "What to compare"
     metric: option.Name = flag(
-        metric_name,
+        parse,
         "NAME",
         "error (the default), accuracy, mean, recall, specificity, false-positive-rate, mae, "
         "pass@K or pass^K.",
@@ -39,40 +42,37 @@ class SeveralModels(Results, FileOptions):
         parsers.text, "COL", "Column that names each row's model.", if_dropped=IfDropped.HARMLESS
     )
 
-    def paired_mean(self) -> Mean:
-        if self.metric is None:
-            return Mean()
-        from pacbound.metrics.catalogue import named
-
-        metric = named(self.metric, None, is_score=False)
-        if not isinstance(metric, Mean) or not metric.can_pair:
-            reason = "no bound is proved on its difference; bound each model with validate"
-            raise self.refusal(SeveralModels.metric, reason)
-        self.check_attempts(metric)
-        return metric
+    def asked(self) -> list[Asked]:
+        """Return what the call needs of its metric."""
+        return [Asked(Feature.PAIRING, self.typed(SeveralModels.metric)), *features_asked(self)]
 
     def has_columns_of_scores(self) -> bool:
         is_wide = bool(self.models) and self.model_column is None
         return is_wide and self.label is None and "unlabelled" not in self.inputs()
 
-    def models_in(
-        self, file: object, files: Sequence[str], reading: "Reading"
-    ) -> "dict[str, Examples]":
-        """The examples of each model, by its name."""
-        from pacbound.rows.models import in_columns, in_rows
+    def separate_models(self, files: Mapping[str, object]) -> "ModelSources":
+        """Return the models that have a file, or data in memory, each."""
+        from pacbound.rows.model_sources import SeparateModels
 
+        sources = {name: self.source(file) for name, file in files.items()}
+        return SeparateModels(self.read_options(), sources)
+
+    def models_in(self, file: object, files: Sequence[str]) -> "ModelSources":
+        """Return the models that share one table."""
+        from pacbound.rows.filters import column_of
+        from pacbound.rows.model_sources import ModelsInColumns, ModelsInRows
+
+        source = self.source(file, files)
         if twice := [name for name in self.models if self.models.count(name) > 1]:
             raise self.refusal(SeveralModels.models, f"{quoted(twice[0])} is named twice; drop one")
         if self.model_column is not None:
-            from pacbound.rows.filters import column_of
-
             if any(column_of(one).casefold() == self.model_column.casefold() for one in self.where):
-                raise self.refusal(Results.where, "choose the models with --models instead")
-            reading = reading._replace(model_columns=[self.model_column])
-            return in_rows(self.examples(file, files, reading), self.models)
-        reason = "--models names the columns of results; drop it, or add --model-column"
+                fix = Message("choose the models with ", SeveralModels.models, " instead")
+                raise self.refusal(Results.where, fix)
+            return ModelsInRows(source.options, source, self.model_column, self.models)
+        fix = Message("drop it, or add ", SeveralModels.model_column)
+        reason = Message(SeveralModels.models, " names the columns of results; ", fix)
         self.forbid(Results.prediction, Results.score, Results.loss, reason=reason)
-        role: Role = "score" if self.has_columns_of_scores() else "prediction"
-        columns = {**reading.columns, role: self.models[0]}
-        reading = reading._replace(columns=columns, model_columns=self.models)
-        return in_columns(self.examples(file, files, reading), role)
+        if self.has_columns_of_scores():
+            return ModelsInColumns(source.options, source, "score", self.models)
+        return ModelsInColumns(source.options, source, "prediction", self.models)

@@ -1,10 +1,11 @@
-"""The options of `train`, and the rows, filters and networks that they come to."""
+"""The flags of `train`."""
 
-from collections.abc import Iterable, Sequence
-from itertools import pairwise
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Literal
 
+from pacbound.commands.flags.result_files import TRUST, Kinds
 from pacbound.errors import InputError
+from pacbound.messages import Message, Placeholder, Setting
 from pacbound.options import option
 from pacbound.options.call import Options
 from pacbound.options.groups import CLASS_COLUMN, IGNORE, SEED, Seed
@@ -22,10 +23,8 @@ from pacbound.options.option import (
 from pacbound.options.parsers import path, path_or_data, rate, several, text, whole
 
 if TYPE_CHECKING:
-    from pacbound.models.networks.arrays import Tensors
-    from pacbound.models.networks.edges import EdgeFilters
-    from pacbound.models.networks.prior import Settings
-    from pacbound.models.networks.training_data import TrainingData
+    from pacbound.models.networks.plan import TrainingPlan
+
 
 Widths = Option[int | str | Sequence[int] | None, tuple[int, ...] | None]
 Labels = Option[int | str | Sequence[int | str] | None, tuple[str, ...] | None]
@@ -114,86 +113,47 @@ class Training(OwnNetwork):
         "Replace a model that is already in --out.", if_dropped=IfDropped.HARMLESS
     )
 
+    trust: Kinds = TRUST
+
     def check_training(self) -> None:
+        """Refuse options that do not go together."""
         if self.method == "compression":
             self.forbid(Training.prior_fraction, reason="a code has no prior to learn; drop it")
-            reason = "it is for --method gaussian; drop one"
+            reason = Message("it is for ", Setting("method", "gaussian"), "; drop one")
             self.forbid(*OwnNetwork.flags.values(), Training.single, reason=reason)
         if self.prior_weights is None:
-            self.forbid(Training.prior_rows, reason="it describes --prior-weights; add that")
+            reason = Message("it describes ", Training.prior_weights, "; add that")
+            self.forbid(Training.prior_rows, reason=reason)
         elif self.prior_rows is None:
-            reason = "add --prior-rows T if the network has seen the first T rows, or 0 for none"
-            raise InputError(f"--prior-weights: {reason}")
+            fix = Message("add ", Setting("prior_rows", Placeholder("T")))
+            when = " if the network has seen the first T rows, or 0 for none"
+            raise InputError(Training.prior_weights, ": ", fix, when)
         if own := next(filter(self.has, (Training.start, Training.prior_weights)), None):
-            reason = f"the network of {own} sets its own layers, and any prior; drop one"
+            reason = Message(
+                "the network of ", own, " sets its own layers, and any prior; drop one"
+            )
             self.forbid(Training.prior_fraction, Training.hidden, reason=reason)
             if self.features == "edges":
-                raise self.refusal(Training.features, f"{own} takes the features as they are")
+                raise self.refusal(Training.features, own, " takes the features as they are")
 
-    def prepared(self, data: Iterable[object] | None) -> "TrainingData":
-        from pacbound.models.networks.own_weights import MAX_WEIGHTS
-        from pacbound.models.networks.training_data import training_data
-        from pacbound.readers.datasets import read_arrays, read_training_table
+    def plan(self) -> "TrainingPlan":
+        from pacbound.models.networks.plan import TrainingPlan
 
-        if data is None:
-            raise InputError("train needs data; run `pacbound train DATA --out DIR`")
-        if dataset := read_arrays(data):
-            reason = "it names a column of a table; drop it"
-            self.forbid(Training.label, Training.ignore, reason=reason)
-        rows = training_data(
-            dataset or read_training_table(data, self.label, self.ignore),
+        return TrainingPlan(
+            is_compression=self.method == "compression",
+            hidden=None if self.hidden is None else tuple(filter(None, self.hidden)),
+            features=self.features,
+            epochs=self.epochs,
+            seed=self.seed,
             label=self.label,
+            ignored=self.ignore,
+            trust=self.trust,
             positive=self.positive,
             train_size=self.train_size,
             prior_fraction=self.prior_fraction,
             random_labels=self.random_labels,
-            seed=self.seed,
-            pays_for_seed=self.method != "compression",
             is_gate=bool(self.limits()),
-            prior_rows=self.prior_rows or 0 if self.has(*OwnNetwork.flags.values()) else None,
-            has_edges=self.features == "edges",
+            prior_weights=self.prior_weights,
+            prior_rows=self.prior_rows,
+            start=self.start,
         )
-        widths = [rows.x.shape[1], *(self.layers() or ()), len(rows.classes.names)]
-        if sum(inputs * units for inputs, units in pairwise(widths)) > MAX_WEIGHTS:
-            raise self.refusal(
-                Training.hidden, f"over {MAX_WEIGHTS:,} weights; use narrower layers"
-            )
-        return rows
-
-    def layers(self) -> tuple[int, ...] | None:
-        """The hidden widths, or None for the default ones."""
-        return None if self.hidden is None else tuple(filter(None, self.hidden))
-
-    def filter_choices(self, rows: "TrainingData") -> "list[EdgeFilters | None]":
-        from pacbound.models.networks.edges import EdgeFilters
-
-        is_open = self.features is None and self.method == "compression"
-        if rows.image_shape is None or not (is_open or self.features == "edges"):
-            return [None]
-        return [EdgeFilters(*rows.image_shape), *([None] if is_open else [])]
-
-    def settings(self, prior_samples: int, hidden: Sequence[int] | None = None) -> "Settings":
-        """`hidden` are the widths of a user's network, which take the place of --hidden."""
-        from pacbound.models.networks.prior import Settings
-
-        return Settings(
-            self.layers() if hidden is None else hidden,
-            self.seed,
-            self.features == "edges",
-            prior_samples if self.prior_fraction else 0,
-            self.prior_fraction == 0.5,
-            self.epochs,
-        )
-
-    def own_networks(self, rows: "TrainingData") -> "tuple[Tensors | None, Tensors | None]":
-        """Those of --prior-weights and of --start."""
-        from pacbound.models.networks.own_weights import check_start, read_network
-
-        size = rows.x.shape[1], len(rows.classes.names)
-        centre, start = (
-            None if source is None else read_network(source, flag, *size)
-            for source, flag in ((self.prior_weights, "--prior-weights"), (self.start, "--start"))
-        )
-        if centre and start:
-            check_start(start, centre)
-        return centre, start

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pacbound.errors import FileError, quoted
+from pacbound.messages import Setting
 from pacbound.models.networks.arrays import LARGEST_INPUT, Features
 from pacbound.readers.cells import is_fraction, natural_order
 from pacbound.readers.columns import listing
@@ -68,12 +69,16 @@ class Classes(NamedTuple):
     def of(cls, name: str, labels: Sequence[str], positive: Sequence[str] | None) -> "Classes":
         seen = sorted(set(labels), key=natural_order)
         if absent := [label for label in positive or () if label not in seen]:
-            raise FileError(f"--positive {quoted(absent[0])}: {name} has only {listing(seen)}")
+            raise FileError(
+                Setting("positive"), f" {quoted(absent[0])}: {name} has only {listing(seen)}"
+            )
         classes = cls(["0", "1"], positive) if positive else cls(seen)
         if len(set(classes.named(seen))) < 2:
             raise FileError(f"{name}: the labels make a single class; give rows of at least two")
         if not positive and (len(seen) > MAX_CLASSES or sum(map(is_fraction, seen)) > 20):
-            raise FileError(f"{name}: {len(seen):,} distinct labels are no classes; check --label")
+            raise FileError(
+                f"{name}: {len(seen):,} distinct labels are no classes; check ", Setting("label")
+            )
         return classes
 
     def named(self, labels: Sequence[str]) -> list[str]:

@@ -6,23 +6,26 @@ from collections.abc import Mapping
 import numpy as np
 
 from pacbound.errors import FileError, quoted
+from pacbound.messages import Message, Setting, Text
 from pacbound.models.networks.arrays import LARGEST_INPUT, Floats, Tensors
 from pacbound.readers.arrays.tensors import Tensor, open_tensors
 
 MAX_WEIGHTS = 20_000_000
 
+_START = Setting("start")
+_PRIOR_WEIGHTS = Setting("prior_weights")
 _OURS = re.compile(r"(?P<prefix>)(?P<kind>weight|bias)(?P<layer>\d{1,4})")
 # A PyTorch Sequential, which may be a part of a module, or a lone Linear.
 _PYTORCH = re.compile(r"(?:(?P<prefix>.*\.)?(?P<layer>\d{1,4})\.)?(?P<kind>weight|bias)")
 
 
-def read_network(source: object, flag: str, features: int, classes: int) -> Tensors:
-    """Its tensors under our names, as float32."""
-    place = f"{flag} {source}" if isinstance(source, str) else flag
+def read_network(source: object, option: str, features: int, classes: int) -> Tensors:
+    """Return its tensors under our names as float32, or refuse a network that does not fit."""
+    place = Setting(option, source) if isinstance(source, str) else Setting(option)
     network: Tensors = {}
-    with open_tensors(source, flag) as stored:
+    with open_tensors(source, Setting(option)) as stored:
         if sum(int(np.prod(tensor.shape)) for tensor in stored.values()) > MAX_WEIGHTS:
-            raise FileError(f"{place} has over {MAX_WEIGHTS:,} weights; give a smaller network")
+            raise FileError(place, f" has over {MAX_WEIGHTS:,} weights; give a smaller network")
         layers, inputs, origin = _layers(place, stored), features, "the data has"
         for number, names in enumerate(layers):
             name, is_last = names["weight"], number == len(layers) - 1
@@ -56,20 +59,24 @@ def check_start(start: Tensors, centre: Tensors) -> None:
         ours, theirs = (one[name].shape if name in one else None for one in (start, centre))
         if ours != theirs:
             raise FileError(
-                f"the tensor {quoted(name)} has the shape {ours} in --start, but {theirs} in "
-                "--prior-weights; give the same network before and after training"
+                f"the tensor {quoted(name)} has the shape {ours} in ",
+                _START,
+                f", but {theirs} in ",
+                _PRIOR_WEIGHTS,
+                "; give the same network before and after training",
             )
     weights = [(start[name], centre[name]) for name in centre if name.startswith("weight")]
     if all(
         np.linalg.norm(ours - theirs) <= 0.02 * np.linalg.norm(theirs) for ours, theirs in weights
     ):
         raise FileError(
-            "--start and --prior-weights are the same network, and a prior must not have seen the "
-            "certified rows; give its initial weights as --prior-weights, or drop --start"
+            Message(_START, " and ", _PRIOR_WEIGHTS, " are the same network, "),
+            "and a prior must not have seen the certified rows; ",
+            Message("give its initial weights as ", _PRIOR_WEIGHTS, ", or drop ", _START),
         )
 
 
-def _layers(place: str, stored: Mapping[str, Tensor]) -> list[dict[str, str]]:
+def _layers(place: Text, stored: Mapping[str, Tensor]) -> list[dict[str, str]]:
     """For each layer in turn, the stored names of its weight and its bias."""
     layers: dict[int, dict[str, str]] = {}
     families = set()
@@ -78,27 +85,29 @@ def _layers(place: str, stored: Mapping[str, Tensor]) -> list[dict[str, str]]:
         families.add(match and (match.re, match["prefix"], match["layer"] is None))
         if not match or len(families) > 1:
             raise FileError(
-                f"{place}: the tensor {quoted(name)} is not part of one stack of linear layers; "
+                place,
+                f": the tensor {quoted(name)} is not part of one stack of linear layers; "
                 "name them weight0, bias0, weight1, ... or save a PyTorch Sequential of Linear and "
-                "ReLU"
+                "ReLU",
             )
         layers.setdefault(int(match["layer"] or 0), {})[match["kind"]] = name
     if not layers or not all("weight" in names for names in layers.values()):
-        raise FileError(f"{place} lacks a layer's weight; save the whole network")
+        raise FileError(place, " lacks a layer's weight; save the whole network")
     return [layers[number] for number in sorted(layers)]
 
 
-def _array(place: str, name: str, tensor: Tensor) -> Floats:
+def _array(place: Text, name: str, tensor: Tensor) -> Floats:
     values = np.concatenate([np.empty(0), *tensor.pieces()]).reshape(tensor.shape)
     if not (np.abs(values) <= LARGEST_INPUT).all():
-        raise FileError(f"{place}: the tensor {quoted(name)} holds NaN or a huge value; check it")
+        raise FileError(place, f": the tensor {quoted(name)} holds NaN or a huge value; check it")
     return values.astype(np.float32)
 
 
 def _misfit(
-    place: str, name: str, shape: tuple[int, ...], needed: tuple[int, ...], why: str
+    place: Text, name: str, shape: tuple[int, ...], needed: tuple[int, ...], why: str
 ) -> FileError:
     return FileError(
-        f"{place}: the tensor {quoted(name)} has the shape {shape}, but {needed} is needed, as "
-        f"{why}; give a network that was made for this data"
+        place,
+        f": the tensor {quoted(name)} has the shape {shape}, but {needed} is needed, as "
+        f"{why}; give a network that was made for this data",
     )

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pacbound.errors import FileError, InputError, quoted
+from pacbound.messages import Setting
 from pacbound.models.networks.arrays import Floats, Integers
 from pacbound.models.networks.encoding import (
     UNSCALED,
@@ -19,7 +20,7 @@ from pacbound.models.networks.encoding import (
 )
 from pacbound.models.networks.streams import Stream
 from pacbound.readers.cells import Cells
-from pacbound.readers.datasets import Dataset, Split
+from pacbound.rows.datasets import Dataset, Split
 
 FEWEST_ROWS = 10
 
@@ -69,18 +70,18 @@ def training_data(
             rng.integers(len(classes.names), size=len(test_labels)) if test_labels else None
         )
 
-    notices = [*dataset.notices, *_order_notices(dataset, "--train-size", len(y), is_gate)]
+    notices = _order_notices(dataset, "train_size", len(y), is_gate)
     scaling = fixed_scaling(x) or (UNSCALED if has_edges else None)  # The filters ignore scale.
     count = math.floor((prior_fraction or 0) * len(y))
     if prior_rows is not None:
         scaling, count = UNSCALED, prior_rows
         if count > len(y) - 2:
-            raise InputError(
-                f"--prior-rows {count} leaves too few of the {len(y):,} rows to certify"
-            )
-        notices += _order_notices(dataset, "--prior-rows", count, is_gate)
+            problem = f" leaves too few of the {len(y):,} rows to certify"
+            raise InputError(Setting("prior_rows", count), problem)
+        notices += _order_notices(dataset, "prior_rows", count, is_gate)
     if prior_fraction and not 2 <= count <= len(y) - 2:
-        raise InputError(f"--prior-fraction {prior_fraction} leaves one side too few rows; try 0.5")
+        given = Setting("prior_fraction", float(prior_fraction))
+        raise InputError(given, " leaves one side too few rows; try 0.5")
     if not count and not scaling:
         count = min(max(len(y) // 25, min(20, len(y) // 4)), 500)
         notices.append(
@@ -106,7 +107,8 @@ def _first_rows(dataset: Dataset, size: int | None) -> tuple[Floats, Sequence[st
         raise FileError(f"{dataset.name} has no training examples with labels; give x and y")
     size = size or len(labels)
     if size > len(labels):
-        raise InputError(f"--train-size {size}: there are only {len(labels):,} rows; give fewer")
+        problem = f": there are only {len(labels):,} rows; give fewer"
+        raise InputError(Setting("train_size", size), problem)
     if size < FEWEST_ROWS:
         raise FileError(f"{dataset.name}: {size} rows are too few; give at least {FEWEST_ROWS}")
     return x[:size], labels[:size]
@@ -115,13 +117,14 @@ def _first_rows(dataset: Dataset, size: int | None) -> tuple[Floats, Sequence[st
 def _square(name: str, sides: Sequence[int]) -> tuple[int, int]:
     if len(sides) != 1 or (side := math.isqrt(sides[0])) ** 2 != sides[0] or side < 4:
         raise InputError(
-            f"--features edges needs grey images, or rows of a square image's pixels, but the "
-            f"examples of {name} have the shape {tuple(sides)}; drop it"
+            Setting("features", "edges"),
+            " needs grey images, or rows of a square image's pixels, but the examples of "
+            f"{name} have the shape {tuple(sides)}; drop it",
         )
     return side, side
 
 
-def _order_notices(dataset: Dataset, flag: str, size: int, is_gate: bool) -> list[str]:
+def _order_notices(dataset: Dataset, option: str, size: int, is_gate: bool) -> list[str]:
     """The first rows of a sorted file are no sample of it."""
     labels = dataset.train.labels if dataset.train else None
     if not labels or size in (0, len(labels)):
@@ -136,6 +139,6 @@ def _order_notices(dataset: Dataset, flag: str, size: int, is_gate: bool) -> lis
                 f"{quoted(label)}, so they are no random sample; shuffle the file"
             )
             if is_gate:
-                raise InputError(f"{flag} {size}: {problem}")
+                raise InputError(Setting(option, size), f": {problem}")
             return [f"The bound may not hold: {problem}."]
     return []

@@ -76,20 +76,23 @@ def table_of_arrays(arrays: Mapping[str, Any], name: str) -> Table:
     # Arrays with names in brackets stand beside a table, and that one names the rows.
     is_alone = not any(title.startswith("(") for title in arrays)
     index = index_columns(arrays.values(), arrays) if is_alone else []
-    ids = [(title, level) for title, level in index if squeezed(title) == "id"]
+    ids = [(title, level) for title, level in index if names_examples(title)]
     table = table_with_index(columns, ids, name, sha256=lambda: " ".join(digests) or None)
     return table if len(digests) == len(columns) else with_digest(table)
 
 
 def table_of_one_array(
-    array: Any, name: str, sha256: Callable[[], str | None] = no_digest
+    array: Any,
+    name: str,
+    sha256: Callable[[], str | None] = no_digest,
+    index: Sequence[tuple[str, Any]] = (),
 ) -> Table:
     """Return the table of an array's fields, of its columns, or of one column named value.
 
     An array of any other shape is refused.
     """
-    if typed_column(array) is not None:
-        table = table_of_columns([("value", array)], name, sha256)
+    if index or typed_column(array) is not None:
+        table = table_with_index([("value", array)], index, name, sha256=sha256)
         table.holds_truths = means_right(array)
         return table
     is_right = means_right(array)

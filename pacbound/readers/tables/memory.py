@@ -11,12 +11,13 @@ from pacbound.readers.arrays.columns import (
     table_of_one_array,
     table_with_index,
 )
-from pacbound.readers.columns import absent_names, squeezed
+from pacbound.readers.columns import absent_names
 from pacbound.readers.frames.arrow import pandas_index_names
 from pacbound.readers.frames.layout import (
     NamedColumn,
     columns_of,
     index_columns,
+    names_examples,
     struct_fields,
 )
 from pacbound.readers.frames.typed_columns import library_of
@@ -41,7 +42,7 @@ def table_in_memory(data: Any, wanted: Sequence[str] = (), is_live: bool = False
     if (columns := columns_of(data)) is not None:
         return _table_of_frame(data, columns, wanted)
     if hasattr(data, "__array__"):
-        return table_of_one_array(data, _NAME)
+        return table_of_one_array(data, _NAME, index=_ids_of_series(data))
     if is_live and is_lazy(data):
         records = (one if isinstance(one, Mapping) else {"value": one} for one in data)
         return _live_table(records, wanted)
@@ -75,8 +76,6 @@ def _table_of_frame(data: Any, own: list[NamedColumn], wanted: Sequence[str]) ->
             fields_of[position] = range(len(columns), len(columns) + len(fields))
             columns += fields
     index = index_columns(data.values() if isinstance(data, Mapping) else [data], taken)
-    readable = {"id", *map(squeezed, wanted)}
-    index = [(title, level) for title, level in index if squeezed(title) in readable]
     table = table_with_index(columns, index, _NAME, wanted)
     table.fields_of = fields_of
     leave_ids_undigested(table, range(len(own), len(columns)), wanted)
@@ -84,6 +83,10 @@ def _table_of_frame(data: Any, own: list[NamedColumn], wanted: Sequence[str]) ->
         stored = pandas_index_names(data.schema)
         table.index_positions.update(i for i, name in enumerate(table.columns) if name in stored)
     return table
+
+
+def _ids_of_series(data: Any) -> list[tuple[str, Any]]:
+    return [level for level in index_columns([data], ["value"]) if names_examples(level[0])]
 
 
 def is_lazy(values: object) -> bool:

@@ -6,7 +6,8 @@ from functools import partial
 
 from pacbound.numerics.rounding import show, show_down, show_up
 from pacbound.render.page import Grid, Mark, Page, input_rows
-from pacbound.results.certificate import Certificate, FileRead
+from pacbound.results.certificate import Certificate
+from pacbound.results.sources import FileRead
 
 _TEXTBOOK = {"hoeffding", "mcallester"}
 # A way of training is no theorem.

@@ -9,12 +9,13 @@ from pacbound.render.page import Grid, Page, input_rows
 from pacbound.render.pages.certificate import bound_cells, bound_rows, reason
 from pacbound.render.spreadsheet import BATCH_ANSWERS, prediction_rows
 from pacbound.results.audit import Setup, Verification
-from pacbound.results.certificate import Certificate, FileRead
+from pacbound.results.certificate import Certificate
 from pacbound.results.fits import Divergence, Predictions, RegressionFit
 from pacbound.results.plan import Plan
 from pacbound.results.ranking import Ranking
 from pacbound.results.record import Record
 from pacbound.results.reports import BatchReport, ErrorReport, GateReport
+from pacbound.results.sources import FileRead
 
 _VERDICT_REASONS = {
     "pass": "every bound meets its limit.",

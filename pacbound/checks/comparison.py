@@ -1,0 +1,180 @@
+"""The check of a new model against a baseline: what it claims."""
+
+from collections.abc import Sequence
+from decimal import Decimal
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+from pacbound.bounds.holdout import SEQUENTIAL
+from pacbound.checks.features import Asked, require_support
+from pacbound.checks.measure import column_units
+from pacbound.checks.row_scope import RowScope, ranged_values, with_row_qualifiers
+from pacbound.checks.sampling import Sampling, with_sampling_assumptions
+from pacbound.claims.claim import Call, Claim, Subject, Win
+from pacbound.errors import InputError
+from pacbound.messages import Message, Phrase, Setting, Text
+from pacbound.metrics.catalogue import named
+from pacbound.metrics.difference import Difference
+from pacbound.metrics.mean import Mean
+from pacbound.numerics.rounding import EXACT, show_up
+from pacbound.results.units import ACCURACY, RATE, Units
+
+if TYPE_CHECKING:
+    from pacbound.checks.baseline import Baseline
+    from pacbound.readers.table import Log
+
+_APART = "The two models' examples were drawn apart from each other, from the same population."
+
+
+class Margin(NamedTuple):
+    """A limit as the user gave it: on the rise in loss, or with a baseline's bound on the error."""
+
+    value: Decimal
+    is_percentage: bool
+    typed: Phrase
+
+    def refusal(self, *reason: Text) -> InputError:
+        return InputError(self.typed, ": ", *reason)
+
+
+class Comparison(NamedTuple):
+    call: Call
+    #: As --metric names it.
+    name: str | None
+    method: str | None
+    asked: Sequence[Asked]
+    margin: Margin | None
+    #: What is assumed of how the models were chosen.
+    assumptions: Sequence[str]
+    #: None if the counts are given.
+    scope: RowScope | None = None
+    design: Literal["paired", "unpaired", "unlabelled"] = "paired"
+    is_sequential: bool = False
+    #: Whether the results were named as scores or as losses.
+    result_role: Literal["score", "loss"] | None = None
+    baseline: "Baseline | None" = None
+
+    @property
+    def is_in_own_units(self) -> bool:
+        has_range = self.scope is not None and self.scope.range is not None
+        return has_range and self.name in (None, "mean", "mae")
+
+    @property
+    def span(self) -> float:
+        """The largest difference that there can be, in the units that it is shown in."""
+        if not (self.scope and self.is_in_own_units):
+            return 1.0
+        low, high = self.scope.ends
+        return float(EXACT.subtract(high, low))
+
+
+def paired_mean(name: str | None, asked: Sequence[Asked]) -> Mean:
+    """Return the metric by which models are compared, or refuse one that cannot be paired."""
+    metric = named(name, None, is_score=False)
+    require_support(metric, asked)
+    assert isinstance(metric, Mean), "only a mean supports pairing"
+    return metric
+
+
+def difference_metric(check: Comparison) -> Difference:
+    method = SEQUENTIAL if check.is_sequential else check.method
+    return Difference(paired_mean(check.name, check.asked), method, check.span)
+
+
+def comparison_claim(
+    check: Comparison, result_kind: str | None = None, log: "Log | None" = None
+) -> Claim:
+    """Return the claim. What kind of results the files hold is known once they are open."""
+    mean = paired_mean(check.name, check.asked)
+    claim = _own_error_claim(check, check.baseline) if check.baseline else _rise_claim(check, mean)
+    sampling = Sampling(is_sequential=check.is_sequential)
+    claim = with_sampling_assumptions(claim, sampling, could_be_sequential=check.design == "paired")
+    if check.scope is None:
+        return claim
+    ranged = ranged_values(mean.grading, result_kind or check.result_role)
+    return with_row_qualifiers(claim, check.scope, log, ranged)
+
+
+def _rise_claim(check: Comparison, mean: Mean) -> Claim:
+    margin = _checked_margin(check)
+    is_score = check.result_role == "score"
+    units = Units("number" if check.is_in_own_units or check.name == "mae" else "rate")
+    if check.name is None:
+        name, subject, win = _unnamed_wording(check.result_role)
+    else:
+        if check.name == "mean" and check.result_role is None:
+            fix = Message("name its column with ", Setting("score"), " or ", Setting("loss"))
+            raise InputError(Setting("metric", "mean"), ": ", fix)
+        is_mean_score = check.name == "mean" and is_score
+        is_higher = mean.higher_is_better or check.name == "accuracy" or is_mean_score
+        name = check.name
+        win = Win(mean.noun or name, is_higher)
+        subject = Subject(win.noun, "the new model's true", is_less_baseline=True)
+        units = units._replace(mirror=0.0 if is_higher else None)
+    is_unpaired = check.design == "unpaired"
+    bounded = mean.noun or check.name or "risk"
+    claim = Claim(
+        *check.call,
+        subject=subject,
+        quantity=f"difference in true {bounded}, the new model's less the baseline's",
+        assumptions=[*check.assumptions, *([_APART] if is_unpaired else [])],
+        ceiling=check.span,
+        group_units=_units_of_each(check, units) if is_unpaired else None,
+        metric=name,
+        rows=mean.rows,
+        win=win,
+    )
+    return claim.in_units(units, margin)
+
+
+def _unnamed_wording(result_role: str | None) -> tuple[str, Subject, Win]:
+    """Return the metric's name, the subject and the wording of a win, where no metric was named."""
+    owner = "the new model's true"
+    if result_role == "score":
+        return "loss", Subject("loss in score", owner), Win("mean score", higher_is_better=True)
+    if result_role == "loss":
+        return "loss", Subject("rise in loss", owner), Win("mean loss", higher_is_better=False)
+    return "error", Subject("rise in error", owner), Win("error", higher_is_better=False)
+
+
+def _checked_margin(check: Comparison) -> float | None:
+    if (margin := check.margin) is None:
+        return None
+    if abs(float(margin.value)) >= check.span:
+        outcome = "anything" if margin.value > 0 else "nothing"
+        fix: Text = "write 1% for a point"
+        if check.is_in_own_units:
+            fix = Message("give less than the width of ", Setting("range"))
+        raise margin.refusal(f"{outcome} would pass this margin; ", fix)
+    if check.span != 1 and margin.is_percentage:
+        raise margin.refusal("give it in the column's own units, without %")
+    return float(margin.value)
+
+
+def _units_of_each(check: Comparison, of_difference: Units) -> Units:
+    """Return the units in which each unpaired model's own mean is shown."""
+    is_score = check.result_role == "score"
+    if not (check.scope and check.is_in_own_units):
+        return ACCURACY if of_difference.higher_is_better or is_score else RATE
+    if check.name == "mae":
+        return Units("loss", 0.0, check.span)
+    return column_units("score" if is_score else "loss", *check.scope.ends)
+
+
+def _own_error_claim(check: Comparison, baseline: "Baseline") -> Claim:
+    """Return the claim on the new model's error itself, which the baseline's bound allows."""
+    limit = check.margin
+    if limit and limit.value >= 1:
+        raise limit.refusal("anything would pass; write 1% for one per cent")
+    figure = show_up(baseline.bound, percent=True)
+    holds = (
+        f"The baseline's certificate of an error of at most {figure} holds, and is for this very "
+        "baseline, a 0/1 loss and the same population."
+    )
+    quantity = "true error of the new model: the baseline's bound plus that on their disagreement"
+    claim = Claim(
+        *check.call,
+        subject=Subject("error", "the new model's true"),
+        quantity=quantity,
+        assumptions=[*check.assumptions, holds],
+    )
+    return claim.in_units(RATE, float(limit.value) if limit else None)

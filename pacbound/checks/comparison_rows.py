@@ -1,0 +1,51 @@
+"""The check of a new model against a baseline: from their rows to a proof."""
+
+from pacbound.checks.comparison import Comparison, comparison_claim, difference_metric, paired_mean
+from pacbound.checks.tallied import prove_tallied
+from pacbound.claims.proof import Proof
+from pacbound.metrics.metric import Evidence, Metric
+from pacbound.metrics.summary import Summary
+from pacbound.results.certificate import Certificate
+from pacbound.rows.aligned import PairedReading, UnpairedReading
+from pacbound.rows.block import batches_of
+from pacbound.rows.model_sources import ModelSources
+from pacbound.rows.reading import Reading
+
+
+def prove_comparison(check: Comparison, models: ModelSources, is_brief: bool) -> Proof[Certificate]:
+    """Read the new model's rows and the baseline's, and bound their difference."""
+    mean = paired_mean(check.name, check.asked)
+    options = models.options._replace(grading=mean.grading, is_paired=check.design == "paired")
+    if check.design == "unlabelled":
+        options = options._replace(grading="predictions", can_average=False)
+    new, baseline = models.open(options).values()
+    if check.design == "paired":
+        return _prove(check, difference_metric(check), PairedReading(new, baseline), is_brief)
+    if check.design == "unpaired":
+        from pacbound.metrics.unpaired import BASELINE, NEW, Unpaired
+
+        reading = UnpairedReading(new, baseline, (NEW, BASELINE))
+        return _prove(check, Unpaired(mean, check.span), reading, is_brief)
+    from pacbound.metrics.disagreement import Disagreement
+
+    certified = check.baseline
+    metric = Disagreement(certified.bound if certified else 0.0)
+    proof = _prove(check, metric, PairedReading(new, baseline), is_brief)
+    if certified is None:
+        return proof
+    account = proof.account._replace(
+        sources=[*proof.account.sources, certified.source],
+        notices=[*proof.account.notices, *certified.notices],
+    )
+    return proof._replace(account=account)
+
+
+def _prove(
+    check: Comparison, metric: Metric[Evidence], reading: Reading, is_brief: bool
+) -> Proof[Certificate]:
+    assert check.scope is not None
+    summary = Summary(metric.tally, reading.name).of(batches_of(reading.blocks()))
+    first = reading.first.first_file()
+    claim = comparison_claim(check, first.reader.result_kind, first.table.log)
+    claim = claim._replace(brief=is_brief)
+    return prove_tallied(claim, metric, check.scope, reading, summary, reading.account())

@@ -1,0 +1,45 @@
+"""Refuses what a metric does not declare that it supports."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, assert_never
+
+from pacbound.errors import InputError
+from pacbound.messages import COL, Message, Phrase, Setting, Text
+from pacbound.metrics.metric import Evidence, Feature, Metric
+
+
+class Asked(NamedTuple):
+    """A feature that a call needs, with the option that needs it as the user gave it."""
+
+    feature: Feature
+    option: Phrase
+
+
+def require_support(metric: Metric[Evidence], asked: Sequence[Asked]) -> None:
+    """Refuse a call that asks for more than the metric supports, or that lacks what it needs."""
+    for feature, option in asked:
+        if feature not in metric.supports:
+            raise InputError(option, ": ", _reason(feature, metric.noun))
+    if metric.grading == "attempts" and Feature.CLUSTERS not in dict(asked):
+        problem = f"{metric.noun} needs the column that names the task"
+        raise InputError(f"{problem}; add ", Setting("cluster", COL))
+
+
+def _reason(feature: Feature, noun: str) -> Text:
+    match feature:
+        case Feature.COUNTS:
+            return "it needs a file; name one"
+        case Feature.METHOD:
+            return "this claim has one method only; drop it"
+        case Feature.CLUSTERS | Feature.GROUPS:
+            return f"{noun} is not a mean over rows, so no bound is proved for this; drop it"
+        case Feature.SEQUENTIAL:
+            return f"{noun} is not a mean over rows; drop it"
+        case Feature.STOPPING:
+            return Message("a task takes several rows; use ", Setting("sequential", True))
+        case Feature.SLICES | Feature.POPULATION | Feature.JUDGE:
+            return f"no bound is proved for it with {noun}; drop one"
+        case Feature.PAIRING:
+            return "no bound is proved on its difference; bound each model with validate"
+        case _:
+            assert_never(feature)

@@ -1,0 +1,105 @@
+"""The check of one fixed model on a test set: what it claims."""
+
+import math
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from pacbound.checks.measure import Measure, claim_units, column_units, metric_display, metric_for
+from pacbound.checks.row_scope import RowScope, ranged_values, with_row_qualifiers
+from pacbound.checks.sampling import Sampling, with_sampling_assumptions
+from pacbound.claims.claim import Call, Claim, Subject
+from pacbound.errors import InputError
+from pacbound.messages import Setting
+from pacbound.metrics.mean import Sample
+from pacbound.metrics.metric import Feature, Metric
+
+if TYPE_CHECKING:
+    from pacbound.readers.table import Log
+
+
+class OneModel(NamedTuple):
+    call: Call
+    measure: Measure
+    scope: RowScope
+    #: What is assumed of how the model was chosen.
+    assumptions: Sequence[str]
+    #: Whether a picture is wanted.
+    draws: bool = False
+
+
+def claim_on_counts(check: OneModel, plain: Claim) -> Claim:
+    """Return the claim on a number of errors, from the one that has no regard to --metric."""
+    measure = check.measure
+    metric = metric_for(measure)
+    if measure.name or measure.limit_name in ("min", "max"):
+        from pacbound.checks.limits import loss_limit
+
+        display = metric_display(measure, "label", is_counted=True)
+        plain = plain._replace(subject=Subject(display.noun), metric=display.name)
+        plain = plain.in_units(display.units, loss_limit(measure, display, display.units))
+    return _as_sampled(_with_scope(plain, metric, None), metric, measure)
+
+
+def claim_on_rows(
+    check: OneModel, result_kind: str, evidence: object = None, log: "Log | None" = None
+) -> Claim:
+    """Return the claim on results of this kind. Before the rows are read, there is no evidence."""
+    from pacbound.checks.limits import loss_limit
+
+    measure = check.measure
+    metric = metric_for(measure)
+    is_counted = _is_counted(evidence)
+    display = metric_display(measure, result_kind, is_counted)
+    units = claim_units(measure, display)
+    noun = f"gap in {display.noun}" if measure.is_gap else display.noun
+    bounded = noun
+    if measure.limit_name == "min_accuracy":  # The record's `bound` is on the error all the same.
+        bounded = "error" if result_kind == "label" or is_counted else "risk"
+    column = units if units.unit in ("score", "loss") else None
+    if result_kind != "label" and metric.grading == "results" and not measure.is_gap:
+        column = column_units(result_kind, *measure.ends)
+    claim = Claim(
+        *check.call,
+        subject=Subject(noun),
+        quantity=f"true {bounded} of one fixed model",
+        assumptions=check.assumptions,
+        ceiling=1.0 if metric.has_loss else math.inf,
+        column=column,
+        group_units=display.units,
+        metric=display.name,
+        rows=metric.rows,
+        has_loss=metric.has_loss,
+    )
+    claim = claim.in_units(units, loss_limit(measure, display, units))
+    claim = _with_scope(claim, metric, evidence)
+    claim = with_row_qualifiers(claim, check.scope, log, ranged_values(metric.grading, result_kind))
+    return _as_sampled(claim, metric, measure)
+
+
+def check_population(sampling: Sampling, samples: int, is_from_rows: bool) -> None:
+    """Refuse more examples than the fixed set has."""
+    if sampling.population and samples > sampling.population:
+        reason = f"fewer than the {samples:,} examples that were drawn from it; check both"
+        error = InputError(Setting("population", sampling.population), f": {reason}")
+        error.depends_on_rows = is_from_rows
+        raise error
+
+
+def _is_counted(evidence: object) -> bool:
+    """Whether every loss is 0 or 1, in every group."""
+    samples = evidence.values() if isinstance(evidence, dict) else [evidence]
+    return all(isinstance(one, Sample) and one.worst.errors is not None for one in samples)
+
+
+def _with_scope(claim: Claim, metric: Metric[object], evidence: object) -> Claim:
+    """Return the claim with the classes, groups or fixed set that it covers."""
+    if not (scope := metric.scope(evidence)):
+        return claim
+    quantity = f"{claim.quantity}, {metric.scope(None)}"
+    return claim._replace(subject=claim.subject._replace(scope=scope), quantity=quantity)
+
+
+def _as_sampled(claim: Claim, metric: Metric[object], measure: Measure) -> Claim:
+    could_be_sequential = Feature.SEQUENTIAL in metric.supports
+    claim = with_sampling_assumptions(claim, measure.sampling, could_be_sequential)
+    return claim._replace(assumptions=[*claim.assumptions, *metric.assumptions()])

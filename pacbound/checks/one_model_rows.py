@@ -1,0 +1,94 @@
+"""The check of one fixed model on a test set: from its rows to a proof."""
+
+from functools import partial
+from typing import cast
+
+from pacbound.checks.measure import Measure, metric_for
+from pacbound.checks.one_model import OneModel, check_population, claim_on_rows
+from pacbound.checks.tallied import prove_tallied
+from pacbound.claims.proof import Proof
+from pacbound.errors import InputError
+from pacbound.messages import Setting
+from pacbound.metrics.mean import Mean
+from pacbound.metrics.summary import Summary
+from pacbound.results.account import Account
+from pacbound.results.certificate import Certificate
+from pacbound.rows.block import batches_of
+from pacbound.rows.commonest import LabelCounter
+from pacbound.rows.reading import Reading
+from pacbound.rows.result_file import ResultFile
+from pacbound.rows.sources import Source
+
+_LIMIT_FOR = {"score": "min_score", "loss": "max_loss"}
+
+
+def prove_on_rows(check: OneModel, source: Source, is_brief: bool) -> Proof[Certificate]:
+    """Read the rows, tally them by the metric, and bound it."""
+    metric = metric_for(check.measure)
+    sampling = check.measure.sampling
+    options = source.options._replace(
+        grading=metric.grading, can_average=metric.can_average, is_live=sampling.stops_early
+    )
+    results = source.open(options)
+    results.check_file = partial(_check_results, check.measure)
+    labels = LabelCounter()
+    prove = partial(_prove, check, labels, is_brief)
+    first = results.first_file()
+    is_one_stream = len(results.openers) == 1 and not first.table.log
+    is_plain = is_one_stream and not (check.scope.has_clusters or check.scope.has_slices)
+    if sampling.stops_early or (sampling.is_sequential and check.draws and is_plain):
+        from pacbound.checks.stopping import Looks
+
+        claim = claim_on_rows(check, first.reader.result_kind)
+        return Looks(claim, cast(Mean, metric), results, labels, check.draws).proof(prove)
+    reading = Reading(results)
+    summary = Summary(metric.tally, reading.name).of(labels.counting(batches_of(reading.blocks())))
+    return prove(reading, summary, reading.account())
+
+
+def _prove(
+    check: OneModel,
+    labels: LabelCounter,
+    is_brief: bool,
+    reading: Reading,
+    summary: Summary[object],
+    account: Account,
+) -> Proof[Certificate]:
+    metric = metric_for(check.measure)
+    sampling = check.measure.sampling
+    if sampling.population:
+        check_population(sampling, metric.observed(summary.whole).samples, is_from_rows=True)
+    first = reading.first.first_file()
+    claim = claim_on_rows(check, first.reader.result_kind, summary.whole, first.table.log)
+    claim = claim._replace(brief=is_brief)
+    proof = prove_tallied(claim, metric, check.scope, reading, summary, account, labels)
+    if not sampling.has_judge or summary.slices or is_brief:
+        return proof
+    from pacbound.claims.judges import with_each_alone
+    from pacbound.metrics.judge import Grades
+
+    grades = cast(Grades, summary.whole)
+    return proof._replace(record=with_each_alone(proof.record, grades, claim.budget))
+
+
+def _check_results(measure: Measure, file: ResultFile) -> None:
+    """Refuse options that do not fit the kind of results that a file turns out to hold."""
+    if file.table.log and measure.sampling.stops_early:
+        reason = ": a log is not one stream of rows in random order; use "
+        raise InputError(Setting("stop_early", True), reason, Setting("sequential", True))
+    kind = file.reader.result_kind
+    fitting = _LIMIT_FOR.get(kind, "max_risk")
+    limit = measure.limit
+    if limit and limit.name in _LIMIT_FOR.values() and limit.name != fitting:
+        raise limit.refusal(f"the column is a {kind}; use ", Setting(fitting))
+    if measure.name == "mean" and kind == "label":
+        raise InputError(
+            Setting("metric", "mean"),
+            ": it needs ",
+            Setting("score"),
+            " or ",
+            Setting("loss"),
+            "; for labels use ",
+            Setting("metric", "error"),
+            " or accuracy",
+        )

@@ -1,0 +1,97 @@
+"""Which rows a claim is about, and what that adds to its wording and its assumptions."""
+
+from collections.abc import Sequence
+from decimal import Decimal
+from typing import TYPE_CHECKING, NamedTuple
+
+from pacbound.claims.claim import Claim
+from pacbound.numerics.rounding import EXACT
+
+if TYPE_CHECKING:
+    from pacbound.readers.table import Log
+
+DEFAULT_RANGE = Decimal(0), Decimal(1)
+
+
+class RowScope(NamedTuple):
+    #: The filters as a statement shows them. Empty if there are none.
+    where: str = ""
+    drops_missing: bool = False
+    has_clusters: bool = False
+    has_slices: bool = False
+    #: Whether the slices' bounds hold together, and so share delta.
+    is_simultaneous: bool = True
+    range: tuple[Decimal, Decimal] | None = None
+    trust: Sequence[str] = ()
+
+    @property
+    def ends(self) -> tuple[Decimal, Decimal]:
+        return self.range or DEFAULT_RANGE
+
+    def asides(self) -> list[str]:
+        """Return the words that narrow a statement to the examples that it is about."""
+        asides = [f"where {self.where}"] if self.where else []
+        return [*asides, "on answered examples"] if self.drops_missing else asides
+
+
+def with_row_qualifiers(
+    claim: Claim, scope: RowScope, log: "Log | None", ranged: str | None
+) -> Claim:
+    """Return the claim with what clusters, filters and dropped rows change in its meaning.
+
+    `ranged` names the values that the bound takes to lie in the range, if it takes any to.
+    """
+    asides = scope.asides()
+    quantity = claim.quantity
+    assumptions = list(claim.assumptions)
+    unit = "row"
+    if log:
+        unit = " and ".join(log.example) + (", averaged over its repeats," if log.repeats else "")
+    if claim.rows == "tasks":
+        unit = "task"
+        assumptions.append("The number of attempts was fixed before any result was seen.")
+    elif scope.has_clusters:
+        unit = "cluster, averaged over its rows,"
+        asides.insert(0, "averaged by cluster")
+        quantity += ", as the mean of cluster averages and not per row"
+    if scope.where:
+        quantity += ", among the examples that the filters keep"
+    if scope.drops_missing:
+        quantity += ", among the answered examples only"
+    assumptions.append(
+        "Any threshold, range, filters and slices were chosen before the results were seen."
+    )
+    if scope.has_slices:
+        assumptions.append("Slices that are absent from the file are not covered.")
+    assumptions += trust_assumptions(scope.trust)
+    if ranged:
+        assumptions.append(range_assumption(ranged, *scope.ends))
+    return claim._replace(
+        subject=claim.subject._replace(asides=asides),
+        quantity=quantity,
+        sampling=independence_of(unit),
+        assumptions=assumptions,
+    )
+
+
+def independence_of(unit: str) -> str:
+    return (
+        f"Each {unit} is an independent example, drawn at random from the population that the "
+        "claim is about."
+    )
+
+
+def ranged_values(grading: str, result_kind: str | None) -> str | None:
+    """Return what a metric of this grading takes to lie in the range, if anything."""
+    if grading == "errors":
+        return "label and prediction"
+    return result_kind if grading == "results" and result_kind in ("score", "loss") else None
+
+
+def range_assumption(values: str, low: Decimal, high: Decimal) -> str:
+    ends = f"{EXACT.normalize(low):f} and {EXACT.normalize(high):f}"
+    return f"Every {values} lies between {ends}, also those that were not seen."
+
+
+def trust_assumptions(kinds: Sequence[str]) -> list[str]:
+    return [f"The rows are right as they stand, as --trust {kind} says." for kind in kinds]

@@ -1,0 +1,243 @@
+"""The one form in which graded rows travel, whatever the file and the command."""
+
+import math
+from array import array
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from itertools import chain
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypeVar
+
+from pacbound.examples import Batch, Example, Scale, decimals_of, widened
+from pacbound.readers.table import Row
+from pacbound.rows.grading import BadCell, GradeMark
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+Item = TypeVar("Item")
+
+#: Why a row is left out. A filter turned it away; or it has no value for a filter to test; or it
+#: lacks its result as well; or its reader doubts the cells that the filter tested.
+LeftOut = Literal["filtered", "blank", "lost", "doubted"]
+Mark = GradeMark | LeftOut | Literal["unreadable"]
+
+#: Blocks are joined up to this size before they are tallied, as each batch has a fixed cost.
+_ROWS_TALLIED_AT_ONCE = 2**18
+
+
+class Kind(NamedTuple):
+    """What all the rows with the same cells come to. It is worked out once."""
+
+    #: None if the rows are left out.
+    example: Example | None
+    mark: Mark = "kept"
+    #: Whether each row has a value of its own in `Block.values`, in place of the example's.
+    takes_value: bool = False
+    #: The cells that hold the result.
+    results: Row = ()
+    #: Why the rows cannot be read, if they cannot.
+    problem: BadCell | None = None
+
+
+class IdColumn(NamedTuple):
+    """The rows' values in one column of ids."""
+
+    name: str
+    #: Empty for a row that has no id.
+    ids: Sequence[str]
+    #: Tells rows with one id apart, as a digest of the question does.
+    scopes: Sequence[str] | None = None
+
+    def take(self, rows: Sequence[int]) -> "IdColumn":
+        scopes = None if self.scopes is None else pick(self.scopes, rows)
+        return IdColumn(self.name, pick(self.ids, rows), scopes)
+
+
+class Block(NamedTuple):
+    """Consecutive rows of one file. Each has a code, which is the position of its kind."""
+
+    file: str
+    #: Later blocks share this list, which may grow meanwhile.
+    kinds: Sequence[Kind]
+    codes: "array[int]"
+    #: Numbers that seldom repeat would each make a kind, so they are kept here. NaN in other rows.
+    values: "NDArray[np.floating] | None" = None
+    scale: Scale | None = None
+    #: Clusters seldom repeat either, so the examples of the kinds have none.
+    clusters: Sequence[str] | None = None
+    ids: Sequence[IdColumn] = ()
+    #: What shows which of another model's rows are of the same examples, if anything does.
+    pairing_keys: Sequence[Hashable] | None = None
+    #: Where each row stands in its file, in a unit such as "line". Empty for a log.
+    unit: str = ""
+    numbers: Sequence[int] = ()
+    #: If it was made of the aligned rows of several models, each one's own block.
+    models: "Sequence[Block]" = ()
+
+    @classmethod
+    def of_examples(cls, file: str, examples: Sequence[Example]) -> "Block":
+        """Return the block of examples that each have a cluster."""
+        known: dict[Example, int] = {}
+        codes = [known.setdefault(one._replace(cluster=None), len(known)) for one in examples]
+        clusters = [str(example.cluster) for example in examples]
+        return cls(file, list(map(Kind, known)), array("i", codes), clusters=clusters)
+
+    @property
+    def size(self) -> int:
+        return len(self.codes)
+
+    def each_model(self) -> "Sequence[Block]":
+        return self.models or [self]
+
+    def code_array(self) -> "NDArray[np.intc]":
+        import numpy as np
+
+        return np.frombuffer(self.codes, np.intc)
+
+    def take(self, rows: Sequence[int]) -> "Block":
+        """Return the block of these rows. A range of them is the fastest."""
+        values = self.values
+        if values is not None:
+            values = values[rows.start : rows.stop] if isinstance(rows, range) else values[rows]
+        return self._replace(
+            codes=array("i", pick(self.codes, rows)),
+            values=values,
+            clusters=None if self.clusters is None else pick(self.clusters, rows),
+            ids=[column.take(rows) for column in self.ids],
+            pairing_keys=None if self.pairing_keys is None else pick(self.pairing_keys, rows),
+            numbers=pick(self.numbers, rows) if self.numbers else (),
+            models=[model.take(rows) for model in self.models],
+        )
+
+    def kept_rows(self) -> Sequence[int]:
+        """Return the rows that no filter leaves out."""
+        left_out = {code for code in set(self.codes) if self.kinds[code].example is None}
+        if not left_out:
+            return range(self.size)
+        return [row for row, code in enumerate(self.codes) if code not in left_out]
+
+    def examples(self) -> list[Example | None]:
+        """Return each row's example, or None if it is left out. This takes a step for each row."""
+        kinds = self.kinds
+        examples = [kinds[code].example for code in self.codes]
+        if self.values is not None:
+            examples = [
+                example.with_value(value, self.scale) if example and not value.is_nan() else example
+                for example, value in zip(examples, decimals_of(self.values), strict=True)
+            ]
+        if self.clusters is not None:
+            examples = [
+                example and example._replace(cluster=cluster)
+                for example, cluster in zip(examples, self.clusters, strict=True)
+            ]
+        return examples
+
+    def batches(self) -> Iterator[Batch]:
+        """Yield the examples of each kind together, in no particular order."""
+        if self.values is not None:
+            yield from self._batches_with_values(self.values)
+        elif self.clusters is not None:
+            clusters: dict[int, list[str]] = defaultdict(list)
+            for code, cluster in zip(self.codes, self.clusters, strict=True):
+                clusters[code].append(cluster)
+            for code, names in clusters.items():
+                if example := self.kinds[code].example:
+                    yield Batch(example, len(names), clusters=names)
+        else:
+            for code, count in Counter(self.codes).items():
+                if example := self.kinds[code].example:
+                    yield Batch(example, count)
+
+    def _batches_with_values(self, values: "NDArray[np.floating]") -> Iterator[Batch]:
+        import numpy as np
+
+        codes = self.code_array()
+        # numpy sorts short integers in linear time.
+        order = np.argsort(codes.astype(np.min_scalar_type(len(self.kinds))), kind="stable")
+        starts = np.flatnonzero(np.diff(codes[order])) + 1
+        for rows in np.split(order, starts):
+            kind = self.kinds[codes[rows[0]]]
+            if kind.example:
+                own_values = values[rows] if kind.takes_value else None
+                clusters = None if self.clusters is None else pick(self.clusters, rows.tolist())
+                yield Batch(kind.example, len(rows), own_values, self.scale, clusters)
+
+
+def pick(items: Sequence[Item], rows: Sequence[int]) -> Sequence[Item]:
+    """Return the items in some rows."""
+    if isinstance(rows, range):
+        return items[rows.start : rows.stop]
+    return list(map(items.__getitem__, rows))
+
+
+def joined(blocks: Sequence[Block]) -> Block:
+    """Return one block of the same model's rows, without their places and pairing keys."""
+    if len(blocks) == 1:
+        return blocks[0]
+    kinds, codes = _joined_kinds(blocks)
+    clusters = None
+    if blocks[0].clusters is not None:
+        clusters = list(chain.from_iterable(block.clusters or () for block in blocks))
+    scale = next((block.scale for block in blocks if block.scale), None)
+    values = _joined_values(blocks)
+    return Block(blocks[0].file, kinds, codes, values, scale, clusters, _joined_ids(blocks))
+
+
+def batches_of(blocks: Iterable[Block]) -> Iterator[Batch]:
+    """Yield all the examples in few and large batches."""
+    waiting: list[Block] = []
+    size = 0
+    for block in blocks:
+        if waiting and (size >= _ROWS_TALLIED_AT_ONCE or block.kinds is not waiting[0].kinds):
+            yield from joined(waiting).batches()
+            waiting = []
+            size = 0
+        waiting.append(block._replace(ids=(), pairing_keys=None, numbers=(), models=()))
+        size += block.size
+    if waiting:
+        yield from joined(waiting).batches()
+
+
+def _joined_kinds(blocks: Sequence[Block]) -> tuple[Sequence[Kind], "array[int]"]:
+    lists = {id(block.kinds): block.kinds for block in blocks}
+    offsets: dict[int, int] = {}
+    size = 0
+    for identity, kinds in lists.items():
+        offsets[identity] = size
+        size += len(kinds)
+    codes = array("i")
+    for block in blocks:
+        offset = offsets[id(block.kinds)]
+        codes += array("i", [code + offset for code in block.codes]) if offset else block.codes
+    if len(lists) == 1:
+        return blocks[0].kinds, codes
+    return list(chain.from_iterable(lists.values())), codes
+
+
+def _joined_values(blocks: Sequence[Block]) -> "NDArray[np.floating] | None":
+    types = {block.values.dtype for block in blocks if block.values is not None}
+    if not types:
+        return None
+    import numpy as np
+
+    parts = []
+    for block in blocks:
+        values = np.full(block.size, math.nan, min(types)) if block.values is None else block.values
+        parts.append(values if len(types) == 1 else widened(values))
+    return np.concatenate(parts)
+
+
+def _joined_ids(blocks: Sequence[Block]) -> list[IdColumn]:
+    """Rows of a file that lacks a column of ids have no id in it."""
+    columns = []
+    for name in dict.fromkeys(column.name for block in blocks for column in block.ids):
+        ids: list[str] = []
+        scopes: list[str] = []
+        for block in blocks:
+            blanks = [""] * block.size
+            own = next((one for one in block.ids if one.name == name), IdColumn(name, blanks))
+            ids += own.ids
+            scopes += own.scopes or blanks
+        columns.append(IdColumn(name, ids, scopes if any(scopes) else None))
+    return columns

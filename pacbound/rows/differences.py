@@ -1,0 +1,122 @@
+"""Subtracts a baseline's losses from a new model's, row by row."""
+
+import math
+from array import array
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from pacbound.examples import ONE, ZERO, Example, Scale, widened
+from pacbound.numerics.rounding import EXACT
+from pacbound.rows import coding
+from pacbound.rows.block import Block, Kind
+from pacbound.rows.coding import Codes
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+#: Differences of numbers with up to so many digits are worked out exactly.
+_EXACT_DIGITS = 14
+
+
+class Subtractor:
+    """Works out each pair of kinds once."""
+
+    def __init__(self, has_labels: bool) -> None:
+        self._has_labels = has_labels
+        self._forget((), ())
+
+    def differences(self, new: Block, baseline: Block) -> Block:
+        """Return the block of differences for two blocks of the same examples."""
+        is_full = len(self._codes.kinds) > coding.KINDS_REMEMBERED
+        if is_full or new.kinds is not self._ours or baseline.kinds is not self._theirs:
+            self._forget(new.kinds, baseline.kinds)
+        pairs = zip(new.codes, baseline.codes, strict=True)
+        codes = array("i", list(map(self._codes.__getitem__, pairs)))
+        block = Block(new.file, self._codes.kinds, codes, clusters=new.clusters)
+        if new.values is not None or baseline.values is not None:
+            block = self._with_values(block, new, baseline)
+        return block._replace(models=[new, baseline])
+
+    def _forget(self, ours: Sequence[Kind], theirs: Sequence[Kind]) -> None:
+        self._ours = ours
+        self._theirs = theirs
+        self._codes: Codes[tuple[int, int]] = Codes(self._kind_of)
+
+    def _kind_of(self, codes: tuple[int, int]) -> Kind:
+        ours, theirs = self._ours[codes[0]], self._theirs[codes[1]]
+        if ours.example is None or theirs.example is None:
+            return Kind(None, "filtered")
+        difference = self._difference(ours.example, theirs.example)
+        return Kind(difference, takes_value=ours.takes_value or theirs.takes_value)
+
+    def _difference(self, ours: Example, theirs: Example) -> Example:
+        worst = EXACT.subtract(ours.worst, theirs.best)
+        best = EXACT.subtract(ours.best, theirs.worst)
+        if not self._has_labels:  # The most that the loss can have risen is whether they disagree.
+            is_known = None not in (ours.prediction, theirs.prediction)
+            best = ONE if is_known and ours.prediction != theirs.prediction else ZERO
+            worst = best if is_known else ONE
+            ours = ours._replace(prediction=None)
+        return ours._replace(
+            worst=worst,
+            best=best,
+            baseline=(theirs.worst, theirs.best),
+            dropped=ours.dropped or theirs.dropped,
+            doubted=ours.doubted or theirs.doubted,
+        )
+
+    def _with_values(self, block: Block, new: Block, baseline: Block) -> Block:
+        """Give the rows in which either model has a value of its own the difference as theirs."""
+        import numpy as np
+
+        scale = new.scale or baseline.scale
+        assert scale is not None
+        takes_value = _has_own_value(new) | _has_own_value(baseline)
+        values = _exact_differences(_all_values(new), _all_values(baseline), scale)
+        values[~takes_value] = math.nan
+        # Beside a missing result, the difference is a range, which one value cannot hold.
+        rows = np.flatnonzero(takes_value & np.isnan(values)).tolist()
+        ours, theirs = (
+            one.take(rows)._replace(clusters=None).examples() for one in (new, baseline)
+        )
+        for row, our, their in zip(rows, ours, theirs, strict=True):
+            assert our and their
+            block.codes[row] = self._codes.add(Kind(self._difference(our, their)))
+        return block._replace(values=values, scale=Scale(ZERO, scale.span))
+
+
+def _has_own_value(block: Block) -> "NDArray[np.bool_]":
+    import numpy as np
+
+    return np.zeros(block.size, np.bool_) if block.values is None else ~np.isnan(block.values)
+
+
+def _all_values(block: Block) -> "NDArray[np.float64]":
+    """Return each row's value, whether the row or its kind holds it. NaN if it has none."""
+    import numpy as np
+
+    values = np.full(block.size, math.nan) if block.values is None else widened(block.values).copy()
+    of_kinds = np.isnan(values)
+    codes, positions = np.unique(block.code_array()[of_kinds], return_inverse=True)
+    examples = [block.kinds[code].example for code in codes.tolist()]
+    numbers = [math.nan if not one or one.value is None else float(one.value) for one in examples]
+    values[of_kinds] = np.array(numbers)[positions]
+    return values
+
+
+def _exact_differences(
+    ours: "NDArray[np.float64]", theirs: "NDArray[np.float64]", scale: Scale
+) -> "NDArray[np.float64]":
+    """Subtract floats so that 0.3 less 0.1 is 0.2, as it is for the decimals that they stand for.
+
+    Numbers of more digits than that were read as the nearest floats, and are subtracted as such.
+    """
+    import numpy as np
+
+    decimals = _EXACT_DIGITS - 1 - max(abs(scale.best), abs(scale.worst)).adjusted()
+    differences = ours - theirs
+    if not 0 <= decimals <= 22:  # The power of ten would be no float.
+        return differences
+    are_short = (ours.round(decimals) == ours) & (theirs.round(decimals) == theirs)
+    return np.where(are_short, differences.round(decimals), differences)

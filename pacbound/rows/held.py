@@ -1,0 +1,131 @@
+"""Holds the rows that were read, so that a doubt can go back to some of them."""
+
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator, Sequence
+from typing import IO, NamedTuple
+
+from pacbound.errors import FileError
+from pacbound.examples import Example
+from pacbound.rows.block import Block, IdColumn
+
+#: About so many bytes are held in memory. The rest waits in a temporary file.
+BYTES_IN_MEMORY = 2**25
+_BYTES_FOR_A_BLOCK = 1000
+_BYTES_FOR_A_KIND = 500
+
+#: Texts that were joined by line breaks, which takes a fraction of their memory.
+_Packed = str | Sequence[str] | None
+
+
+class HeldBlock(NamedTuple):
+    #: The number of its first row among all that were read, from 0.
+    start: int
+    block: Block
+    #: For each model, its file and its columns of ids.
+    ids: Sequence[tuple[str, Sequence[IdColumn]]]
+
+
+class _PackedBlock(NamedTuple):
+    start: int
+    block: Block
+    clusters: _Packed
+    ids: Sequence[tuple[str, Sequence[tuple[str, _Packed, _Packed]]]]
+
+
+class HeldRows:
+    def __init__(self) -> None:
+        #: How many rows have gone by, whether they were held or not.
+        self.size = 0
+        self._in_memory: list[_PackedBlock] = []
+        self._bytes = 0
+        self._file: IO[bytes] | None = None
+        self._parts_in_file = 0
+
+    def skip(self, block: Block) -> None:
+        """Count rows that no doubt can go back to."""
+        self.size += block.size
+
+    def add(self, block: Block) -> None:
+        ids = [
+            (
+                model.file,
+                [(one.name, self._pack(one.ids), self._pack(one.scopes)) for one in model.ids],
+            )
+            for model in block.each_model()
+        ]
+        bare = Block(block.file, block.kinds, block.codes, block.values, block.scale)
+        if self._in_memory and self._in_memory[-1].block.kinds is not block.kinds:
+            self._bytes += _BYTES_FOR_A_KIND * len(self._in_memory[-1].block.kinds)
+        self._in_memory.append(_PackedBlock(self.size, bare, self._pack(block.clusters), ids))
+        self.size += block.size
+        self._bytes += _BYTES_FOR_A_BLOCK + (4 if block.values is None else 12) * block.size
+        if self._bytes > BYTES_IN_MEMORY:
+            self._move_to_file()
+
+    def __iter__(self) -> Iterator[HeldBlock]:
+        for start, block, clusters, ids in self._packed_blocks():
+            unpacked = [
+                (
+                    file,
+                    [
+                        IdColumn(name, _unpack(own) or (), _unpack(scopes))
+                        for name, own, scopes in columns
+                    ],
+                )
+                for file, columns in ids
+            ]
+            yield HeldBlock(start, block._replace(clusters=_unpack(clusters)), unpacked)
+
+    def examples_at(self, rows: Iterable[int]) -> dict[int, Example]:
+        """Return the examples in some rows, by the rows' numbers."""
+        wanted = sorted(set(rows))
+        examples = {}
+        for start, block, clusters, _ in self._packed_blocks() if wanted else ():
+            own = wanted[bisect_left(wanted, start) : bisect_left(wanted, start + block.size)]
+            if own:
+                block = block._replace(clusters=_unpack(clusters))
+                found = block.take([row - start for row in own]).examples()
+                examples.update({row: one for row, one in zip(own, found, strict=True) if one})
+        return examples
+
+    def _pack(self, texts: Sequence[str] | None) -> _Packed:
+        if texts is None:
+            return None
+        text = "\n".join(texts)
+        self._bytes += len(text)
+        return text if text.count("\n") == len(texts) - 1 else list(texts)
+
+    def _move_to_file(self) -> None:
+        import pickle
+        import tempfile
+        import weakref
+
+        try:
+            if self._file is None:
+                self._file = tempfile.TemporaryFile()  # noqa: SIM115
+                weakref.finalize(self, self._file.close)
+            self._file.seek(0, 2)
+            pickle.dump(self._in_memory, self._file, pickle.HIGHEST_PROTOCOL)
+            self._file.flush()
+        except OSError as error:
+            raise FileError(
+                f"the ids cannot be kept in a temporary file ({error.strerror}); "
+                "set TMPDIR to a folder with room"
+            ) from None
+        self._parts_in_file += 1
+        self._in_memory = []
+        self._bytes = 0
+
+    def _packed_blocks(self) -> Iterator[_PackedBlock]:
+        if self._file:
+            import pickle
+
+            self._file.seek(0)
+            for _ in range(self._parts_in_file):
+                # The file has no name, and holds only what this process wrote.
+                yield from pickle.load(self._file)
+        yield from self._in_memory
+
+
+def _unpack(packed: _Packed) -> Sequence[str] | None:
+    return packed.split("\n") if isinstance(packed, str) else packed

@@ -1,0 +1,81 @@
+"""One pass over the rows of one model or of several, from their files to an account."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+
+from pacbound.doubts import Doubt
+from pacbound.readers.columns import ID_NAMES, positions_named
+from pacbound.results.account import Account
+from pacbound.results.sources import FileRead
+from pacbound.rows.block import Block
+from pacbound.rows.held import HeldRows
+from pacbound.rows.result_files import ResultFiles
+from pacbound.rows.watch import Watch
+from pacbound.rows.watchers.watcher import Scene
+
+
+class Reading:
+    """The rows of one model. Read its `blocks` once, and then ask for its `account`."""
+
+    def __init__(self, *models: ResultFiles) -> None:
+        self.models = models
+        self.first = models[0]
+        self.options = self.first.options
+        self.held = HeldRows()
+        file = self.first.first_file()
+        scene = Scene(
+            self.first.name,
+            self.options,
+            self.held,
+            is_log=file.table.log is not None,
+            clusters_are_ids=file.roles.get("cluster") in positions_named(file.table, ID_NAMES),
+            paired_by=self._paired_by(),
+        )
+        has_several_files = any(len(model.openers) > 1 for model in models)
+        self._watch = Watch(scene, has_several_files or self.options.group is not None)
+
+    @property
+    def name(self) -> str:
+        return self.first.name
+
+    def blocks(self) -> Iterator[Block]:
+        """Yield the rows, each block after the watchers have seen it."""
+        for block in self._unwatched_blocks():
+            self._watch.see(block)
+            yield block
+
+    def doubts(self) -> list[Doubt]:
+        """Return the doubts about the rows so far, once each: models may share a file."""
+        of_files = [doubt for model in self.models for doubt in model.doubts()]
+        doubts = [*of_files, *self._own_doubts(), *self._watch.doubts()]
+        return list({(doubt.kind, str(doubt.cause)): doubt for doubt in doubts}.values())
+
+    def account(self) -> Account:
+        """Return the account of the reading, which this ends."""
+        return self.account_so_far()._replace(sources=self.sources())
+
+    def account_so_far(self) -> Account:
+        """Return the account without its sources, whose digests take all of a file."""
+        notices = [text for model in self.models for text in model.notices()]
+        return Account(
+            sources=(),
+            notices=[*notices, *self._watch.notices(), *self._own_notices()],
+            doubts=self.doubts(),
+            assumptions=self._watch.assumptions(),
+            settled=self.options.settled_doubts(),
+        )
+
+    def sources(self) -> list[FileRead]:
+        return [file.source() for model in self.models for file in model.files]
+
+    def _unwatched_blocks(self) -> Iterable[Block]:
+        return chain.from_iterable(model.blocks() for model in self.models)
+
+    def _paired_by(self) -> str | None:
+        return None
+
+    def _own_doubts(self) -> Sequence[Doubt]:
+        return ()
+
+    def _own_notices(self) -> Sequence[str]:
+        return ()

@@ -1,0 +1,238 @@
+"""Reads one file of results: grades its rows, and accounts for every one."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from typing import get_args
+
+from pacbound.doubts import Doubt, RowsMarked, RowsMissing
+from pacbound.errors import FileError, quoted
+from pacbound.messages import Message, Setting
+from pacbound.readers.columns import ID_NAMES, positions_named
+from pacbound.readers.table import RowBlock, Table
+from pacbound.results.sources import FileRead
+from pacbound.rows.block import Block, Kind, LeftOut, Mark
+from pacbound.rows.coding import Coder
+from pacbound.rows.grading import BadCell
+from pacbound.rows.id_columns import IdColumns
+from pacbound.rows.kinds import NO_NAME, RowReader
+from pacbound.rows.read_options import ReadOptions
+from pacbound.rows.selection import Names
+
+_NOTICES: dict[Mark, str] = {
+    "case": "counted as wrong for letter case alone; --ignore-case would accept that.",
+    "spelling": "counted as wrong for a full stop or the form of the letters alone.",
+    "number": "counted as right where the two labels are equal only as numbers, like 007 and 7.",
+    "blank": "filtered out for having no value in a --where column.",
+}
+
+
+class ResultFile:
+    """An open table, which may be one of several. Its rows can be read once."""
+
+    def __init__(self, table: Table, options: ReadOptions, names: Names) -> None:
+        self.table = table
+        self.options = options
+        self._names = names
+        self.reader = RowReader(table, options, names)
+        self.roles = self.reader.roles
+        has_other_role = [position for role, position in self.roles.items() if role != "id"]
+        not_ids = [*has_other_role, *self.reader.selector.fixed()]
+        self.id_columns = IdColumns(table, self.reader.cells, not_ids, self.roles.get("id"))
+        table.grouping.update(self.positions())
+        table.grouping.difference_update(self.reader.grader.positions)
+        self._marks: Counter[Mark] = Counter()
+        self._notices: list[str] = []
+        # The list of kinds that is in use, the codes in it that were counted, and their marks.
+        self._kinds: Sequence[Kind] = ()
+        self._codes_seen: set[int] = set()
+        self._marks_seen: set[Mark] = set()
+
+    def positions(self) -> list[int]:
+        """Return the columns that its examples and their ids are read from."""
+        return [*self.reader.positions, *self.roles.values(), *self.id_columns.positions]
+
+    def graded_blocks(
+        self, more: Sequence[int] = ()
+    ) -> Iterator[tuple[Block, list[Sequence[str]]]]:
+        """Yield blocks that are not yet in the account, each with its cells in `more` columns."""
+        cluster = [self.roles["cluster"]] if "cluster" in self.roles else []
+        needed = [*self.reader.positions, *cluster, *self.id_columns.positions, *more]
+        wanted = list(dict.fromkeys(needed))
+        coder = Coder(self.table.name, self.reader, self.options)
+        row_blocks: Iterable[RowBlock] = self.table.row_blocks(wanted)
+        if self.options.is_live and not self.table.is_live:
+            row_blocks = list(row_blocks)  # Its doubts are known only at its end.
+        for rows in row_blocks:
+            if not rows.numbers:
+                continue
+            columns = dict(zip(wanted, rows.columns, strict=True))
+            deciding = [columns[position] for position in self.reader.positions]
+            block = coder.block_of(rows._replace(columns=deciding))
+            clusters = self.reader.cells.keys(columns[cluster[0]]) if cluster else None
+            block = block._replace(clusters=clusters, ids=self.id_columns.read(columns))
+            yield block, [columns[position] for position in more]
+
+    def blocks(self, more: Sequence[int] = ()) -> Iterator[tuple[Block, list[Sequence[str]]]]:
+        """Yield the same blocks, each once it is in the account."""
+        for block, cells in self.graded_blocks(more):
+            self.count(block)
+            yield block, cells
+        self.finish()
+
+    def count(self, block: Block) -> None:
+        """Put a block's rows into the account, or refuse the first one that cannot be read."""
+        if block.kinds is not self._kinds:
+            self._kinds = block.kinds
+            self._codes_seen = set()
+        if len(self._codes_seen) < len(block.kinds):
+            self._see_new_kinds(block)
+        if block.clusters is not None:
+            self._check_clusters(block, block.clusters)
+        if self._marks_seen == {"kept"}:
+            self._marks["kept"] += block.size
+            return
+        for code, rows in Counter(block.codes).items():
+            self._marks[block.kinds[code].mark] += rows
+
+    def finish(self) -> None:
+        """Close the account after the last row."""
+        self._marks["filtered"] += self.table.withheld
+        self.check_columns()
+
+    def result_column(self) -> str:
+        return self.table.columns[self.reader.grader.positions[-1]]
+
+    def rows_read(self) -> int:
+        return self._marks.total()
+
+    def rows_kept(self) -> int:
+        return self.rows_read() - sum(self._marks[mark] for mark in get_args(LeftOut))
+
+    def source(self) -> FileRead:
+        """Return what was read, for the record."""
+        table = self.table
+        columns: dict[str, str] = {role: table.columns[i] for role, i in self.roles.items()}
+        if by := self.reader.selector.by:
+            columns["by"] = ", ".join(table.columns[position] for position in by)
+        return FileRead(
+            name=table.name,
+            format=table.log.tool if table.log else table.format,
+            sha256=table.sha256(),
+            columns=columns,
+            rows_read=self.rows_read(),
+            rows_missing=self._marks["missing"],
+            rows_filtered=self.rows_read() - self.rows_kept(),
+        )
+
+    def notices(self) -> list[str]:
+        fate = "each counts as the worst outcome for the bound, and the best for the lower bound."
+        if self.options.missing == "drop":
+            fate = "they are dropped, so the bound covers the answered examples only."
+        texts: dict[Mark, str] = {"missing": f"with a missing value; {fate}", **_NOTICES}
+        of_marks = [
+            f"{self.table.name}: {rows:,} row{'s' if rows > 1 else ''} {text}"
+            for mark, text in texts.items()
+            if (rows := self._marks[mark])
+        ]
+        return [*self.table.notices, *self._notices, *of_marks]
+
+    def doubts(self) -> list[Doubt]:
+        doubts = list(map(self._in_view_of_the_rows, self.table.doubts))
+        if lost := self._marks["lost"]:
+            where = Setting("where")
+            cause = Message(
+                f"{self.table.name}: ",
+                where,
+                f" left out {lost:,} row(s) that lack a result and the value that it tests",
+            )
+            fix = Message(
+                "fill in the column that ", where, " tests, also for examples that crashed"
+            )
+            doubts.append(Doubt("filtered-rows", cause, fix, RowsMissing(lost)))
+        return doubts
+
+    def check_columns(self) -> None:
+        """Refuse columns that the rows so far show to be unfit, and note those that may be."""
+        table = self.table
+        if self.options.missing == "error" and (empty := table.empty_rows()):
+            problem = f"{table.name} has {empty:,} empty rows, and "
+            raise FileError(problem, Setting("missing"), " is error; delete them")
+        for position in table.reduced.keys() & {*self.reader.positions, self.roles.get("cluster")}:
+            self._check_matrix(position)
+        self._notices = list(self._column_notices())
+
+    def _column_notices(self) -> Iterator[str]:
+        kind = self.reader.result_kind
+        result = self.roles[kind]
+        name, log = self.table.name, self.table.log
+        column = self.table.columns[result]
+        if kind != "label" and result in (test.position for test in self.reader.selector.filters):
+            yield (
+                f"{name}: --where tests {quoted(column)}, the result itself. The bound says "
+                "nothing of the rows that it leaves out."
+            )
+        if log and kind == "score" and column in log.unknown_direction:
+            yield (
+                f"{name}: {quoted(column)} was taken to be better when higher. If it is better "
+                "when lower, give it as --loss."
+            )
+        if log and kind == "score" and column in log.losses:
+            problem = "is usually better when lower, but was given as --score"
+            yield f"{name}: {quoted(column)} {problem}."
+
+    def _see_new_kinds(self, block: Block) -> None:
+        for code in dict.fromkeys(block.codes):
+            if code in self._codes_seen:
+                continue
+            kind = block.kinds[code]
+            if kind.problem:
+                raise self._error(kind.problem, block, block.codes.index(code))
+            self.reader.grader.note(kind.results)
+            self._codes_seen.add(code)
+            self._marks_seen.add(kind.mark)
+
+    def _check_clusters(self, block: Block, clusters: Sequence[str]) -> None:
+        """Refuse a row without a cluster, and a cluster that lies in two groups."""
+        has_groups = "group" in self.roles or self.options.group
+        if not has_groups and all(clusters):
+            return
+        position = self.roles["cluster"]
+        for row, (code, cluster) in enumerate(zip(block.codes, clusters, strict=True)):
+            if not (example := block.kinds[code].example):
+                continue
+            if not cluster:
+                raise self._error(BadCell(position, cluster, NO_NAME), block, row)
+            group = example.group
+            if group and self._names.groups_of_clusters.setdefault(cluster, group) != group:
+                fix = Message("use ", Setting("by"), " for them instead")
+                if self.options.group:
+                    fix = Message("drop ", Setting("unpaired", True))
+                problem = "is a cluster that lies in two groups, but groups must be independent; "
+                raise self._error(BadCell(position, cluster, problem, fix), block, row)
+
+    def _error(self, problem: BadCell, block: Block, row: int) -> FileError:
+        return problem.located(self.table, f"{block.unit} {block.numbers[row]}")
+
+    def _in_view_of_the_rows(self, doubt: Doubt) -> Doubt:
+        """Return a reader's doubt with what the columns and the filters add to it."""
+        effect = doubt.effect
+        has_ids = "id" in self.roles or positions_named(self.table, ID_NAMES)
+        if isinstance(effect, RowsMissing) and has_ids:
+            # A crashed example would still have its id, so empty rows at the end are only padding.
+            return doubt._replace(effect=RowsMissing(effect.rows - effect.at_end))
+        if isinstance(effect, RowsMarked) and doubt.kind == "formulas":
+            # A row that was filtered out by the result of a formula might have been kept.
+            return doubt._replace(effect=RowsMarked(effect.unseen + self._marks["doubted"]))
+        return doubt
+
+    def _check_matrix(self, position: int) -> None:
+        """An arg max makes sense of class scores and of one-hot labels, and of nothing else."""
+        role = next((role for role in self.roles if self.roles[role] == position), "a column")
+        where = f"{self.table.name}: {role} has several values for each example"
+        if role not in ("label", "prediction"):
+            raise FileError(f"{where}; give one")
+        if role == "label" and self.table.reduced[position]:
+            fix = Message("give ", Setting("loss"), ", 0 or 1 for each example")
+            raise FileError(f"{where}, and no one class; ", fix)
+        if role == "prediction" and self.reader.grader.has_numbers:
+            raise FileError(f"{where}; for a score give that of class 1 alone, as p[:, 1]")

@@ -1,0 +1,202 @@
+"""One model's results, in one file or in several that are read as one table."""
+
+import os
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from functools import partial
+from itertools import chain
+
+from pacbound import progress
+from pacbound.doubts import Doubt, RowsMissing, Unknown
+from pacbound.errors import FileError, InputError, quoted
+from pacbound.messages import Setting
+from pacbound.readers.columns import absent_names, listing, positions_named
+from pacbound.readers.detect import open_table
+from pacbound.readers.table import Table
+from pacbound.rows.block import Block
+from pacbound.rows.logs import LogReader
+from pacbound.rows.read_options import ReadOptions
+from pacbound.rows.result_file import ResultFile
+from pacbound.rows.roles import named_columns
+from pacbound.rows.selection import Names
+
+Opener = Callable[[], AbstractContextManager[Table]]
+
+
+class ResultFiles:
+    """Its rows can be read once. Its notices and doubts are of the rows that were read so far."""
+
+    def __init__(self, name: str, openers: Sequence[Opener], options: ReadOptions) -> None:
+        self.name = name
+        self.openers = openers
+        self.options = options
+        self.names = Names()
+        self.logs = LogReader()
+        #: The files that have been opened so far.
+        self.files: list[ResultFile] = []
+        #: What is known before any row is read.
+        self.own_notices: list[str] = []
+        self.own_doubts: list[Doubt] = []
+        #: Refuses a file whose columns do not fit the call.
+        self.check_file: Callable[[ResultFile], None] = lambda _: None
+        self._label_notices: list[str] = []
+        self._unread = self._checked_files()
+
+    @classmethod
+    def of(cls, sources: Sequence[object], options: ReadOptions) -> "ResultFiles":
+        """Return those of data in memory, or of paths to files, folders and patterns."""
+        first = sources[0]
+        name = "the data"
+        if isinstance(first, str):
+            name = "standard input" if first == "-" else first
+        is_one = not isinstance(first, str) or options.is_live or os.path.isfile(first)
+        if len(sources) == 1 and is_one:
+            wanted = named_columns(options)
+            opener = partial(open_table, first, wanted, options.table, options.is_live)
+            return cls(name, [opener], options)
+        from pacbound.readers import paths
+
+        notices: list[str] = []
+        files = paths.expand(list(map(str, sources)), notices)
+        constants = paths.constant_columns(files) if files != [first] else [{}]
+        openers = [
+            partial(_open_with_constants, file, own, options)
+            for file, own in zip(files, constants, strict=True)
+        ]
+        if len(sources) > 1:
+            name = f"{name} and {len(sources) - 1:,} more"
+        results = cls(name, openers, options)
+        results.own_notices += notices
+        return results
+
+    def first_file(self) -> ResultFile:
+        """Open the first file, so that its columns can be checked before any row is read."""
+        return self.files[0] if self.files else next(self._unread)
+
+    def each_file(self) -> Iterator[ResultFile]:
+        """Yield each file in turn. It is open until the next one is asked for."""
+        return chain([self.first_file()], self._unread)
+
+    def blocks(self) -> Iterator[Block]:
+        """Yield the graded rows of all the files."""
+        for file in self.each_file():
+            if log := file.table.log:
+                yield from self.logs.blocks(file, log)
+            else:
+                yield from (block for block, _ in file.blocks())
+
+    def unchecked_files(self) -> Iterator[ResultFile]:
+        """Yield each file in turn, for a caller that hands their rows to other readers."""
+        names_by_digest: dict[str | None, str] = {}
+        for opener in self.openers:
+            with ExitStack() as stack:
+                file = self._open(stack, opener)
+                self.files.append(file)
+                yield file
+                table = file.table
+                digest = table.content_digest() or table.sha256()
+                if digest in names_by_digest:
+                    raise FileError(
+                        f"{table.name} has the same content as {names_by_digest[digest]}, so its "
+                        "rows would count twice; give each file once"
+                    )
+                names_by_digest[digest] = table.name
+            if len(self.openers) > 1:
+                progress.report("Reading files", len(self.files), len(self.openers))
+
+    def check_so_far(self) -> None:
+        """Check what the end of the rows would, for a reading that is about to stop before it."""
+        self.files[-1].check_columns()
+        self._check_labels()
+
+    def close(self) -> None:
+        self._unread.close()
+
+    def notices(self) -> list[str]:
+        merged = [f"{self.name}: {text}" for text in self.names.merged()]
+        of_files = [text for file in self.files for text in file.notices()]
+        return [*self.own_notices, *self._label_notices, *merged, *of_files]
+
+    def doubts(self) -> list[Doubt]:
+        doubts = [doubt for file in self.files for doubt in file.doubts()]
+        largest = max(file.rows_read() for file in self.files)
+        for file in self.files:
+            if not file.rows_read():  # A worker may have crashed after writing its header.
+                cause = f"{file.table.name} has no rows below its header"
+                fix = "write it again, or leave it out"
+                doubts.append(Doubt("empty-rows", cause, fix, RowsMissing(largest)))
+        if len({bool(positions_named(file.table, ["dochash"])) for file in self.files}) > 1:
+            cause = f"{self.name}: only some files have a doc_hash, so repeats cannot be seen"
+            doubts.append(Doubt("hidden-repeats", cause, "write all alike", Unknown()))
+        return [*doubts, *self.own_doubts, *self.names.labels.doubts(self.name)]
+
+    def _checked_files(self) -> Generator[ResultFile, None, None]:
+        yield from self.unchecked_files()
+        self._check_size()
+        self._check_labels()
+
+    def _open(self, stack: ExitStack, opener: Opener) -> ResultFile:
+        table = None
+        try:
+            table = stack.enter_context(opener())
+            file = ResultFile(table, self.options, self.names)
+            self.check_file(file)
+            self._check_alike(file)
+        except (FileError, InputError) as error:
+            # --adaptive withholds an error if earlier rows decide whether it is met.
+            error.depends_on_rows |= bool(self.files) or bool(table and not table.has_header)
+            raise
+        return file
+
+    def _check_alike(self, file: ResultFile) -> None:
+        """Refuse files whose results mean different things."""
+        first = self.files[0] if self.files else file
+        tools = {one.table.log.tool if one.table.log else None for one in (first, file)}
+        if len(tools) > 1:
+            raise FileError(
+                f"{first.table.name} and {file.table.name} are not logs of one tool, nor both "
+                "plain tables; give files of one kind"
+            )
+        if file.result_column().casefold() != first.result_column().casefold():
+            raise FileError(
+                f"{first.table.name} has its results in {quoted(first.result_column())}, but "
+                f"{file.table.name} in {quoted(file.result_column())}; name a column that all have"
+            )
+
+    def _check_size(self) -> None:
+        """Refuse files without rows, with other than the expected number, or with none kept."""
+        rows = sum(file.rows_read() for file in self.files)
+        if not rows:
+            raise FileError(f"{self.name} has no rows below its header; give a file with results")
+        size, unit = (self.logs.size, "examples") if self.files[0].table.log else (rows, "rows")
+        expected = self.options.expect
+        if expected is not None and size != expected:
+            fault = "a file is cut short or absent" if size < expected else "some come twice"
+            raise FileError(
+                f"{self.name} has {size:,} {unit}, but ",
+                Setting("expect"),
+                f" is {expected:,}; check whether {fault}",
+            )
+        if not any(file.rows_kept() for file in self.files):
+            seen = listing(sorted(self.names.rejected), 8)
+            raise FileError(
+                f"{self.name}: ",
+                Setting("where", *self.options.where[:4]),
+                f" keeps no row; the rows have {seen} instead",
+            )
+
+    def _check_labels(self) -> None:
+        place = f"{self.name}, column {quoted(self.files[0].result_column())}"
+        self._label_notices = self.names.labels.check(place, self.options.positive)
+
+
+@contextmanager
+def _open_with_constants(
+    path: str, constants: dict[str, str], options: ReadOptions
+) -> Iterator[Table]:
+    """Open one of several files, with the columns that its path gives."""
+    from pacbound.readers.paths import with_columns
+
+    wanted = absent_names(named_columns(options), constants)
+    with open_table(path, wanted, options.table) as table:
+        yield with_columns(table, constants)

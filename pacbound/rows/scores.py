@@ -1,0 +1,136 @@
+"""Graders for columns of numbers: scores, losses, measurements and a regression's errors."""
+
+from decimal import Decimal
+from typing import TYPE_CHECKING
+
+from pacbound.examples import MISSING, ONE, ZERO, Example, Scale
+from pacbound.messages import Message, Placeholder, Setting, Text
+from pacbound.numerics.rounding import EXACT
+from pacbound.readers.cells import Cells
+from pacbound.readers.table import Row
+from pacbound.rows.grading import BadCell, GradeMark, Grader
+from pacbound.rows.labels import LabelGrader
+from pacbound.rows.numbers import is_percentage, numbers_in
+from pacbound.rows.read_options import ReadOptions
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+#: For numbers that need no range. It keeps every one within a float's.
+_ANY_NUMBER = Decimal("-1e300"), Decimal("1e300")
+
+
+class _NumberGrader(Grader):
+    keeps_value = True
+
+    def __init__(self, options: ReadOptions, cells: Cells, positions: tuple[int, ...]) -> None:
+        self.positions = positions
+        self._cells = cells
+        self._options = options
+        needs_range = options.grading not in ("values", "ranked")
+        self._low, self._high = options.range or ((ZERO, ONE) if needs_range else _ANY_NUMBER)
+
+    def classes_of(self, values: "NDArray[np.floating]") -> "NDArray[np.int8]":
+        import numpy as np
+
+        largest = float(np.finfo(values.dtype).max)  # The ends must fit the type of the values.
+        low = max(float(self._low), -largest)
+        high = min(float(self._high), largest)
+        return ((values >= low) & (values <= high)).astype(np.int8)
+
+    def _number(self, cell: str, position: int) -> Decimal | None:
+        """Return the one number in the range that a cell can mean, or None if it is missing."""
+        if self._cells.is_missing(cell):
+            return None
+        has_own_units = self._options.range or self._options.grading == "values"
+        if is_percentage(cell) and self._high > 1 and has_own_units:
+            problem = "is a percentage, read as a share; use "
+            raise BadCell(position, cell, problem, Setting("range", 0, 1))
+        readings = numbers_in(cell, self._cells)
+        possible = [value for value in readings if self._low <= value <= self._high]
+        if len(possible) != 1:
+            raise BadCell(position, cell, self._problem(bool(readings), possible))
+        return possible[0]
+
+    def _problem(self, is_number: bool, possible: list[Decimal]) -> Text:
+        if possible:
+            return f"may mean {possible[0]} or {possible[1]}; save it without grouping, as CSV"
+        if not is_number:
+            fix = Message("mend it, or add ", Setting("na"), " if it means missing")
+            return Message("is not a number; ", fix)
+        return Message(
+            f"is outside {self._low} to {self._high}; ",
+            "give the smallest and largest possible values with ",
+            Setting("range", Placeholder("LO"), Placeholder("HI")),
+        )
+
+
+class ScoreGrader(_NumberGrader):
+    """For one column of scores or losses."""
+
+    def __init__(self, options: ReadOptions, cells: Cells, position: int, is_score: bool) -> None:
+        super().__init__(options, cells, (position,))
+        low, high = self._low, self._high
+        self.scale = self._scale = Scale(high, low) if is_score else Scale(low, high)
+        # In a narrow range far from zero, a float has too few digits left.
+        is_wide = max(abs(float(low)), abs(float(high))) <= 16 * float(EXACT.subtract(high, low))
+        self.has_numbers = is_wide and options.grading != "attempts"
+
+    def grade(self, cells: Row) -> tuple[Example, GradeMark]:
+        value = self._number(cells[0], self.positions[0])
+        if value is None:
+            return MISSING, "missing"
+        (loss,) = self._scale.losses([value])
+        if self._options.grading == "attempts" and loss not in (ZERO, ONE):
+            problem = "is neither a success nor a failure; grade each attempt as 0 or 1"
+            raise BadCell(self.positions[0], cells[0], problem)
+        return Example(loss, loss, value=value), "kept"
+
+
+class JudgeGrader(Grader):
+    """For a trusted grade, which most rows lack, and a judge's on the same scale."""
+
+    def __init__(self, trusted: ScoreGrader, judge: ScoreGrader) -> None:
+        self._trusted = trusted
+        self._judge = judge
+        self.positions = (*trusted.positions, *judge.positions)
+
+    def grade(self, cells: Row) -> tuple[Example, GradeMark]:
+        trusted, _ = self._trusted.grade(cells[:1])
+        judge, mark = self._judge.grade(cells[1:])
+        return trusted._replace(baseline=(judge.worst, judge.best)), mark
+
+
+class ErrorGrader(_NumberGrader):
+    """For the absolute difference of a regression's labels and predictions."""
+
+    def grade(self, cells: Row) -> tuple[Example, GradeMark]:
+        label, prediction = map(self._number, cells, self.positions)
+        # As text, the label shows whether two files are of the same examples.
+        key = None if label is None else str(EXACT.normalize(label) or ZERO)
+        if label is None or prediction is None:
+            return MISSING._replace(label=key), "missing"
+        error = EXACT.abs(EXACT.subtract(prediction, label))
+        (loss,) = Scale(ZERO, EXACT.subtract(self._high, self._low)).losses([error])
+        return Example(loss, loss, key, value=error), "kept"
+
+
+class RankGrader(_NumberGrader):
+    """For a class and a score that is to be higher on the positive one."""
+
+    has_numbers = True
+
+    def __init__(self, options: ReadOptions, cells: Cells, labels: LabelGrader) -> None:
+        super().__init__(options, cells, labels.positions)
+        self._labels = labels
+
+    def grade(self, cells: Row) -> tuple[Example, GradeMark]:
+        label = self._labels.label(cells[0])
+        value = self._number(cells[1], self.positions[1])
+        if label is None or value is None:
+            return MISSING._replace(label=label), "missing"
+        return Example(ZERO, ZERO, label, value=value), "kept"
+
+    def note(self, cells: Row) -> None:
+        self._labels.note(cells[:1])

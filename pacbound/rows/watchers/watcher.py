@@ -1,0 +1,51 @@
+"""What every watcher does."""
+
+from abc import ABC, abstractmethod
+from typing import NamedTuple
+
+from pacbound.doubts import Doubt
+from pacbound.rows.block import Block
+from pacbound.rows.held import HeldRows
+from pacbound.rows.read_options import ReadOptions
+
+
+class Scene(NamedTuple):
+    """What a watcher knows before the first row."""
+
+    #: What messages call the rows.
+    name: str
+    options: ReadOptions
+    #: The rows that have gone by, if they have ids or are from one of several files.
+    held: HeldRows
+    #: Whether the command can take the rows that share an id as one cluster.
+    has_clusters: bool = True
+    #: Whether the rows are those of an evaluation log.
+    is_log: bool = False
+    #: Whether the clusters are named by a column of ids, such as task_id.
+    clusters_are_ids: bool = False
+    #: The column that paired the models' rows, in which a repeated or empty id is refused.
+    paired_by: str | None = None
+
+
+class Watcher(ABC):
+    def __init__(self, scene: Scene) -> None:
+        self.scene = scene
+
+    @classmethod
+    @abstractmethod
+    def is_needed(cls, scene: Scene) -> bool:
+        """Whether its doubts can arise at all."""
+
+    @abstractmethod
+    def see(self, block: Block) -> None: ...
+
+    @abstractmethod
+    def doubts(self) -> list[Doubt]:
+        """Return the doubts about the rows so far. More rows may follow."""
+
+    def notices(self) -> list[str]:
+        return []
+
+    def assumptions(self) -> list[str]:
+        """Return what a claim must assume beyond what it could check."""
+        return []
