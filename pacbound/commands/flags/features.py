@@ -21,6 +21,7 @@ _FEATURES = (
 _FOR_ANY_METRIC = {
     *("metric", "delta", "confidence", "runs", "ledger", "adaptive", "two_sided", "lower_split"),
     *("samples", "errors", "correct", "accuracy", "risk", "worse", "better"),
+    *("tp", "fp", "fn", "tn", "baseline_errors", "baseline_correct", "baseline_samples"),
     *("file", "files", "baseline", "label_file", "prediction_file", "models", "model_column"),
     *("label", "prediction", "score", "loss", "threshold", "positive", "ignore_case", "range"),
     *("id", "where", "missing", "na", "table", "expect", "trust"),

@@ -1,24 +1,9 @@
-"""The recorded calls whose answer a later rule corrects on purpose. All others must stay."""
+"""By the rules that every command keeps."""
 
-import re
-from typing import NamedTuple
-
-
-class Correction(NamedTuple):
-    #: A regular expression that is searched for in the command line. A call of the library is
-    #: written as in `validate(file='r.csv', by='g')`.
-    calls: str
-    reason: str
-    #: The JSON fields that changed, at any depth. "error" stands for a refusal's message.
-    fields: tuple[str, ...] = ()
-    #: The exit code, if that changed. Nothing else is then compared.
-    exit: int | None = None
-    #: Whether the bound that was stored is not valid, so that `verify` must not confirm it.
-    was_no_bound: bool = False
-
+from tests.promises.corrections.correction import Correction
 
 _FIGURES = ("bound", "lower_bound", "empirical_risk", "estimate", "at_least", "at_most")
-_FIGURES += ("score_lower_bound", "loss_bound", "statement", "notices")
+_FIGURES += ("score_lower_bound", "loss_bound", "vacuous", "statement", "notices")
 
 CORRECTIONS = [
     Correction(
@@ -70,16 +55,3 @@ CORRECTIONS = [
         fields=("detail",),
     ),
 ]
-
-
-def corrections_of(call):
-    return [one for one in CORRECTIONS if re.search(one.calls, call)]
-
-
-def corrected_fields(call):
-    return [field for one in corrections_of(call) for field in one.fields]
-
-
-def corrected_exit(call):
-    """The call's exit code if a rule changed it, or else None."""
-    return next((one.exit for one in corrections_of(call) if one.exit is not None), None)

@@ -1,0 +1,3 @@
+"""By how logs and other formats are read."""
+
+CORRECTIONS = []

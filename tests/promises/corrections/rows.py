@@ -1,0 +1,3 @@
+"""By what one example is taken to be."""
+
+CORRECTIONS = []

@@ -1,0 +1,3 @@
+"""By how answers are worded."""
+
+CORRECTIONS = []
