@@ -29,6 +29,12 @@ def _reason(feature: Feature, noun: str) -> Text:
     match feature:
         case Feature.COUNTS:
             return "it needs a file; name one"
+        case Feature.CONFUSION:
+            return "the counts of two classes do not determine it; give a file in their place"
+        case Feature.NO_TRUE_NEGATIVES:
+            return Message(
+                f"{noun or 'the error'} needs the true negatives too; add ", Setting("tn")
+            )
         case Feature.METHOD:
             return "this claim has one method only; drop it"
         case Feature.CLUSTERS | Feature.GROUPS:

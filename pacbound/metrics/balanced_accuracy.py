@@ -13,7 +13,7 @@ class BalancedAccuracy(Macro):
         self.noun = "balanced accuracy"
         self.grading = "classes"
         self.higher_is_better = True
-        self.supports = frozenset({Feature.SLICES})
+        self.supports = frozenset({Feature.SLICES, Feature.CONFUSION})
 
 
 def build(request: Request) -> BalancedAccuracy:

@@ -52,13 +52,15 @@ class Classes(NamedTuple):
 
 class F1(Metric[Classes]):
     higher_is_better = True
-    supports = frozenset({Feature.SLICES})
+    supports = frozenset({Feature.SLICES, Feature.CONFUSION})
 
     def __init__(self, is_macro: bool) -> None:
         self._is_macro = is_macro
         self.noun = "macro-F1" if is_macro else "F1"
         self.grading = "classes" if is_macro else "binary"
         self.rows = "examples" if is_macro else "true or predicted positives"
+        if not is_macro:
+            self.supports |= {Feature.NO_TRUE_NEGATIVES}
 
     def tally(self) -> Tally[Classes]:
         return _ConfusionTally(self._is_macro)

@@ -40,6 +40,7 @@ class Mean(Metric[Sample]):
 
     supports = MEAN_FEATURES | {
         Feature.COUNTS,
+        Feature.CONFUSION,
         Feature.STOPPING,
         Feature.POPULATION,
         Feature.JUDGE,
@@ -117,7 +118,7 @@ class Mean(Metric[Sample]):
 def build(request: Request) -> Mean:
     mean = Mean(request.method)
     if request.name == "mean":  # Counts are of errors, and have no units of their own.
-        mean.supports = mean.supports - {Feature.COUNTS}
+        mean.supports = mean.supports - {Feature.COUNTS, Feature.CONFUSION}
     return mean
 
 

@@ -25,6 +25,9 @@ class Feature(Enum):
 
     #: Being worked out from --errors and --samples, without a file.
     COUNTS = auto()
+    #: Being worked out from the four counts of a two-class result, and from all but --tn.
+    CONFUSION = auto()
+    NO_TRUE_NEGATIVES = auto()
     METHOD = auto()
     SLICES = auto()
     CLUSTERS = auto()

@@ -21,7 +21,9 @@ class Rate(Mean):
         self.noun = noun
         self.rows = rows
         self.higher_is_better = higher_is_better
-        self.supports = MEAN_FEATURES | {Feature.STOPPING}
+        self.supports = MEAN_FEATURES | {Feature.STOPPING, Feature.CONFUSION}
+        if rows != "negatives":
+            self.supports |= {Feature.NO_TRUE_NEGATIVES}
         # Which rows a model predicts differs between models, so those rows cannot be paired.
         self.can_average = rows != "predicted positives"
         if self.can_average:
