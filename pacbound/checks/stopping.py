@@ -12,7 +12,7 @@ from pacbound.checks.row_order import with_order_checked
 from pacbound.claims.claim import Claim
 from pacbound.claims.proof import Proof
 from pacbound.claims.weighing import DoubtError, require_pass_survives_doubts
-from pacbound.doubts import Unknown
+from pacbound.doubts import RowsRepeated, RowsWithoutId, Unknown
 from pacbound.errors import FileError
 from pacbound.metrics.mean import Mean, Sample
 from pacbound.metrics.summary import Summary
@@ -30,6 +30,8 @@ Prover = Callable[[Reading, Summary[object], Account], Proof[Certificate]]
 
 # In fewer rows than this, predictions may share no value with the labels by chance.
 _ENOUGH_TO_CHECK = 100
+#: Past so many rows with a repeated or absent id, trying out the doubt is slow, and is done seldom.
+_MANY_ROWS_IN_DOUBT = 2000
 _SECONDS_BETWEEN_REPORTS = 0.25
 #: The picture has a point each time that the rows have grown by this factor.
 _GROWTH_BETWEEN_POINTS = 1.02
@@ -74,7 +76,9 @@ class Looks:
             proof = self._proved(prove, self._reading.account_so_far())
             if self._survives_doubts(proof):
                 return self._stopped(proof)
-            self._no_look_before = self._lookout.rows + self._lookout.rows // 100
+            rows = self._lookout.rows
+            is_costly = _rows_in_doubt(proof.account) > _MANY_ROWS_IN_DOUBT
+            self._no_look_before = rows + rows // (4 if is_costly else 100)
         return None
 
     def _rows_until_next_look(self, block: Block) -> int:
@@ -178,3 +182,11 @@ class Looks:
         return Chart(
             x_label, str(record.metric), series, levels, percent=units.percent, y_range=(low, high)
         )
+
+
+def _rows_in_doubt(account: Account) -> int:
+    effects = [doubt.effect for doubt in account.doubts]
+    repeated = [
+        len(group) for one in effects if isinstance(one, RowsRepeated) for group in one.groups
+    ]
+    return sum(repeated) + sum(len(one.rows) for one in effects if isinstance(one, RowsWithoutId))

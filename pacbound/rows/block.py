@@ -96,12 +96,16 @@ class Block(NamedTuple):
         return np.frombuffer(self.codes, np.intc)
 
     def take(self, rows: Sequence[int]) -> "Block":
-        """Return the block of these rows. A range of them is the fastest."""
+        """Return the block of these rows. A range or an array of them is the fastest."""
         values = self.values
         if values is not None:
             values = values[rows.start : rows.stop] if isinstance(rows, range) else values[rows]
+        if isinstance(rows, array):  # Those come from numpy, which is then loaded.
+            codes = array("i", self.code_array()[rows].tobytes())
+        else:
+            codes = array("i", pick(self.codes, rows))
         return self._replace(
-            codes=array("i", pick(self.codes, rows)),
+            codes=codes,
             values=values,
             clusters=None if self.clusters is None else pick(self.clusters, rows),
             ids=[column.take(rows) for column in self.ids],

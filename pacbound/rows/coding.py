@@ -34,9 +34,17 @@ class Codes(dict[Key, int], Generic[Key]):
     def __init__(self, kind_of: Callable[[Key], Kind]) -> None:
         self._kind_of = kind_of
         self.kinds: list[Kind] = []
+        #: Each kind that takes values is tallied as a batch, so equal ones are merged.
+        self._merged: dict[Kind, int] = {}
 
     def __missing__(self, key: Key) -> int:
-        code = self[key] = self.add(self._kind_of(key))
+        kind = self._kind_of(key)
+        code = self._merged.get(kind) if kind.takes_value else None
+        if code is None:
+            code = self.add(kind)
+        if kind.takes_value:
+            self._merged[kind] = code
+        self[key] = code
         return code
 
     def add(self, kind: Kind) -> int:

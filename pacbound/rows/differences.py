@@ -48,7 +48,10 @@ class Subtractor:
         if ours.example is None or theirs.example is None:
             return Kind(None, "filtered")
         difference = self._difference(ours.example, theirs.example)
-        return Kind(difference, takes_value=ours.takes_value or theirs.takes_value)
+        if not (ours.takes_value or theirs.takes_value):
+            return Kind(difference)
+        like = difference._replace(worst=ZERO, best=ZERO, value=None, baseline=None)
+        return Kind(like, takes_value=True)
 
     def _difference(self, ours: Example, theirs: Example) -> Example:
         worst = EXACT.subtract(ours.worst, theirs.best)
@@ -77,13 +80,17 @@ class Subtractor:
         values[~takes_value] = math.nan
         # Beside a missing result, the difference is a range, which one value cannot hold.
         rows = np.flatnonzero(takes_value & np.isnan(values)).tolist()
+        if rows:
+            self._subtract_singly(block, new, baseline, rows)
+        return block._replace(values=values, scale=Scale(ZERO, scale.span))
+
+    def _subtract_singly(self, block: Block, new: Block, baseline: Block, rows: list[int]) -> None:
         ours, theirs = (
             one.take(rows)._replace(clusters=None).examples() for one in (new, baseline)
         )
         for row, our, their in zip(rows, ours, theirs, strict=True):
             assert our and their
             block.codes[row] = self._codes.add(Kind(self._difference(our, their)))
-        return block._replace(values=values, scale=Scale(ZERO, scale.span))
 
 
 def _has_own_value(block: Block) -> "NDArray[np.bool_]":
@@ -98,6 +105,8 @@ def _all_values(block: Block) -> "NDArray[np.float64]":
 
     values = np.full(block.size, math.nan) if block.values is None else widened(block.values).copy()
     of_kinds = np.isnan(values)
+    if not of_kinds.any():
+        return values
     codes, positions = np.unique(block.code_array()[of_kinds], return_inverse=True)
     examples = [block.kinds[code].example for code in codes.tolist()]
     numbers = [math.nan if not one or one.value is None else float(one.value) for one in examples]

@@ -2,13 +2,13 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterator, Sequence
-from itertools import count, repeat
 
 from pacbound.doubts import Doubt, Unknown
 from pacbound.errors import FileError, quoted
 from pacbound.messages import Message, Setting, Text
 from pacbound.readers.columns import squeezed
 from pacbound.rows.block import Block, Kind, joined
+from pacbound.rows.id_index import index_of
 from pacbound.rows.pairing_keys import (
     KeyedRows,
     check_same_tasks,
@@ -85,29 +85,26 @@ class PairingById(Pairing):
     ) -> None:
         super().__init__(first, other, blocks)
         self._has_questions = has_questions
-        #: The number of each row that has not been paired yet, by its key.
-        self._waiting: dict[Hashable, int] = {}
         self._read: list[KeyedRows] = []
         self._unmatched: list[KeyedRows] = []
         held = []
         for block in blocks:
-            size = len(self._waiting)
-            keys = quick_keys(block.pairing_keys or ())
-            self._waiting.update(zip(keys, count(size)))
-            self._read.append(KeyedRows(block.file, keys, block.unit, block.numbers))
-            if len(self._waiting) - size < len(keys) or "" in self._waiting:
-                refuse_repeated_ids(self._read)
+            self._read.append(_keyed_rows(block))
             held.append(block._replace(pairing_keys=None, numbers=()))
         self._rows = joined(held)
+        self._index = index_of([rows.keys for rows in self._read])
+        if self._index.is_faulty:
+            refuse_repeated_ids(self._read)
 
     def finish(self) -> None:
-        if not self._unmatched and not self._waiting:
+        untaken = self._index.untaken()
+        if not self._unmatched and not untaken:
             return
         # An id that the other model has is unmatched only if an earlier row took its partner.
         refuse_repeated_ids([*self._read, *self._unmatched])
         check_same_tasks(self._first, self._other)
         ours = [name_of(key) for rows in self._unmatched for key in rows.keys]
-        theirs = list(map(name_of, self._waiting))
+        theirs = list(map(name_of, untaken))
         if shared := set(ours) & set(theirs):
             what = "question" if self._has_questions else "slice"
             raise FileError(
@@ -120,12 +117,10 @@ class PairingById(Pairing):
         )
 
     def _find(self, block: Block) -> Block | None:
-        size = len(self._waiting)
-        rows = list(map(self._waiting.pop, quick_keys(block.pairing_keys or ()), repeat(-1)))
-        if size - len(self._waiting) < block.size:
+        rows = self._index.take(_keyed_rows(block).keys)
+        if -1 in rows:
             alone = block.take([index for index, row in enumerate(rows) if row < 0])
-            keys = quick_keys(alone.pairing_keys or ())
-            self._unmatched.append(KeyedRows(block.file, keys, block.unit, alone.numbers))
+            self._unmatched.append(_keyed_rows(alone))
         return None if self._unmatched else self._rows.take(rows)
 
     def _place_and_fix(self, block: Block, row: int) -> tuple[str, Text]:
@@ -196,6 +191,10 @@ class PairingByPosition(Pairing):
     def _place_and_fix(self, block: Block, row: int) -> tuple[str, Text]:
         fix = Message("pair them with ", Setting("id"), f", or {_SAME}")
         return f"row {self._rows_paired + row + 1:,}", fix
+
+
+def _keyed_rows(block: Block) -> KeyedRows:
+    return KeyedRows(block.file, quick_keys(block.pairing_keys or ()), block.unit, block.numbers)
 
 
 def _difference(

@@ -1,9 +1,12 @@
 """What shows that two models' rows are of the same example."""
 
 import re
+from array import array
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import suppress
-from typing import NamedTuple, cast
+from typing import Annotated, NamedTuple, cast
+
+import msgspec
 
 from pacbound.errors import FileError, quoted
 from pacbound.messages import Setting
@@ -13,9 +16,9 @@ from pacbound.rows.logs import Identity
 from pacbound.rows.result_file import ResultFile
 from pacbound.rows.result_files import ResultFiles
 
-_WHOLE = re.compile("[1-9][0-9]{0,17}")
-_HAS_WHOLE = re.compile(f",{_WHOLE.pattern},")
-_ALL_WHOLE = re.compile(f"(?:,{_WHOLE.pattern})*,")
+_WHOLE = re.compile("0|[1-9][0-9]{0,17}")
+_HAS_WHOLE = re.compile(f",(?:{_WHOLE.pattern}),")
+_NUMBERS = msgspec.json.Decoder(list[Annotated[int, msgspec.Meta(lt=10**18)]])
 
 
 class KeyedRows(NamedTuple):
@@ -72,14 +75,15 @@ def order_column(file: ResultFile) -> list[int]:
 
 
 def quick_keys(keys: Sequence[Hashable]) -> Sequence[Hashable]:
-    """Turn keys that spell a positive whole number into one, which a large dict finds faster."""
+    """Return keys that spell whole numbers as such, and as an array if all do. That is faster."""
     with suppress(TypeError):  # Raised for the keys of a log, which need not be text.
-        texts = cast(Sequence[str], keys)
-        line = ",".join(["", *texts, ""])
-        if not _HAS_WHOLE.search(line):
+        line = ",".join(cast(Sequence[str], keys))
+        if not _HAS_WHOLE.search(f",{line},"):
             return keys
-        if line.count(",") == len(keys) + 1 and _ALL_WHOLE.fullmatch(line):
-            return list(map(int, texts))
+        with suppress(msgspec.DecodeError):
+            numbers = _NUMBERS.decode(f"[{line}]")
+            if len(numbers) == len(keys) and line.encode().translate(None, b",").isdigit():
+                return array("q", numbers)
     return [int(key) if isinstance(key, str) and _WHOLE.fullmatch(key) else key for key in keys]
 
 
@@ -88,9 +92,10 @@ def refuse_repeated_ids(read: Sequence[KeyedRows]) -> None:
     seen: set[Hashable] = set()
     for rows in read:
         for index, key in enumerate(rows.keys):
-            if not key or key in seen:
+            if key == "" or key in seen:
                 place = f", {rows.unit} {rows.numbers[index]}" if rows.numbers else ""
-                problem = f"the id {quoted(name_of(key))} is repeated" if key else "the id is empty"
+                problem = f"the id {quoted(name_of(key))} is repeated"
+                problem = "the id is empty" if key == "" else problem
                 raise FileError(f"{rows.file}{place}: {problem}; give each row an id of its own")
             seen.add(key)
 

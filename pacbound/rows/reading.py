@@ -23,12 +23,14 @@ class Reading:
         self.options = self.first.options
         self.held = HeldRows()
         file = self.first.first_file()
+        ids = positions_named(file.table, ID_NAMES)
+        clusters = [position for position in ids if position == file.roles.get("cluster")]
         scene = Scene(
             self.first.name,
             self.options,
             self.held,
             is_log=file.table.log is not None,
-            clusters_are_ids=file.roles.get("cluster") in positions_named(file.table, ID_NAMES),
+            cluster_ids=file.table.columns[clusters[0]] if clusters else None,
             paired_by=self._paired_by(),
         )
         has_several_files = any(len(model.openers) > 1 for model in models)

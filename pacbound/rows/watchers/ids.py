@@ -22,8 +22,9 @@ NO_IDS = "No example comes twice. There was no column of ids, so that was not ch
 class _Column:
     """What is known of one model's column of ids, across its files, without going back to them."""
 
-    def __init__(self, model: int, name: str) -> None:
+    def __init__(self, model: int, key: str, name: str) -> None:
         self.model = model
+        self.key = key
         self.name = name
         #: How many rows have an id in it.
         self.filled = 0
@@ -72,11 +73,10 @@ class IdWatcher(Watcher):
     def see(self, block: Block) -> None:
         self._rows += block.size
         for number, model in enumerate(block.each_model()):
-            for column in model.ids:
-                key = number, squeezed(column.name)
-                if key not in self._columns:
-                    self._columns[key] = _Column(number, column.name)
-                self._columns[key].see(column.ids)
+            for key, column in _by_key(model.ids).items():
+                if (number, key) not in self._columns:
+                    self._columns[number, key] = _Column(number, key, column.name)
+                self._columns[number, key].see(column.ids)
 
     def doubts(self) -> list[Doubt]:
         doubts: list[Doubt] = []
@@ -97,8 +97,7 @@ class IdWatcher(Watcher):
 
     def assumptions(self) -> list[str]:
         names = [column.name for column in self._columns.values() if column.filled]
-        if self.scene.paired_by:
-            names.insert(0, self.scene.paired_by)
+        names = [*filter(None, [self.scene.paired_by, self.scene.cluster_ids]), *names]
         if not (names := list(dict.fromkeys(map(quoted, names)))):
             return [NO_IDS]
         checked = f"{' and '.join(names)} {'was' if len(names) == 1 else 'were'} checked"
@@ -122,8 +121,7 @@ class IdWatcher(Watcher):
             if start >= rows:
                 return
             file, columns = ids[column.model]
-            own = (one for one in columns if squeezed(one.name) == squeezed(column.name))
-            found = next(own, None) or IdColumn(column.name, [""] * block.size)
+            found = _by_key(columns).get(column.key) or IdColumn(column.name, [""] * block.size)
             if start + block.size > rows:
                 block = block.take(range(rows - start))
                 found = found.take(range(rows - start))
@@ -132,7 +130,7 @@ class IdWatcher(Watcher):
     def _rows_without_an_id(self) -> Iterator[Doubt]:
         """Ids in different columns cannot be compared, so only the fullest column counts."""
         columns = [column for column in self._columns.values() if column.filled]
-        if not columns or self.scene.paired_by or self.scene.clusters_are_ids:
+        if not columns or self.scene.paired_by or self.scene.cluster_ids:
             return
         if any(column.filled == self._rows for column in columns):
             return
@@ -159,6 +157,17 @@ class IdWatcher(Watcher):
                     found.rows.append(start + row)
                     found.first_file = found.first_file or file
         return blanks
+
+
+def _by_key(columns: Sequence[IdColumn]) -> dict[str, IdColumn]:
+    """Files may spell a column's name in different ways, but within one file those are two."""
+    by_key: dict[str, IdColumn] = {}
+    for column in columns:
+        key = squeezed(column.name)
+        while key in by_key:
+            key += "'"
+        by_key[key] = column
+    return by_key
 
 
 def _rise(ids: Sequence[str]) -> bool:

@@ -80,7 +80,7 @@ def doubts_about(repeats: Sequence[Repeat], column: str, scene: Scene) -> Iterat
     file = repeats[0].file
     if scene.options.grading == "attempts" and not scene.is_log:
         yield from _repeated_attempts(repeats, column, file)
-    if scene.clusters_are_ids and not scene.is_log and _number_the_attempts(repeats):
+    if scene.cluster_ids and not scene.is_log and _number_the_attempts(repeats):
         return
     shared = [one for one in repeats if len({row.like.group for row in one.rows}) > 1]
     if shared:

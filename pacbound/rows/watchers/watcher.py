@@ -21,8 +21,8 @@ class Scene(NamedTuple):
     has_clusters: bool = True
     #: Whether the rows are those of an evaluation log.
     is_log: bool = False
-    #: Whether the clusters are named by a column of ids, such as task_id.
-    clusters_are_ids: bool = False
+    #: The column that names the clusters, if it is one of ids such as task_id.
+    cluster_ids: str | None = None
     #: The column that paired the models' rows, in which a repeated or empty id is refused.
     paired_by: str | None = None
 
