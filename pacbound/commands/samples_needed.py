@@ -10,12 +10,12 @@ from pacbound.commands.base import Budget, Question, function
 from pacbound.commands.base.calculator import Calculator
 from pacbound.commands.base.check import fixed_beforehand
 from pacbound.commands.flags.comparison_goal import APPROXIMATE, ComparisonGoal
+from pacbound.commands.flags.goal import Figure, Goal
 from pacbound.messages import Message
 from pacbound.numerics.rounding import round_up, show_down, show_exact
 from pacbound.options import groups
 from pacbound.options.groups import CLASS_SIZES, ClassSize, Complexity, Confidence, Picture
-from pacbound.options.option import Choice, Count, Flag, Real, flag, limit, one_of
-from pacbound.options.parsers import rate
+from pacbound.options.option import Choice, Count, Flag, one_of
 from pacbound.results.chart import Chart, Series
 from pacbound.results.lessons import Explanation
 from pacbound.results.plan import Plan
@@ -24,17 +24,6 @@ Method = Literal["binomial", "kl", "hoeffding", "seeger", "mcallester"]
 
 _FIXED_SIZE = "The number of examples is fixed first: adding more until the gate passes voids it."
 _TOO_MANY = "it takes more than 10^12 examples; ask for less"
-
-
-class Goal(groups.RiskLimit):
-    heading = "What you expect"
-    gap: Real = limit(
-        rate, "RATE", "Plan for a textbook bound at most this far above the observed error."
-    )
-    errors: Count = groups.ERRORS
-    risk: Real = flag(rate, "RATE", "The error, or other risk, that you expect to observe.")
-    true_risk: Real = flag(rate, "RATE", "The true error that you expect.")
-    power: Real = flag(rate, "RATE", "The chance of passing that you want. Default 80%.")
 
 
 class SamplesNeeded(
@@ -46,6 +35,7 @@ class SamplesNeeded(
     answer is a size at which the model is likely to pass. With --errors (default 0) or --risk in
     place of --true-risk, it is the size at which exactly that result would pass.
 
+    For recall and other rates, give --metric with --min or --max, and --true-value.
     To plan a comparison of two models, give --margin and --disagreement.
 
     >>> plan = samples_needed(max_risk="3%", true_risk="2%")
@@ -57,6 +47,7 @@ class SamplesNeeded(
     question = Question.PLANNING
     usage = (
         "pacbound samples-needed --max-risk 3% --true-risk 2%",
+        "pacbound samples-needed --metric recall --min 97% --true-value 98% --prevalence 5%",
         "pacbound samples-needed --margin 1% --disagreement 3%",
     )
     runs: Count = groups.RUNS
@@ -73,34 +64,23 @@ class SamplesNeeded(
     def run_briefly(self) -> Plan:
         """Return the plan by one method, or refuse a goal that no number of examples reaches."""
         self.at_most_one(*CLASS_SIZES, *Complexity.flags.values())
-        target = self.exactly_one(Goal.gap, Goal.max_risk, Goal.min_accuracy, ComparisonGoal.margin)
+        self.check_metric_options()
+        if self.metric:
+            reason = Message(Goal.metric, " plans a test of one fixed model; drop one")
+            others = {**ComparisonGoal.flags, **ClassSize.flags, **Complexity.flags}
+            self.forbid(*others.values(), reason=reason)
+            return self._with_rows_to_draw(self._for_one_model())
+        self.exactly_one(Goal.gap, Goal.max_risk, Goal.min_accuracy, ComparisonGoal.margin)
         if self.margin is not None:
             return self._for_comparison()
         self.forbid(*ComparisonGoal.flags.values(), reason=_goes_with(ComparisonGoal.margin))
-        expected = self.at_most_one(Goal.gap, Goal.errors, Goal.risk, Goal.true_risk)
-        if self.true_risk is None:
-            self.forbid(Goal.power, reason=_goes_with(Goal.true_risk))
-        if (limit := self.risk_limit()) is None:
-            return self._for_gap(float(self.required(Goal.gap)))
-        if limit == 0:
-            raise self.refusal(target, "no number of examples proves a risk of 0; allow some")
-        if expected and float(self.risk or self.true_risk or 0) >= limit:
-            raise self.refusal(expected, "no number of examples helps; it must be below the limit")
-        if self.true_risk is not None:
-            return self._for_power(limit, float(self.true_risk))
-        method = self._chosen(self._methods())
-        if (samples := self._fewest(method, limit)) is None:
-            raise self.refusal(target, _TOO_MANY)
-        result = self._expected_result()
-        proved = self._proved("a true risk", limit)
-        plan = self._plan(method, samples, f"{samples:,} examples with {result} prove {proved}.")
-        return replace(plan, allowed_errors=self._losses(samples).errors)
+        return self._for_one_model()
 
     def chart(self, record: Plan) -> Chart:
         if self.margin is not None:
             return self.comparison_chart(record, self._budget(), self._power())
-        if self.true_risk is not None and record.limit is not None:
-            return self._power_chart(record, self._test(record.limit), float(self.true_risk))
+        if (truth := self.truth()) and record.limit is not None:
+            return self._power_chart(record, self._test(record.limit), truth.risk)
         sizes = [n for n in planning.sizes_around(record.samples) if n >= (self.errors or 0)]
         if record.limit is None:
             target, y_label = float(self.required(Goal.gap)), "gap term"
@@ -110,7 +90,7 @@ class SamplesNeeded(
             methods = record.method, *record.other_methods
             series = [Series(one, sizes, [self._bound(one, n) for n in sizes]) for one in methods]
         series.append(Series("examples needed", [record.samples], [target], points=True))
-        return Chart("examples", y_label, series, [("target", target)], log_x=True)
+        return Chart(self.counted(), y_label, series, [("target", target)], log_x=True)
 
     def explanation(self, record: Plan) -> Explanation:
         """Return the explanation of the bound at the planned size, with the most errors allowed."""
@@ -136,6 +116,41 @@ class SamplesNeeded(
         result["where"] = f"The plan is the n at which this {goal}. {result['where']}"
         return result
 
+    def _for_one_model(self) -> Plan:
+        """Return the plan for a limit or a gap, or refuse one that the expected result misses."""
+        truths = Goal.true_risk, Goal.true_accuracy, Goal.true_value
+        expected = self.at_most_one(Goal.gap, Goal.errors, Goal.risk, *truths)
+        truth = self.truth()
+        if truth is None:
+            needed = Goal.true_value if self.metric else Goal.true_risk
+            self.forbid(Goal.power, reason=_goes_with(needed))
+        if (target := self.target()) is None:
+            return self._for_gap(float(self.required(Goal.gap)))
+        if target.risk == 0:
+            raise self.refusal(target.flag, "no number of examples proves a risk of 0; allow some")
+        if expected and (truth.risk if truth else float(self.risk or 0)) >= target.risk:
+            side = "above" if truth and truth.higher_is_better else "below"
+            raise self.refusal(
+                expected, f"no number of examples helps; it must be {side} the limit"
+            )
+        if truth:
+            return self._for_power(target, truth)
+        method = self._chosen(self._methods())
+        if (samples := self._fewest(method, target.risk)) is None:
+            raise self.refusal(target.flag, _TOO_MANY)
+        sample = f"{samples:,} {self.counted()} with {self._expected_result()}"
+        plan = self._plan(method, samples, f"{sample} prove {_proved(target, 'a true risk')}.")
+        return replace(plan, allowed_errors=self._losses(samples).errors)
+
+    def _with_rows_to_draw(self, plan: Plan) -> Plan:
+        """Return the plan with how many rows of all kinds it takes, if --prevalence tells."""
+        if self.prevalence is None:
+            return plan
+        rows = self.rows_to_draw(plan.samples)
+        share = show_exact(float(self.prevalence), percent=True)
+        average = f"If {share} of all rows are {self.counted()}, that is {rows:,} rows on average."
+        return replace(plan, rows_to_draw=rows, statement=f"{plan.statement} {average}")
+
     def _for_gap(self, gap: float) -> Plan:
         """Return the plan that brings the textbook bound within `gap` of the observed error."""
         method = self._chosen(["mcallester" if self._has_kl() else "hoeffding"])
@@ -145,29 +160,31 @@ class SamplesNeeded(
         reached = f"the textbook gap to at most {show_exact(gap, True)}"
         return self._plan(method, samples, f"{samples:,} examples bring {reached}.")
 
-    def _for_power(self, limit: float, true_risk: float) -> Plan:
+    def _for_power(self, target: Figure, truth: Figure) -> Plan:
         """Return the plan with which a model of this true risk is likely to pass."""
-        use_risk = Message(Goal.true_risk, " plans a count of errors; use ", Goal.risk, " instead")
+        use_risk = Message(truth.flag, " plans a count of errors; use ", Goal.risk, " instead")
         self.forbid(*Complexity.flags.values(), reason=use_risk)
         power = self._power()
-        test = self._test(limit)
+        true_risk = truth.risk
+        test = self._test(target.risk)
         if (enough := test.surely_enough(true_risk, power)) is None:
-            raise self.refusal(Goal.true_risk, _TOO_MANY)
+            raise self.refusal(truth.flag, _TOO_MANY)
         least, enough = planning.window(test, true_risk, power, enough)
         if planning.is_slow(test, true_risk, least, enough):
-            reason = f"too near the limit to search exactly; {enough:,} examples are surely enough"
-            raise self.refusal(Goal.true_risk, reason)
+            surely = f"{enough:,} {self.counted()} are surely enough"
+            raise self.refusal(truth.flag, f"too near the limit to search exactly; {surely}")
         first, samples = planning.samples_for_power(test, true_risk, power, least, enough)
         notices = []
         if first < samples:
+            lesser = show_down(test.power(samples - 1, true_risk), percent=True)
             notices.append(
-                f"The chance of passing saw-tooths: {first:,} examples already reach it, but "
-                f"{samples - 1:,} give only {show_down(test.power(samples - 1, true_risk), True)}."
+                f"The chance of passing saw-tooths: {first:,} {self.counted()} already reach it, "
+                f"but {samples - 1:,} give only {lesser}."
             )
         statement = (
-            f"{samples:,} or more examples prove {self._proved('an error', limit)} "
-            f"with a chance of at least {show_exact(power, True)}, if the true error is "
-            f"{show_exact(true_risk, True)}."
+            f"{samples:,} or more {self.counted()} prove {_proved(target, 'an error')} "
+            f"with a chance of at least {show_exact(power, True)}, if the true {truth.noun} is "
+            f"{truth.shown()}."
         )
         return replace(
             self._plan(test.method, samples, statement),
@@ -181,7 +198,7 @@ class SamplesNeeded(
         """Return the plan with which `compare` is likely to prove the margin."""
         plans = Message(ComparisonGoal.margin, " plans a comparison")
         reason = Message(plans, "; give ", ComparisonGoal.disagreement, " instead")
-        self.forbid(Goal.errors, Goal.risk, Goal.true_risk, reason=reason)
+        self.forbid(Goal.errors, Goal.risk, Goal.true_risk, Goal.true_accuracy, reason=reason)
         reason = Message(plans, " of two fixed models; drop it")
         self.forbid(*Complexity.flags.values(), *ClassSize.flags.values(), reason=reason)
         self.forbid(SamplesNeeded.method, reason="the plan is for compare's default; drop it")
@@ -204,7 +221,7 @@ class SamplesNeeded(
             Series("chance of passing", sizes, [test.power(n, risk) for n in sizes]),
             Series("first reached, and kept", marked, [test.power(n, risk) for n in marked], True),
         ]
-        return Chart("examples", "chance of passing", series, [("power", self._power())])
+        return Chart(self.counted(), "chance of passing", series, [("power", self._power())])
 
     def _plan(self, method: str, samples: int, statement: str) -> Plan:
         if self.has(*CLASS_SIZES):
@@ -215,6 +232,7 @@ class SamplesNeeded(
             fixed = "The prior"
         else:
             fixed = "The model"
+        target = self.target()
         return Plan(
             command=self.command_name,
             method=method,
@@ -223,7 +241,7 @@ class SamplesNeeded(
             allowed_errors=None,
             power=None,
             delta=self._budget().delta,
-            limit=self.risk_limit(),
+            limit=target.risk if target else None,
             statement=f"{with_confidence(self._budget().delta)}, {statement}",
             assumptions=[
                 INDEPENDENT,
@@ -243,11 +261,6 @@ class SamplesNeeded(
         if not self.errors:
             return "no errors"
         return "at most 1 error" if self.errors == 1 else f"at most {self.errors:,} errors"
-
-    def _proved(self, risk: str, limit: float) -> str:
-        if self.min_accuracy is None:
-            return f"{risk} of at most {show_exact(limit, True)}"
-        return f"a true accuracy of at least {show_exact(float(self.min_accuracy), True)}"
 
     def _budget(self) -> Budget:
         budget = Budget.of(float(self.total_delta())).split(self.runs or 1, "other_runs")
@@ -298,6 +311,13 @@ class SamplesNeeded(
     def _fewest(self, method: str, limit: float) -> int | None:
         """Return the fewest examples at which the expected result passes, if any number does."""
         return planning.fewest_samples(lambda n: self._bound(method, n) <= limit, self.errors or 1)
+
+
+def _proved(target: Figure, plain_risk: str) -> str:
+    """Return the words for the limit. `plain_risk` is what to call the figure of --max-risk."""
+    subject = plain_risk if target.flag is Goal.max_risk else f"a true {target.noun}"
+    side = "at least" if target.higher_is_better else "at most"
+    return f"{subject} of {side} {target.shown()}"
 
 
 def _goes_with(needed: Flag) -> Message:

@@ -25,6 +25,8 @@ class Plan(Record):
     other_methods: Mapping[str, int]
     explanation: Explanation | None = None
     sweep: Sweep | None = None
+    #: With --prevalence, the rows of all kinds that hold `samples` of the metric's on average.
+    rows_to_draw: int | None = None
 
     def answers(self) -> Sequence[object]:
         return next(iter(self.sweep["curves"].values())) if self.sweep else [self.samples]
