@@ -1,27 +1,25 @@
 import os
 from contextlib import suppress
-from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
 from typing import NamedTuple
 
 from pacbound.claims.weighing import DoubtError
 from pacbound.commands.base import Certificate, Command, Question, function
 from pacbound.commands.flags.result_columns import Columns
+from pacbound.commands.gating.first_limit import suggested_limit, suggested_margin
 from pacbound.commands.validate import Validate
 from pacbound.doubts import RowsRepeated
 from pacbound.errors import FileError, InputError
 from pacbound.messages import Usage
-from pacbound.numerics.rounding import EXACT, show_exact
+from pacbound.metrics.catalogue import CHOICES, parse
+from pacbound.metrics.metric import Feature
 from pacbound.options.call import IN_MEMORY
-from pacbound.options.option import File, Switch, argument, switch
+from pacbound.options.option import File, Name, Switch, argument, flag, switch
 from pacbound.options.parsers import path
 from pacbound.readers.config import DEFAULT_FILES, read_config
 from pacbound.render import starter
 from pacbound.results.audit import Setup
 from pacbound.saving import is_stream, save_new
 
-# The limits that may be offered, as shares of the range.
-_ROUND = [step * 10.0**power for power in range(-4, -1) for step in (1, 1.5, 2, 3, 4, 5, 6, 8)]
-_ROUND += [step / 20 for step in range(2, 20)] + [0.98, 0.99, 0.999]
 _JOB = "The CI job installs requirements.txt: list pacbound there, and add the step that evaluates."
 
 
@@ -45,6 +43,7 @@ class Init(Columns, Command[Setup]):
         "pacbound init demo-results.csv",
     )
     file: File = argument(path, "A row per example.", default=None, kw_only=False)
+    metric: Name = flag(parse, "NAME", f"{CHOICES}. Default error.")
     github: Switch = switch("Also write a GitHub Actions workflow.")
     gitlab: Switch = switch("Also write a GitLab CI job.")
 
@@ -60,10 +59,11 @@ class Init(Columns, Command[Setup]):
         jobs = {starter.GITHUB_PATH: starter.GITHUB} if self.github else {}
         jobs |= {starter.GITLAB_PATH: starter.GITLAB} if self.gitlab else {}
         _check_vacant([DEFAULT_FILES[0], *jobs])
-        shared = {key: x for key, x in self.inputs().items() if key in ("file", *Columns.flags)}
+        for_validate = ("file", "metric", *Columns.flags)
+        shared = {key: value for key, value in self.inputs().items() if key in for_validate}
         call, record, limit = _start(Validate.parsed(shared))
-        low, high = record.range or (0, 1)
-        margin = "1%" if high - low == 1 else float(f"{(high - low) / 100:.2g}")
+        can_compare = Feature.PAIRING in call.chosen_metric().supports
+        margin = suggested_margin(record) if can_compare else None
         defaults = {"file": self.file} | call.inputs()
         text = starter.configuration(defaults, record.statement, limit, margin)
         files = {DEFAULT_FILES[0]: text, **jobs}
@@ -95,7 +95,7 @@ def _check_vacant(names: list[str]) -> None:
 def _start(call: Validate) -> _Start:
     """Return a check that is known to reach a verdict. Rows that share an id become a cluster."""
     record = call.run_briefly()
-    limit = _suggested_limit(record)
+    limit = suggested_limit(record)
     try:
         call.extended(dict([limit])).run_briefly()
     except DoubtError as error:
@@ -104,19 +104,6 @@ def _start(call: Validate) -> _Start:
             return _start(call.changed(Validate.cluster, effect.column))
         raise
     return _Start(call, record, limit)
-
-
-def _suggested_limit(record: Certificate) -> tuple[str, object]:
-    """Return a round figure that leaves the bound some room to move."""
-    bound, units = record.bound or 0.0, record.units
-    loss = next((one for one in _ROUND if one >= bound + min(bound, 1 - bound) / 10), _ROUND[-1])
-    if units.percent:
-        return "max_risk", show_exact(loss, percent=True)
-    digits = Decimal(repr(loss * (units.high - units.low))).adjusted() - 1
-    outward = ROUND_FLOOR if units.higher_is_better else ROUND_CEILING
-    figure = Decimal(f"{units.convert(loss):.15g}").quantize(Decimal(10) ** digits, outward, EXACT)
-    value = float(figure) if units.low < figure < units.high else units.convert(loss)
-    return "min_score" if units.higher_is_better else "max_loss", value
 
 
 init = function(Init)

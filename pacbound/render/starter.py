@@ -21,6 +21,7 @@ jobs:
         with:
           python-version: "3.12"
       # List pacbound in requirements.txt, as the URL of its repository or the path of its wheel.
+      # To read Inspect's .eval logs, list it with the extra zstd, as pacbound[zstd].
       - run: pip install -r requirements.txt
       # Here goes the step that writes the results, such as:
       # - run: python evaluate.py
@@ -32,6 +33,7 @@ pacbound:
   image: python:3.12
   script:
     # List pacbound in requirements.txt, as the URL of its repository or the path of its wheel.
+    # To read Inspect's .eval logs, list it with the extra zstd, as pacbound[zstd].
     - pip install -r requirements.txt
     # Here goes the step that writes the results, such as:
     # - python evaluate.py
@@ -72,6 +74,9 @@ command = "validate"
 # by = "region"
 # {limit}
 # advisory = true  # It is shown, but cannot block a release.
+"""
+
+_COMPARISON = """\
 #
 # [[check]]
 # name = "no regression"
@@ -84,12 +89,13 @@ command = "validate"
 def configuration(
     defaults: Mapping[str, object], statement: str, limit: tuple[str, object], margin: object
 ) -> str:
-    return _CONFIGURATION.format(
+    """Return the text of a first gate. Without a margin, it suggests no comparison."""
+    text = _CONFIGURATION.format(
         defaults="\n".join(_line(*pair) for pair in defaults.items()),
         statement=printable(statement),
         limit=_line(*limit),
-        margin=json.dumps(margin),
     )
+    return text if margin is None else text + _COMPARISON.format(margin=json.dumps(margin))
 
 
 def _line(name: str, value: object) -> str:

@@ -81,3 +81,40 @@ def test_the_jobs_are_those_of_the_manual(write):
     assert written == ["pacbound.toml", starter.GITHUB_PATH, starter.GITLAB_PATH]
     manual = (ROOT / "docs" / "ci.md").read_text()
     assert all(Path(name).read_text() in manual for name in written[1:])
+
+
+@pytest.mark.parametrize(
+    ("flags", "key"),
+    [
+        ("--metric error", "max"),
+        ("--metric accuracy", "min"),
+        ("--metric recall", "min"),
+        ("--metric false-positive-rate", "max"),
+        ("--metric f1 --by region", "min"),
+        ("--metric auc --prediction size", "min"),
+        ("--metric mean --score size --range 0 50", "min"),
+        ("--metric mae --label size --prediction guess --range 0 50", "max"),
+        ("--metric p90 --label size --prediction guess", "max"),
+        ("--metric p90 --loss size --range 0 50", "max"),
+        ("--metric median --score size", "min"),
+    ],
+)
+def test_a_metric_gets_a_limit_in_its_units_and_checks_that_run(flags, key, write):
+    rows = "region,label,prediction,size,guess\n" + "".join(
+        f"a,{n % 2},{int(n % 2 and n > 9)},{n % 50},{n % 50 + n % 7 / 10}\n" for n in range(400)
+    )
+    write("baseline.csv", rows)
+    assert cli(f"init {flags}", write("r.csv", rows)).code == 0
+    text = Path("pacbound.toml").read_text()
+    assert key in tomllib.loads(text)["check"][0]
+    assert cli("gate").code == 0
+    own, further = text.split("# Further checks, to adapt:")
+    write("pacbound.toml", own + further.replace("\n# ", "\n"))
+    assert cli("gate").code in (0, 3)
+
+
+def test_its_advice_on_a_regression_leads_to_a_gate(write):
+    write("r.csv", "y_true,y_pred\n" + "".join(f"{n},{n}.5\n" for n in range(20)))
+    assert_refused(cli("init r.csv"), "--metric mae with --range")
+    assert_refused(cli("init r.csv --metric p99"), "too few rows")
+    assert [cli(line).code for line in ("init r.csv --metric mae --range 0 20", "gate")] == [0, 0]
