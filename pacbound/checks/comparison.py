@@ -5,6 +5,7 @@ from decimal import Decimal
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from pacbound.bounds.holdout import SEQUENTIAL
+from pacbound.checks.column_names import mean_of_column
 from pacbound.checks.features import Asked, require_support
 from pacbound.checks.measure import column_units
 from pacbound.checks.row_scope import RowScope, ranged_values, with_row_qualifiers
@@ -51,6 +52,8 @@ class Comparison(NamedTuple):
     is_sequential: bool = False
     #: Whether the results were named as scores or as losses.
     result_role: Literal["score", "loss"] | None = None
+    #: The name of their column, if the user typed one.
+    result_column: str | None = None
     baseline: "Baseline | None" = None
 
     @property
@@ -99,7 +102,7 @@ def _rise_claim(check: Comparison, mean: Mean) -> Claim:
     is_score = check.result_role == "score"
     units = Units("number" if check.is_in_own_units or check.name == "mae" else "rate")
     if check.name is None:
-        name, subject, win = _unnamed_wording(check.result_role)
+        name, subject, win = _unnamed_wording(check.result_role, check.result_column)
     else:
         if check.name == "mean" and check.result_role is None:
             fix = Message("name its column with ", Setting("score"), " or ", Setting("loss"))
@@ -107,7 +110,10 @@ def _rise_claim(check: Comparison, mean: Mean) -> Claim:
         is_mean_score = check.name == "mean" and is_score
         is_higher = mean.higher_is_better or check.name == "accuracy" or is_mean_score
         name = check.name
-        win = Win(mean.noun or name, is_higher)
+        noun = mean.noun or name
+        if name == "mean" and check.result_role:
+            noun = mean_of_column(check.result_column, check.result_role)
+        win = Win(noun, is_higher)
         subject = Subject(win.noun, "the new model's true", is_less_baseline=True)
         units = units._replace(mirror=0.0 if is_higher else None)
     is_unpaired = check.design == "unpaired"
@@ -126,14 +132,16 @@ def _rise_claim(check: Comparison, mean: Mean) -> Claim:
     return claim.in_units(units, margin)
 
 
-def _unnamed_wording(result_role: str | None) -> tuple[str, Subject, Win]:
+def _unnamed_wording(result_role: str | None, column: str | None) -> tuple[str, Subject, Win]:
     """Return the metric's name, the subject and the wording of a win, where no metric was named."""
     owner = "the new model's true"
-    if result_role == "score":
-        return "loss", Subject("loss in score", owner), Win("mean score", higher_is_better=True)
-    if result_role == "loss":
-        return "loss", Subject("rise in loss", owner), Win("mean loss", higher_is_better=False)
-    return "error", Subject("rise in error", owner), Win("error", higher_is_better=False)
+    if result_role is None:
+        return "error", Subject("rise in error", owner), Win("error", higher_is_better=False)
+    is_score = result_role == "score"
+    mean = mean_of_column(column, result_role)
+    change = "loss" if is_score else "rise"
+    changed = result_role if mean == mean_of_column(None, result_role) else mean
+    return "loss", Subject(f"{change} in {changed}", owner), Win(mean, higher_is_better=is_score)
 
 
 def _checked_margin(check: Comparison) -> float | None:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
+from pacbound.checks.column_names import mean_of_column
 from pacbound.checks.measure import Measure, claim_units, column_units, metric_display, metric_for
 from pacbound.checks.row_scope import RowScope, ranged_values, with_row_qualifiers
 from pacbound.checks.sampling import Sampling, with_sampling_assumptions
@@ -15,6 +16,8 @@ from pacbound.metrics.metric import Feature, Metric
 
 if TYPE_CHECKING:
     from pacbound.readers.table import Log
+
+_FIXED_CLASSES = "Any threshold, and the positive class, were chosen before the results were seen."
 
 
 class OneModel(NamedTuple):
@@ -40,19 +43,46 @@ def claim_on_counts(check: OneModel, plain: Claim) -> Claim:
     return _as_sampled(_with_scope(plain, metric, None), metric, measure)
 
 
+def claim_on_confusion(check: OneModel, evidence: object = None) -> Claim:
+    """Return the claim on the counts of a two-class result. It is that on rows of labels."""
+    metric = metric_for(check.measure)
+    claim = _claim_on_results(check, metric, "label", evidence, column_name=None)
+    claim = claim._replace(assumptions=[*claim.assumptions, _FIXED_CLASSES])
+    return _as_sampled(claim, metric, check.measure)
+
+
 def claim_on_rows(
     check: OneModel, result_kind: str, evidence: object = None, log: "Log | None" = None
 ) -> Claim:
     """Return the claim on results of this kind. Before the rows are read, there is no evidence."""
+    measure = check.measure
+    metric = metric_for(measure)
+    # With --adaptive the claim is worded before any log is open, so it has only a name as typed.
+    column_name = measure.result_column or (log.default_score if log else None)
+    claim = _claim_on_results(check, metric, result_kind, evidence, column_name)
+    claim = with_row_qualifiers(claim, check.scope, log, ranged_values(metric.grading, result_kind))
+    return _as_sampled(claim, metric, measure)
+
+
+def _claim_on_results(
+    check: OneModel,
+    metric: Metric[object],
+    result_kind: str,
+    evidence: object,
+    column_name: str | None,
+) -> Claim:
+    """Return what is claimed of results of this kind, however they were given and drawn."""
     from pacbound.checks.limits import loss_limit
 
     measure = check.measure
-    metric = metric_for(measure)
     is_counted = _is_counted(evidence)
     display = metric_display(measure, result_kind, is_counted)
     units = claim_units(measure, display)
-    noun = f"gap in {display.noun}" if measure.is_gap else display.noun
-    bounded = noun
+    noun = mean_of_column(column_name, result_kind) if display.name == "mean" else display.noun
+    bounded = display.noun
+    if measure.is_gap:
+        noun = f"gap in {noun}"
+        bounded = f"gap in {bounded}"
     if measure.limit_name == "min_accuracy":  # The record's `bound` is on the error all the same.
         bounded = "error" if result_kind == "label" or is_counted else "risk"
     column = units if units.unit in ("score", "loss") else None
@@ -71,9 +101,7 @@ def claim_on_rows(
         has_loss=metric.has_loss,
     )
     claim = claim.in_units(units, loss_limit(measure, display, units))
-    claim = _with_scope(claim, metric, evidence)
-    claim = with_row_qualifiers(claim, check.scope, log, ranged_values(metric.grading, result_kind))
-    return _as_sampled(claim, metric, measure)
+    return _with_scope(claim, metric, evidence)
 
 
 def check_population(sampling: Sampling, samples: int, is_from_rows: bool) -> None:

@@ -1,7 +1,13 @@
 from typing import TYPE_CHECKING, Literal, Self
 
 from pacbound.bounds.paired import disagreements
-from pacbound.checks.comparison import Comparison, Margin, comparison_claim, difference_metric
+from pacbound.checks.comparison import (
+    Comparison,
+    Margin,
+    comparison_claim,
+    difference_metric,
+    paired_mean,
+)
 from pacbound.claims.certify import certify_metric
 from pacbound.claims.proof import Proof
 from pacbound.commands.base import Budget, Certificate, Claim, Question, function
@@ -9,8 +15,9 @@ from pacbound.commands.base.check import TwoSidedCheck
 from pacbound.commands.base.explanations import ExplainedCheck
 from pacbound.commands.flags.evaluations import Sequential
 from pacbound.commands.flags.result_columns import Columns
-from pacbound.commands.flags.result_files import FileOptions, file_flags
+from pacbound.commands.flags.result_files import file_flags
 from pacbound.commands.flags.several_models import SeveralModels
+from pacbound.commands.flags.two_rates import TwoRates
 from pacbound.commands.flags.unlabelled import Unlabelled
 from pacbound.errors import InputError
 from pacbound.messages import Message, Setting, Usage
@@ -50,15 +57,18 @@ class Disagreements(Options):
     )
 
 
-class Arms(FileOptions):
+class Arms(Options):
     heading = "What to compare"
     unpaired: Switch = switch(
-        "The two models were run on different examples.", if_dropped=IfDropped.HARMLESS
+        "The two models were run on different examples.",
+        from_column=False,
+        if_dropped=IfDropped.HARMLESS,
     )
 
 
 class Compare(
     Disagreements,
+    TwoRates,
     TwoSidedCheck,
     Sequential,
     Columns,
@@ -72,7 +82,8 @@ class Compare(
 
     Give two files of results on the same examples: FILE is the new model's and BASELINE the
     baseline's. Each may be a folder or a quoted pattern. If one FILE holds both models, name them
-    with --models, the new one first. Without files, give --worse, --better and --samples.
+    with --models, the new one first. Without files, give --worse, --better and --samples, or
+    with --unpaired each model's own counts.
 
     >>> round(compare(worse=30, better=25, samples=2000).bound, 7)
     0.0091693
@@ -82,6 +93,7 @@ class Compare(
     question = Question.TEST_SET
     usage = (
         "pacbound compare --worse 30 --better 25 -n 2000 --margin 1%",
+        "pacbound compare --unpaired -k 6 -n 200 --baseline-errors 9 --baseline-samples 150",
         r"printf 'new,old\n1,0\n1,1\n0,0\n' | pacbound compare - --models new,old",
     )
     file: Data = argument(path_or_data, "The new model's results.", default=None, kw_only=False)
@@ -101,9 +113,11 @@ class Compare(
         if self._has_rows():
             self._check_baseline_certificate()
             self._check_unlabelled()
-            self.forbid(*Disagreements.flags.values(), reason="the file gives the counts; drop it")
+            counts = [*Disagreements.flags.values(), *TwoRates.flags.values()]
+            self.forbid(*counts, reason="the file gives the counts; drop it")
         else:
             self.forbid(*file_flags(self.flags), reason="it needs files of results; name them")
+            self._check_kind_of_counts()
         return comparison_claim(self._comparison(budget))
 
     def prove(self, claim: Claim) -> Certificate | Proof[Certificate]:
@@ -112,6 +126,8 @@ class Compare(
             from pacbound.checks.comparison_rows import prove_comparison
 
             return prove_comparison(check, self._models(), claim.brief)
+        if self.unpaired:
+            return self._certify_two_rates(check, claim)
         worse, better, samples = map(self.required, (Compare.worse, Compare.better, SAMPLES))
         if worse + better > samples:
             reason = f", more than the {samples:,} examples; check all"
@@ -121,7 +137,7 @@ class Compare(
         return certify_metric(claim, difference_metric(check), evidence)
 
     def chart(self, record: Certificate) -> Chart | None:
-        return None if record.sources else super().chart(record)
+        return None if record.sources or self.unpaired else super().chart(record)
 
     def resized(self, record: Certificate, samples: int) -> Self:
         twin = self.changed(SAMPLES, samples)
@@ -129,6 +145,25 @@ class Compare(
         for count in (Compare.worse, Compare.better):
             twin = twin.changed(count, round(self.required(count) * ratio))
         return twin
+
+    def _check_kind_of_counts(self) -> None:
+        """Refuse counts of shared examples with --unpaired, and each model's own without it."""
+        paired = Message(Compare.worse, " and ", Compare.better)
+        if not self.unpaired:
+            fix = Message("add ", Arms.unpaired, " if their examples differ, or else give ", paired)
+            reason = Message("it counts for one model alone; ", fix)
+            self.forbid(*TwoRates.flags.values(), reason=reason)
+        elif self.has(Compare.worse, Compare.better):
+            fix = Message("drop it, or give ", Compare.errors, " and ", Compare.baseline_errors)
+            raise self.refusal(Arms.unpaired, paired, " count shared examples; ", fix)
+
+    def _certify_two_rates(self, check: Comparison, claim: Claim) -> Certificate:
+        from pacbound.checks.from_counts import evidence_of_groups
+        from pacbound.metrics.unpaired import BASELINE, NEW, Unpaired
+
+        metric = Unpaired(paired_mean(check.name, check.asked), check.span)
+        groups = {NEW: self.new_counts(), BASELINE: self.baseline_counts()}
+        return certify_metric(claim, metric, evidence_of_groups(metric, groups))
 
     def _has_rows(self) -> bool:
         return self.has(Compare.file, Compare.baseline)
@@ -139,6 +174,7 @@ class Compare(
             margin = Margin(self.required(given), self.is_percentage(given), self.typed(given))
         has_units = self.range is not None or self.metric == "mean"
         are_scores = self.has_columns_of_scores() and has_units
+        column = self.loss if self.score is None else self.score
         check = Comparison(
             call=self.recorded(budget),
             name=self.metric,
@@ -149,6 +185,7 @@ class Compare(
             scope=self.row_scope() if self._has_rows() else None,
             is_sequential=self.sequential,
             result_role="score" if are_scores else self.result_role(),
+            result_column=column if isinstance(column, str) else None,
             baseline=self.certified,
         )
         if self.unpaired:

@@ -1,13 +1,21 @@
 import os
 from collections.abc import Iterable, Mapping
-from typing import Literal, cast
+from typing import Literal, Self, cast
 
 from pacbound.checks.measure import metric_for
-from pacbound.checks.one_model import OneModel, check_population, claim_on_counts, claim_on_rows
+from pacbound.checks.one_model import (
+    OneModel,
+    check_population,
+    claim_on_confusion,
+    claim_on_counts,
+    claim_on_rows,
+)
+from pacbound.claims.certify import certify_metric
 from pacbound.claims.proof import Proof
 from pacbound.commands.base import Budget, Certificate, Claim, Question, function
 from pacbound.commands.base.check import TwoSidedCheck
 from pacbound.commands.base.counted import CountedCheck
+from pacbound.commands.flags.confusion import ConfusionCounts
 from pacbound.commands.flags.evaluations import Evaluation
 from pacbound.commands.flags.result_columns import Columns
 from pacbound.commands.flags.result_files import FileOptions, file_flags
@@ -34,7 +42,7 @@ class ArrayFiles(FileOptions):
     )
 
 
-class Validate(CountedCheck, TwoSidedCheck, Evaluation, Picture, ArrayFiles):
+class Validate(CountedCheck, ConfusionCounts, TwoSidedCheck, Evaluation, Picture, ArrayFiles):
     """Bound a model's true error, recall, F1, latency and more.
 
     Give counts, or a FILE of results: CSV, JSON, Parquet, xlsx, an evaluation log, or - for
@@ -48,12 +56,15 @@ class Validate(CountedCheck, TwoSidedCheck, Evaluation, Picture, ArrayFiles):
     1
     >>> validate(label=[1] * 99, prediction=[1] * 99, metric="recall", min="95%").statement
     'With 95% confidence the true recall is at least 97.01%.'
+    >>> validate(tp=90, fp=5, fn=10, metric="f1").statement
+    'With 95% confidence the true F1 is at least 88.17%.'
     """
 
     claim_is_fixed = True
     question = Question.TEST_SET
     usage = (
         "pacbound validate --errors 37 -n 2000 --max-risk 3%",
+        "pacbound validate --tp 90 --fp 5 --fn 10 --metric recall --min 80%",
         r"printf 'label,prediction\ncat,cat\ndog,cat\ndog,dog\n' | pacbound validate -",
     )
     file: Data = argument(path_or_data, "A row per example.", default=None, kw_only=False)
@@ -81,11 +92,17 @@ class Validate(CountedCheck, TwoSidedCheck, Evaluation, Picture, ArrayFiles):
         if not self._has_rows():
             for_files = [*file_flags(self.flags), Validate.min_score, Validate.max_loss]
             self.forbid(*for_files, reason="it needs a file; name one")
+            if self.has_confusion_counts():
+                reason = "the counts of two classes take its place; keep one kind"
+                self.forbid(*Counts.flags.values(), reason=reason)
+                self.check_confusion_counts()
+                return claim_on_confusion(self._check(budget))
             check = self._check(budget)
             plain = self.claim_on_model(budget, "one fixed model", check.assumptions)
             return claim_on_counts(check, plain)
         self._check_stopping()
-        self.forbid(*Counts.flags.values(), reason="the file gives the counts; drop it")
+        counts = [*Counts.flags.values(), *ConfusionCounts.flags.values()]
+        self.forbid(*counts, reason="the file gives the counts; drop it")
         kind = self._named_kind()
         is_named = kind != "label" or self.has(Columns.label, Validate.metric)
         if self.adaptive and self.range and self.has(Validate.gap) and not is_named:
@@ -100,6 +117,8 @@ class Validate(CountedCheck, TwoSidedCheck, Evaluation, Picture, ArrayFiles):
             from pacbound.checks.one_model_rows import prove_on_rows
 
             return prove_on_rows(check, self.source(self.file, self.files), claim.brief)
+        if self.has_confusion_counts():
+            return self._certify_confusion(check, claim.brief)
         check_population(check.measure.sampling, self.required(Counts.samples), is_from_rows=False)
         return self.certify_counts(claim, cast(Mean, metric_for(check.measure)))
 
@@ -108,11 +127,19 @@ class Validate(CountedCheck, TwoSidedCheck, Evaluation, Picture, ArrayFiles):
 
     def chart(self, record: Certificate) -> Chart | None:
         is_counted = record.errors is not None and record.unit == "rate" and not record.graded
-        if record.chart or record.slices or (record.sources and not is_counted):
+        is_tallied = record.sources or self.has_confusion_counts()
+        if record.chart or record.slices or (is_tallied and not is_counted):
             return record.chart
         # A file of errors has the curve of its counts.
         counts = self.without(Validate.file, Validate.files, Validate.metric)
         return TwoSidedCheck.chart(counts.without(*file_flags(self.flags)), record)
+
+    def resized(self, record: Certificate, samples: int) -> Self:
+        """A rate of two classes is the error among the rows that it is about."""
+        if not self.has_confusion_counts():
+            return super().resized(record, samples)
+        plain = self.without(*ConfusionCounts.flags.values(), Validate.metric)
+        return plain.resized(record, samples)
 
     def arrays(self, beside_file: bool) -> dict[str, Iterable[object]]:
         arrays = super().arrays(beside_file)
@@ -129,6 +156,14 @@ class Validate(CountedCheck, TwoSidedCheck, Evaluation, Picture, ArrayFiles):
             reason = "this is the file of labels; name the other"
             raise self.refusal(Validate.prediction_file, reason)
         return arrays | {"label": labels, "prediction": predictions}
+
+    def _certify_confusion(self, check: OneModel, is_brief: bool) -> Certificate:
+        metric = metric_for(check.measure)
+        evidence = self.confusion_evidence(metric)
+        samples = metric.observed(evidence).samples
+        check_population(check.measure.sampling, samples, is_from_rows=False)
+        claim = claim_on_confusion(check, evidence)._replace(brief=is_brief)
+        return certify_metric(claim, metric, evidence)
 
     def _check(self, budget: Budget) -> OneModel:
         return OneModel(

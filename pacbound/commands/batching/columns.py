@@ -1,13 +1,13 @@
 """Decides which columns of a batch's table are flags of its calculator."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from difflib import get_close_matches
 
 from pacbound.commands.base import Command
 from pacbound.commands.base.calculator import Calculator
 from pacbound.commands.flags.result_files import file_flags
 from pacbound.errors import FileError, InputError, quoted
-from pacbound.messages import Message, Setting
+from pacbound.messages import Message, Setting, listed
 from pacbound.options.groups import Noted, Reuse
 from pacbound.options.option import Flag
 from pacbound.readers.columns import listing, position_of, squeezed
@@ -48,11 +48,25 @@ def input_columns(
             fix = Message("rename it, or carry it through with ", KEEP)
             raise FileError(f"{where} is nearly ", known[close[0]], "; ", fix)
     if not inputs:
+        _refuse_untaken(table, common, kept)
         raise FileError(
             f"{table.name}: none of the columns {listing(table.columns)} is named like a flag "
             f"of {common.command_name}; rename them, as in samples and errors"
         )
     return inputs
+
+
+def _refuse_untaken(table: Table, common: Command[Record], kept: Collection[int]) -> None:
+    """Refuse a table that has columns which --take would make inputs, and name them."""
+    names = {squeezed(flag.name) for flag in row_flags(common)}
+    takes = [
+        Setting("take", column)
+        for position, column in enumerate(table.columns)
+        if position not in kept and squeezed(column) in names
+    ]
+    if takes:
+        problem = f"{table.name}: no column is an input unless it is asked for; add "
+        raise FileError(problem, listed(takes, " and "))
 
 
 def _flags_by_column(table: Table, common: Command[Record], take: Sequence[str]) -> dict[str, Flag]:

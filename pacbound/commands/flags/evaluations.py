@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from pacbound.checks.features import Asked
 from pacbound.checks.measure import Measure
 from pacbound.checks.sampling import Sampling
+from pacbound.commands.flags.confusion import ConfusionCounts
 from pacbound.commands.flags.features import features_asked
 from pacbound.commands.flags.measures import Grouping, MetricFlags
 from pacbound.commands.flags.result_columns import Columns
@@ -62,8 +63,8 @@ class Evaluation(MetricFlags, Sequential, Grades):
     def measure(self, method: str | None, has_rows: bool) -> Measure:
         """Return what is to be bounded, or refuse flags that no bound is proved for together."""
         asked = features_asked(self)
-        if self.metric and not has_rows:
-            asked.insert(0, Asked(Feature.COUNTS, self.typed(MetricFlags.metric)))
+        if not has_rows:
+            asked = [*self._asked_by_counts(), *asked]
         role = self.result_role()
         column = None if role is None else self.columns()[role]
         return Measure(
@@ -77,6 +78,16 @@ class Evaluation(MetricFlags, Sequential, Grades):
             result_role=role,
             result_column=column if isinstance(column, str) else role,
         )
+
+    def _asked_by_counts(self) -> list[Asked]:
+        """Return what the metric must support to be worked out from the counts that were given."""
+        if not self.has(*ConfusionCounts.flags.values()):
+            return [Asked(Feature.COUNTS, self.typed(MetricFlags.metric))] if self.metric else []
+        named = self.typed(MetricFlags.metric if self.metric else ConfusionCounts.tp)
+        asked = [Asked(Feature.CONFUSION, named)]
+        if not self.has(ConfusionCounts.tn):
+            asked.append(Asked(Feature.NO_TRUE_NEGATIVES, named))
+        return asked
 
     def _sampling(self, method: str | None) -> Sampling:
         looking = Grades.stop_early if self.stop_early else Sequential.sequential

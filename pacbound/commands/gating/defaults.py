@@ -13,12 +13,18 @@ _RIVALS = (
     {"file", "files", "label_file"},
     {"file", "files", "prediction_file"},
     {"errors", "correct", "accuracy", "risk"},
+    {"baseline_errors", "baseline_correct"},
     {"label", "label_file", "score", "loss"},
     {"prediction", "prediction_file", "score", "loss"},
     {"baseline", "models"},
     {"macro", "gap"},
 )
-_COUNTS = {"samples", "errors", "correct", "accuracy", "risk", "worse", "better"}
+# The ways to give counts. A check uses one of them.
+_DISAGREEMENTS = {"worse", "better"}
+_ERRORS = {"errors", "correct", "accuracy", "risk"}
+_ERRORS |= {"baseline_errors", "baseline_correct", "baseline_samples"}
+_CONFUSION = {"tp", "fp", "fn", "tn"}
+_COUNTS = {"samples", *_DISAGREEMENTS, *_ERRORS, *_CONFUSION}
 _FILES = {"file", "files", "baseline", "label_file", "prediction_file"}
 
 
@@ -49,7 +55,24 @@ def _unfit_for_data(
         return _COUNTS
     defaults_are_counts = defaults.keys() & _COUNTS and not defaults.keys() & _FILES
     if own.keys() & _COUNTS or defaults_are_counts:
-        return _FILES | {flag.name for flag in file_flags(command.flags)}
+        for_files = _FILES | {flag.name for flag in file_flags(command.flags)}
+        return for_files | _unfit_for_counts(command, own, defaults)
+    # The defaults have files. Any errors beside them are another check's, not a comparison's.
+    return _ERRORS if "unpaired" in command.flags else set()
+
+
+def _unfit_for_counts(
+    command: type[Check], own: Mapping[str, object], defaults: Mapping[str, object]
+) -> set[str]:
+    """Return the keys of the other ways to give counts. The check's own keys choose first."""
+    for keys in (own, defaults):
+        given = keys.keys() & command.flags.keys()
+        if given & _DISAGREEMENTS:
+            return _ERRORS | {"unpaired"}
+        if given & _ERRORS:
+            return _DISAGREEMENTS | _CONFUSION
+        if given & _CONFUSION:
+            return _ERRORS | {"samples"}
     return set()
 
 

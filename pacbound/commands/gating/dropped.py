@@ -68,7 +68,7 @@ def weigh_dropped(
     `options` are those that the check is left with. Each dropped flag comes with its default.
     """
     # Whatever is not plainly a calculation on numbers is taken to read rows.
-    reads_rows = not (command.is_calculator and "samples" in options)
+    reads_rows = not (command.is_calculator and options.keys() & {"samples", "tp"})
     undeclared = set()
     noticed = set()
     needs_sequential = False
