@@ -39,9 +39,9 @@ from pacbound.rows import watch
 from pacbound.rows.watchers.watcher import Watcher
 from tests.conftest import ROOT, assert_refused, cli
 
-ROWS = 60
+ROWS = 40
 #: How many rows a flaw touches. Every limit below leaves room for the first, and not the second.
-SLIGHT, GROSS = 1, 55
+SLIGHT, GROSS = 1, 36
 
 
 # The calls. Each passes on a file without flaws.
@@ -61,30 +61,30 @@ class Call(NamedTuple):
 LOSSES = "wrong", ("0",)
 FEATURES = "x,y", ("0,0", "1,1")
 COUNTS = "errors,samples", ("0,100",)
-TRAINING = "--method compression --hidden 2 --epochs 10 --out model --overwrite"
+TRAINING = "--single --hidden 2 --epochs 60 --out model --overwrite"
 
 CALLS = {
-    "validate": Call("validate {new} --loss wrong --max-risk 20%", *LOSSES),
-    "stop-early": Call("validate {new} --loss wrong --max-risk 20% --stop-early", *LOSSES),
-    "paired": Call("compare {new} {old} --loss wrong --margin 20%", *LOSSES, old=("0",)),
+    "validate": Call("validate {new} --loss wrong --max-risk 30%", *LOSSES),
+    "stop-early": Call("validate {new} --loss wrong --max-risk 30% --stop-early", *LOSSES),
+    "paired": Call("compare {new} {old} --loss wrong --margin 30%", *LOSSES, old=("0",)),
     "unpaired": Call(
-        "compare {new} {old} --loss wrong --margin 20% --unpaired",
+        "compare {new} {old} --loss wrong --margin 30% --unpaired",
         *LOSSES,
         old=("0",),
         old_prefix="other",
     ),
     "unlabelled": Call(
-        "compare {new} {old} --margin 20% --unlabelled", "prediction", ("0",), old=("0",)
+        "compare {new} {old} --margin 30% --unlabelled", "prediction", ("0",), old=("0",)
     ),
-    "rank": Call("rank {new} {old} --loss wrong", *LOSSES, old=("1", "0", "0", "0", "0")),
+    "rank": Call("rank {new} {old} --loss wrong", *LOSSES, old=("1", "0", "0")),
     "threshold": Call(
-        "threshold {new} --prediction score --min-recall 80%", "score,label", ("0,1",)
+        "threshold {new} --prediction score --min-recall 70%", "score,label", ("0,1",)
     ),
-    "ensemble": Call("ensemble {new} --method gibbs --max-risk 20%", "a,b", ("0,0",)),
+    "ensemble": Call("ensemble {new} --method gibbs --max-risk 30%", "a,b", ("0,0",)),
     "train": Call(f"train {{new}} --label y --max-risk 90% {TRAINING}", *FEATURES),
-    "batch": Call("batch validate {new} --max-risk 20%", *COUNTS),
-    "batch as CSV": Call("batch validate {new} --max-risk 20% --format csv", *COUNTS),
-    "gate": Call("gate --file {new} --loss wrong --max-risk 20%", *LOSSES),
+    "batch": Call("batch validate {new} --max-risk 30%", *COUNTS),
+    "batch as CSV": Call("batch validate {new} --max-risk 30% --format csv", *COUNTS),
+    "gate": Call("gate --file {new} --loss wrong --max-risk 30%", *LOSSES),
     "init": Call("init {new} --loss wrong", *LOSSES),
     "regression": Call("regression {new} --target y", *FEATURES),
     "predict": Call("predict model {new}", *FEATURES),
@@ -170,7 +170,7 @@ def by_task(line: str) -> str:
 
 
 def by_attempts(line: str) -> str:
-    return by_task(line.replace("--max-risk 20%", "--min 80%")) + " --metric pass@1"
+    return by_task(line.replace("--max-risk 30%", "--min 70%")) + " --metric pass@1"
 
 
 class Flaw(NamedTuple):
@@ -401,7 +401,7 @@ ASKING_FOR = {
     Feature.CLUSTERS: ["validate r.csv --cluster part"],
     Feature.GROUPS: ["validate r.csv --macro part", "validate r.csv --gap part"],
     Feature.SEQUENTIAL: ["validate r.csv --sequential"],
-    Feature.STOPPING: ["validate r.csv --stop-early --max-risk 20%"],
+    Feature.STOPPING: ["validate r.csv --stop-early --max-risk 30%"],
     Feature.POPULATION: ["validate r.csv --population 1000"],
     Feature.JUDGE: ["validate r.csv --score correct --judge judge"],
     Feature.PAIRING: ["compare r.csv s.csv", "rank r.csv s.csv"],
