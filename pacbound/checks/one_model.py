@@ -43,10 +43,10 @@ def claim_on_counts(check: OneModel, plain: Claim) -> Claim:
     return _as_sampled(_with_scope(plain, metric, None), metric, measure)
 
 
-def claim_on_confusion(check: OneModel, evidence: object = None) -> Claim:
+def claim_on_confusion(check: OneModel) -> Claim:
     """Return the claim on the counts of a two-class result. It is that on rows of labels."""
     metric = metric_for(check.measure)
-    claim = _claim_on_results(check, metric, "label", evidence, column_name=None)
+    claim = _claim_on_results(check, metric, "label", evidence=None, column_name=None)
     claim = claim._replace(assumptions=[*claim.assumptions, _FIXED_CLASSES])
     return _as_sampled(claim, metric, check.measure)
 

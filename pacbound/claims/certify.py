@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from decimal import ROUND_FLOOR, Context, Decimal
+from functools import lru_cache
 
 from pacbound.claims.claim import Claim, Subject, Win
 from pacbound.metrics.advice import Advice
@@ -86,15 +87,16 @@ def _finite(loss: float | None, convert: Callable[[float], float]) -> float | No
 
 
 def _groups(claim: Claim, observed: Observed) -> list[Group] | None:
+    if not observed.groups:
+        return None
     units = claim.group_units or claim.units
-    parts = (observed.groups or {}).items()
-    groups = [
+    return [
         Group(name=name, samples=part.samples, estimate=units.convert(part.risk))
-        for name, part in parts
+        for name, part in observed.groups.items()
     ]
-    return groups or None
 
 
+@lru_cache
 def with_confidence(delta: float) -> str:
     """Return the opening of a statement, rounded so that it claims no more than is so."""
     if delta < 1e-6:

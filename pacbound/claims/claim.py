@@ -50,15 +50,17 @@ class Subject(NamedTuple):
     ending: str = ""
 
     def __str__(self) -> str:
-        words = self.at_end_of_clause()
-        if self._between_commas():
-            words += ","
+        words = self._head()
+        if between := self._between_commas():
+            words = ", ".join([words, *between]) + ","
         return f"{words} {self.ending}" if self.ending else words
 
     def at_end_of_clause(self) -> str:
         """Return the words without the ending, and without the comma that closes an aside."""
-        head = f"{self.owner} {self.noun} of {self.of}" if self.of else f"{self.owner} {self.noun}"
-        return ", ".join([head, *self._between_commas()])
+        return ", ".join([self._head(), *self._between_commas()])
+
+    def _head(self) -> str:
+        return f"{self.owner} {self.noun} of {self.of}" if self.of else f"{self.owner} {self.noun}"
 
     def _between_commas(self) -> list[str]:
         difference = "less the baseline's" if self.is_less_baseline else ""

@@ -2,7 +2,7 @@ import os
 from collections.abc import Iterable, Mapping
 from typing import Literal, Self, cast
 
-from pacbound.checks.measure import metric_for
+from pacbound.checks.measure import Measure, metric_for
 from pacbound.checks.one_model import (
     OneModel,
     check_population,
@@ -24,6 +24,7 @@ from pacbound.messages import Message, listed
 from pacbound.metrics.mean import Mean
 from pacbound.metrics.metric import Metric
 from pacbound.options import option
+from pacbound.options.call import same_for_any_counts
 from pacbound.options.groups import TIGHTEST, Counts, Picture
 from pacbound.options.option import Choice, Data, IfDropped, argument, flag, one_of
 from pacbound.options.parsers import path_or_data
@@ -61,6 +62,7 @@ class Validate(CountedCheck, ConfusionCounts, TwoSidedCheck, Evaluation, Picture
     """
 
     claim_is_fixed = True
+    observed_counts = frozenset([*Counts.flags, *ConfusionCounts.flags])
     question = Question.TEST_SET
     usage = (
         "pacbound validate --errors 37 -n 2000 --max-risk 3%",
@@ -80,8 +82,8 @@ class Validate(CountedCheck, ConfusionCounts, TwoSidedCheck, Evaluation, Picture
         if are_paths and values.get("files") is None:
             values = {**values, "file": None, "files": file}
         correct = values.get("correct")
-        is_one = isinstance(correct, str) or getattr(correct, "ndim", None) == 0
-        if isinstance(correct, Iterable) and not is_one:
+        is_one = correct is None or isinstance(correct, str) or getattr(correct, "ndim", None) == 0
+        if not is_one and isinstance(correct, Iterable):
             if values.get("score") is not None:
                 both = Message(Counts.correct, " and ", Columns.score)
                 raise InputError(both, " cannot be given together; keep one")
@@ -112,18 +114,21 @@ class Validate(CountedCheck, ConfusionCounts, TwoSidedCheck, Evaluation, Picture
         return claim_on_rows(self._check(budget), kind)
 
     def prove(self, claim: Claim) -> Certificate | Proof[Certificate]:
-        check = self._check(claim.budget)
         if self._has_rows():
             from pacbound.checks.one_model_rows import prove_on_rows
 
+            check = self._check(claim.budget)
             return prove_on_rows(check, self.source(self.file, self.files), claim.brief)
         if self.has_confusion_counts():
-            return self._certify_confusion(check, claim.brief)
-        check_population(check.measure.sampling, self.required(Counts.samples), is_from_rows=False)
-        return self.certify_counts(claim, cast(Mean, metric_for(check.measure)))
+            return self._certify_confusion(claim)
+        check_population(
+            self._measure().sampling, self.required(Counts.samples), is_from_rows=False
+        )
+        return self.certify_counts(claim, cast(Mean, self.chosen_metric()))
 
+    @same_for_any_counts
     def chosen_metric(self) -> Metric[object]:
-        return metric_for(self.measure(self.method, self._has_rows()))
+        return metric_for(self._measure())
 
     def chart(self, record: Certificate) -> Chart | None:
         is_counted = record.errors is not None and record.unit == "rate" and not record.graded
@@ -157,23 +162,28 @@ class Validate(CountedCheck, ConfusionCounts, TwoSidedCheck, Evaluation, Picture
             raise self.refusal(Validate.prediction_file, reason)
         return arrays | {"label": labels, "prediction": predictions}
 
-    def _certify_confusion(self, check: OneModel, is_brief: bool) -> Certificate:
-        metric = metric_for(check.measure)
+    def _certify_confusion(self, claim: Claim) -> Certificate:
+        metric = self.chosen_metric()
         evidence = self.confusion_evidence(metric)
         samples = metric.observed(evidence).samples
-        check_population(check.measure.sampling, samples, is_from_rows=False)
-        claim = claim_on_confusion(check, evidence)._replace(brief=is_brief)
-        return certify_metric(claim, metric, evidence)
+        check_population(self._measure().sampling, samples, is_from_rows=False)
+        subject = claim.subject._replace(scope=metric.scope(evidence))
+        return certify_metric(claim._replace(subject=subject), metric, evidence)
+
+    @same_for_any_counts
+    def _measure(self) -> Measure:
+        return self.measure(self.method, self._has_rows())
 
     def _check(self, budget: Budget) -> OneModel:
         return OneModel(
             self.recorded(budget),
-            self.measure(self.method, self._has_rows()),
+            self._measure(),
             self.row_scope(),
             self.reuse_assumptions() or [_HELD_OUT],
             draws=bool(self.plot),
         )
 
+    @same_for_any_counts
     def _has_rows(self) -> bool:
         results = Columns.label, Columns.prediction, Columns.score, Columns.loss
         return self.has(Validate.file, Validate.files, *ArrayFiles.flags.values(), *results)

@@ -1,9 +1,10 @@
 """The checked options of one call, and the rules that can be asked of them."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from decimal import Decimal
-from typing import ClassVar, Self, cast, dataclass_transform, get_args
+from functools import wraps
+from typing import Any, ClassVar, Self, TypeVar, cast, dataclass_transform, get_args
 
 from pacbound.errors import InputError, quoted
 from pacbound.messages import Spelt, Text, Usage, listed
@@ -13,6 +14,26 @@ from pacbound.options.spelling import as_typed, suggestion
 
 #: What `inputs` has in place of an array or a table.
 IN_MEMORY = "(data in memory)"
+
+Call = TypeVar("Call", bound="Options")
+Worked = TypeVar("Worked")
+
+
+def same_for_any_counts(method: Callable[[Call], Worked]) -> Callable[[Call], Worked]:
+    """Keep a method's result for the copies of a call that differ only in its `observed_counts`.
+
+    So `batch` need not work out one claim again for each row. The method may ask which counts
+    were given, but not for their values. Any other change to a call forgets the result.
+    """
+
+    @wraps(method)
+    def kept(call: Call) -> Worked:
+        if method not in call._worked_out:
+            call._worked_out[method] = method(call)
+        result: Worked = call._worked_out[method]
+        return result
+
+    return kept
 
 
 @dataclass_transform(kw_only_default=True, field_specifiers=(argument,))
@@ -24,6 +45,8 @@ class Options:
     heading: ClassVar[str] = ""
     #: By keyword, in the order of the help: arguments, those of each base in turn, then its own.
     flags: ClassVar[Mapping[str, Flag]] = {}
+    #: The keywords of the counts that were observed. See `same_for_any_counts`.
+    observed_counts: ClassVar[frozenset[str]] = frozenset()
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
@@ -39,6 +62,7 @@ class Options:
 
     def __init__(self, /, *arguments: object, **keywords: object) -> None:
         self._typed: dict[str, object] = {}
+        self._worked_out: dict[object, Any] = {}
         self._read(self.by_name(arguments, keywords))
 
     @classmethod
@@ -59,8 +83,12 @@ class Options:
     def extended(self, values: Mapping[str, object]) -> Self:
         """Return a copy with more options from outside, or refuse them. None takes one away."""
         twin = object.__new__(type(self))
-        vars(twin).update(vars(self), _typed=dict(self._typed))
+        twin.__dict__ = vars(self).copy()
+        twin._typed = self._typed.copy()
         twin._read(values)
+        has_same_options = vars(twin).keys() == vars(self).keys()
+        if not (has_same_options and values.keys() <= self.observed_counts):
+            twin._worked_out = {}
         return twin
 
     def changed(self, option: Option[Typed, Parsed], value: Typed) -> Self:
@@ -73,6 +101,7 @@ class Options:
 
     def _read(self, values: Mapping[str, object]) -> None:
         """Parse and keep the values. Refuse an unknown option, or a value that does not parse."""
+        given = vars(self)
         for name, value in values.items():
             # Python reserves the word lambda, so that keyword is lambda_; a record says lambda.
             flag = self.flags.get(name) or self.flags.get(f"{name}_")
@@ -86,9 +115,9 @@ class Options:
             is_switched_off = not flag.metavar and parsed is flag.default
             is_empty_list = flag.repeatable and isinstance(parsed, tuple | list) and not parsed
             if parsed is None or is_switched_off:
-                vars(self).pop(flag.name, None)
+                given.pop(flag.name, None)
             elif not is_empty_list:
-                vars(self)[flag.name] = parsed
+                given[flag.name] = parsed
 
     def _unknown(self, name: str) -> InputError:
         """Return the error for an option that the command does not have."""
@@ -101,15 +130,21 @@ class Options:
 
     def given(self) -> dict[Flag, object]:
         """Return the options that were given, with their parsed values."""
-        return {self.flags[name]: value for name, value in vars(self).items() if name in self.flags}
+        flags = self.flags
+        return {flags[name]: value for name, value in vars(self).items() if name in flags}
 
     def has(self, *flags: Flag) -> bool:
         """Return whether any of these was given. A switch that is off was not."""
-        return any(flag.name in vars(self) for flag in flags)
+        given = vars(self)
+        for flag in flags:  # noqa: SIM110  This is several times faster than any().
+            if flag.name in given:
+                return True
+        return False
 
-    def limits(self) -> list[Flag]:
+    @same_for_any_counts
+    def limits(self) -> Sequence[Flag]:
         """Return the limits that were given."""
-        return [flag for flag in self.given() if flag.is_limit]
+        return tuple(flag for flag in self.given() if flag.is_limit)
 
     def beside(self, folder: str) -> Self:
         """Return the call with its paths taken from a folder, such as a configuration's."""
@@ -159,7 +194,8 @@ class Options:
 
     def at_most_one(self, *flags: Flag) -> Flag | None:
         """Return which of some alternatives was given, if any. Refuse two of them."""
-        present = [flag for flag in flags if flag.name in vars(self)]
+        given = vars(self)
+        present = [flag for flag in flags if flag.name in given]
         if len(present) > 1:
             first, second = map(self.typed, present[:2])
             raise InputError(first, " and ", second, " cannot be given together; keep one")
@@ -174,16 +210,22 @@ class Options:
 
     def required(self, option: Option[Typed, Parsed | None]) -> Parsed:
         """Return the value of an option, or refuse a call that lacks it."""
-        return cast(Parsed, vars(self)[self.exactly_one(option).name])
+        if option.name not in vars(self):
+            self.exactly_one(option)
+        return cast(Parsed, vars(self)[option.name])
 
     def inputs(self) -> dict[str, object]:
         """Return the options as a record shows them. As keywords, they make the same call."""
-        given = sorted(self.given().items(), key=lambda pair: pair[0].name)
-        return {flag.name.rstrip("_"): _plain(flag, value) for flag, value in given}
+        flags = self.flags
+        values = vars(self)
+        names = sorted(values.keys() & flags.keys())
+        return {name.rstrip("_"): _plain(flags[name], values[name]) for name in names}
 
 
 def _plain(flag: Flag, value: object) -> object:
     """Return an option's parsed value as JSON can hold it. Data are replaced by a mark."""
+    if isinstance(value, str | int):
+        return value
     if isinstance(value, Decimal):
         loses_digits = Decimal(repr(float(value))) != value
         return str(value) if flag.exact and loses_digits else float(value)
@@ -196,4 +238,4 @@ def _plain(flag: Flag, value: object) -> object:
         are_settings = type(value) is tuple and (len(value) <= 100 or flag.exact)
         if are_names or are_settings:
             return tuple(_plain(flag, item) for item in value)
-    return value if isinstance(value, str | int) else IN_MEMORY
+    return IN_MEMORY

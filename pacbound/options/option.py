@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from enum import Enum, auto
-from typing import Generic, Self, TypeVar, cast, overload
+from typing import Generic, Self, TypeVar, overload
 
 from pacbound.messages import Phrase
 from pacbound.options import parsers
@@ -96,7 +96,10 @@ class Option(Flag, Generic[Typed, Parsed]):
     @overload
     def __get__(self, call: object, group: type) -> Parsed: ...
     def __get__(self, call: object, group: type) -> Self | Parsed:
-        return self if call is None else cast(Parsed, vars(call).get(self.name, self.default))
+        if call is None:
+            return self
+        value: Parsed = call.__dict__.get(self.name, self.default)
+        return value
 
     def __set__(self, call: object, value: Typed) -> None:
         raise AttributeError("options cannot be changed; `changed` makes a copy")

@@ -70,6 +70,10 @@ def whole(least: int, most: int = MAX_SAMPLES) -> Parser[int]:
     def parse(value: object) -> int:
         if isinstance(value, str):
             value = value.strip()
+            # Plain digits need no decimal arithmetic, and a batch has many of them.
+            is_plain = value.isascii() and value.isdigit() and len(value) < 20
+            if is_plain and least <= (count := int(value)) <= most:
+                return count
             if _DOT_GROUPED.fullmatch(value):
                 raise InputError("the point may mark thousands or decimals; give plain digits")
             if value.endswith("%"):

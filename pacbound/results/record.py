@@ -46,6 +46,9 @@ class FrozenDict(dict[Key, Value]):
         return type(self), (dict(self),)
 
 
+_FROZEN_TYPES: dict[type, Callable[[Any], object]] = {dict: FrozenDict, list: tuple}
+
+
 @dataclass_transform(frozen_default=True, kw_only_default=True, field_specifiers=(field,))
 def record_class(cls: type[Value]) -> type[Value]:
     """A frozen dataclass. Generating its methods for each record would slow every start."""
@@ -68,11 +71,18 @@ class Record:
     renderer: ClassVar[Callable[["Record", str], str]]
 
     def __init__(self, **values: object) -> None:
-        if wrong := (values.keys() ^ self._names()) - self._optional():
-            raise TypeError(f"{type(self).__name__} lacks the field {min(wrong)}, or has none such")
+        self._check_names(tuple(values))
         for name, value in values.items():
-            frozen = FrozenDict(value) if type(value) is dict else value
-            vars(self)[name] = tuple(value) if type(value) is list else frozen
+            if type(value) in _FROZEN_TYPES:
+                values[name] = _FROZEN_TYPES[type(value)](value)
+        object.__setattr__(self, "__dict__", values)
+
+    @classmethod
+    @cache
+    def _check_names(cls, given: tuple[str, ...]) -> None:
+        """Raise TypeError for a field that is lacking or unknown. Each list is checked once."""
+        if wrong := (set(given) ^ cls._names()) - cls._optional():
+            raise TypeError(f"{cls.__name__} lacks the field {min(wrong)}, or has none such")
 
     @classmethod
     @cache

@@ -275,6 +275,7 @@ def batch():
     yield HEADER
     for rows, other, body in (
         (1000, "pandas and statsmodels", vectorised),
+        (20_000, "pandas and statsmodels", vectorised),
         (20_000, "a `binomtest` loop", loop),
         (100_000, "", None),
     ):

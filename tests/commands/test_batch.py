@@ -120,3 +120,45 @@ def test_rows_that_are_truly_at_the_limit_seldom_fail_overall():
 def test_a_newer_flag_is_not_taken_from_a_column():
     (row,) = pacbound.batch("validate", {"errors": [74], "lower_split": ["x"]}, samples=2000).rows
     assert row.lower_bound == lower(74, 2000)
+
+
+@pytest.mark.parametrize(
+    ("columns", "rows"),
+    [
+        (
+            "samples,errors,correct,risk,max_risk,min_accuracy,delta,method,two_sided",
+            [
+                "100,3,,,9%,,,,",
+                "200,30,,,9%,,,,",
+                "200,30,,,20%,,,,",
+                "200,,170,,20%,,,,",
+                "200,,,0.15,20%,,,,",
+                "200,30,,,,80%,,,",
+                "300,30,,,,80%,0.001,,",
+                "300,30,,,,80%,0.001,kl,true",
+                "300,31,,,,80%,,,",
+                "300,31,,,,80%,,,",
+            ],
+        ),
+        (
+            "tp,fp,fn,tn,metric",
+            ["9,1,2,,recall", "8,1,2,,recall", "8,1,2,5,macro-f1", "8,0,2,0,macro-f1"],
+        ),
+    ],
+)
+def test_a_row_owes_nothing_to_the_row_above(columns, rows, write):
+    names = columns.split(",")
+    write("t.csv", "\n".join([columns, *rows]))
+    for row in pacbound.batch("validate", "t.csv", take=names).rows:
+        own = {name: cell for name, cell in zip(names, row.cells, strict=True) if cell}
+        alone = pacbound.validate(**own).to_dict()
+        assert row.result.to_dict().items() <= alone.items()
+
+
+@pytest.mark.parametrize(
+    ("second", "mention"), [("9,1,2,", "add --tn"), ("9,1,,3", "add --fn"), ("0,0,0,0", "add up")]
+)
+def test_a_row_is_checked_though_the_row_above_was(second, mention, write):
+    write("t.csv", f"tp,fp,fn,tn\n9,1,2,3\n{second}\n")
+    ran = cli("batch validate t.csv --take tp --take fp --take fn --take tn")
+    assert_refused(ran, "line 3", mention)

@@ -12,6 +12,7 @@ from pacbound.claims.proof import Proof
 from pacbound.commands.base.command import Command
 from pacbound.errors import InputError
 from pacbound.messages import Message
+from pacbound.options.call import same_for_any_counts
 from pacbound.options.groups import (
     ERRORS,
     SAMPLES,
@@ -72,14 +73,14 @@ class Check(Confidence, Command[Certificate]):
         return self
 
     def work(self) -> Certificate:
-        return self._certificate(self._checked_claim())
+        return self._certificate(self._own_claim())
 
     def run_briefly(self) -> Certificate:
-        return self._certificate(self._checked_claim()._replace(brief=True))
+        return self._certificate(self._own_claim(is_brief=True))
 
     def run_reworded(self, reword: Callable[[Claim], Claim]) -> Certificate:
         """Return the same bound, for a caller who knows better what it is a bound on."""
-        return self._certificate(reword(self._checked_claim()))
+        return self._certificate(reword(self._own_claim()))
 
     def recorded(self, budget: Budget) -> Call:
         return Call(self.command_name, self.inputs(), budget)
@@ -87,6 +88,13 @@ class Check(Confidence, Command[Certificate]):
     def check_limits(self) -> None:
         self.at_most_one(*self.limits())
 
+    def _own_claim(self, is_brief: bool = False) -> Claim:
+        claim = self._checked_claim()
+        if self.observed_counts:  # It may have been worked out for other counts.
+            return claim._replace(inputs=self.inputs(), brief=is_brief)
+        return claim._replace(brief=is_brief)
+
+    @same_for_any_counts
     def _checked_claim(self) -> Claim:
         self.check_limits()
         return self.claim(self.budget())
@@ -94,7 +102,7 @@ class Check(Confidence, Command[Certificate]):
     def _certificate(self, claim: Claim) -> Certificate:
         record = self.weigh(lambda: self.prove(claim))
         # Without a verdict the call would exit 0. So a limit that no code reads is a fault.
-        if self.limits() and record.verdict is None:
+        if record.verdict is None and self.limits():
             raise RuntimeError(f"{self.command_name} ignored the limit {self.limits()[0]}")
         return record
 

@@ -3,7 +3,6 @@
 import math
 from typing import TYPE_CHECKING
 
-from pacbound.bounds import pac_bayes
 from pacbound.bounds.budget import Budget
 from pacbound.bounds.planning import MAX_SAMPLES
 from pacbound.commands.base.calculator import Calculator
@@ -58,6 +57,7 @@ def _explained(call: Check, record: Certificate) -> Explanation:
 
 def _facts(call: Check, record: Certificate) -> "Facts":
     """Return all that went into the certificate's bound."""
+    from pacbound.bounds import pac_bayes
     from pacbound.claims.explaining import Facts
 
     assert record.bound is not None and record.empirical_risk is not None
@@ -96,6 +96,8 @@ def charges(budget: Budget, method: str, class_nats: float = 0.0) -> dict[str, f
 
 def _letters(record: Certificate) -> dict[str, float]:
     """Return the value of each letter of the formulas that this record has one for."""
+    from pacbound.bounds import pac_bayes
+
     inputs = record.inputs
     n = (record.samples or 1) / inputs.get("chromatic_number", 1)
     order = float(inputs.get("order", 2))

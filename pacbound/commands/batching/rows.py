@@ -62,13 +62,16 @@ class Rows:
         # The number of rows is needed first. They wait in a spool, as a pipe can be read only once.
         with writing("a temporary file"), tempfile.SpooledTemporaryFile(2**20, "w+") as spool:
             self._spool_rows(spool)
-            common = self._common()
+            call = self._common()
+            above: Sequence[str | None] = [None] * len(self.columns)
             self._verdicts = RowVerdicts(self._reading.size, self._job.shares_delta)
             for place, cells in (row for rows in map(json.loads, spool) for row in rows):
                 try:
-                    result = self._result(self._call(common, cells), place)
+                    call = self._call(call, above, cells)
+                    result = self._result(call, place)
                 except PacboundError as error:
                     raise error.within(f"{self._name}, {place}") from None
+                above = cells
                 yield BatchRow(command=self.command, place=place, cells=cells, result=result)
 
     def proof(self, rows: Sequence[BatchRow]) -> Proof[BatchReport]:
@@ -97,11 +100,18 @@ class Rows:
         assert isinstance(self._job.common, Confidence)
         return float(self._job.common.total_delta())
 
-    def _call(self, common: Command[Record], cells: Row) -> Command[Record]:
+    def _call(
+        self, previous: Command[Record], above: Sequence[str | None], cells: Row
+    ) -> Command[Record]:
+        """Return a row's call: that of the row above, with the cells that differ. Or refuse it."""
         as_typed = self._reading.cells.as_typed
-        typed = {flag.name: as_typed(cells[position]) for flag, position in self._inputs.items()}
+        changed = {
+            flag.name: as_typed(cells[position]) or None
+            for flag, position in self._inputs.items()
+            if cells[position] != above[position]
+        }
         try:
-            call = common.extended({name: text for name, text in typed.items() if text})
+            call = previous.extended(changed)
         except InputError as error:
             hint = " (", KEEP, " carries a column that is no input)"
             raise InputError(error.message, *hint) from None
@@ -114,12 +124,13 @@ class Rows:
     def _result(self, call: Command[Record], place: str) -> Certificate | Plan:
         result = call.run_briefly()
         assert isinstance(result, Certificate | Plan)
-        if isinstance(call, Check) and isinstance(result, Certificate):
+        if isinstance(result, Certificate) and result.verdict:
+            assert isinstance(call, Check)
             self._verdicts.add(call, result.verdict)
         if len(self._assumptions) < _MOST_ASSUMPTIONS:
             self._assumptions |= dict.fromkeys(result.assumptions)
         self._notices_seen += len(result.notices)
-        if len(self._notices) < _MOST_NOTICES:
+        if result.notices and len(self._notices) < _MOST_NOTICES:
             self._notices += [f"{place}: {notice}" for notice in result.notices]
         return result
 

@@ -4,7 +4,7 @@ from pacbound.bounds.planning import MAX_SAMPLES
 from pacbound.errors import InputError
 from pacbound.messages import Message, listed
 from pacbound.metrics.metric import Evidence, LackingError, Metric
-from pacbound.options.call import Options
+from pacbound.options.call import Options, same_for_any_counts
 from pacbound.options.option import Count, IfDropped, flag
 from pacbound.options.parsers import whole
 
@@ -20,6 +20,7 @@ class ConfusionCounts(Options):
     fn: Count = _count("C", "False negatives: positives that were missed.")
     tn: Count = _count("D", "True negatives. Recall, precision and f1 do without them.")
 
+    @same_for_any_counts
     def has_confusion_counts(self) -> bool:
         return self.has(*ConfusionCounts.flags.values())
 
