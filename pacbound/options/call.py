@@ -85,10 +85,10 @@ class Options:
         twin = object.__new__(type(self))
         twin.__dict__ = vars(self).copy()
         twin._typed = self._typed.copy()
+        twin._worked_out = {}
         twin._read(values)
-        has_same_options = vars(twin).keys() == vars(self).keys()
-        if not (has_same_options and values.keys() <= self.observed_counts):
-            twin._worked_out = {}
+        if values.keys() <= self.observed_counts and vars(twin).keys() == vars(self).keys():
+            twin._worked_out = self._worked_out
         return twin
 
     def changed(self, option: Option[Typed, Parsed], value: Typed) -> Self:

@@ -148,7 +148,7 @@ def test_a_newer_flag_is_not_taken_from_a_column():
 )
 def test_a_row_owes_nothing_to_the_row_above(columns, rows, write):
     names = columns.split(",")
-    write("t.csv", "\n".join([columns, *rows]))
+    write("t.csv", "\n".join([columns, *rows, ""]))
     for row in pacbound.batch("validate", "t.csv", take=names).rows:
         own = {name: cell for name, cell in zip(names, row.cells, strict=True) if cell}
         alone = pacbound.validate(**own).to_dict()
