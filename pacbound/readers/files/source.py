@@ -8,6 +8,7 @@ import stat
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
+from itertools import chain
 from typing import IO, BinaryIO, TypeAlias
 
 from pacbound import progress
@@ -173,26 +174,31 @@ class Source:
             return self._file.read(CHUNK_BYTES) + self._file.readline(CHUNK_BYTES)
         return self._file.readline(CHUNK_BYTES)
 
-    def _unpacked_chunks(self, packed: bytes) -> Iterator[bytes]:
-        import zlib
+    def _unpacked_chunks(self, head: bytes) -> Iterator[bytes]:
+        import gzip
 
         total = 0
-        with refusing_damage(self.name, "gzip file"):
-            # Files that were joined with cat have several members; zeros may pad the last.
-            while packed := packed or next(self._stored_chunks, b""):
-                if not (packed := packed.lstrip(b"\0")):
-                    continue
-                member = zlib.decompressobj(wbits=31)
-                while not member.eof:
-                    packed = packed or next(self._stored_chunks, b"")
-                    chunk = member.decompress(packed, CHUNK_BYTES)
-                    if not (packed or chunk or member.eof):
-                        raise EOFError("it is cut off")
-                    packed = member.unused_data if member.eof else member.unconsumed_tail
-                    total += len(chunk)
-                    check_unpacked(self.name, total)
-                    self._unpacked_digest.update(chunk)
-                    yield chunk
+        packed = _ChunkReader(chain([head], self._stored_chunks))
+        with refusing_damage(self.name, "gzip file"), gzip.open(packed) as file:
+            while chunk := file.read1(CHUNK_BYTES):
+                total += len(chunk)
+                check_unpacked(self.name, total)
+                self._unpacked_digest.update(chunk)
+                yield chunk
+
+
+class _ChunkReader(io.RawIOBase):
+    """Chunks as a file. It waits for the next chunk only when the last is used up."""
+
+    def __init__(self, chunks: Iterator[bytes]) -> None:
+        self._chunks = chunks
+        self._chunk = io.BytesIO()
+
+    def read(self, size: int = -1) -> bytes:
+        if data := self._chunk.read(size):
+            return data
+        self._chunk = io.BytesIO(next(self._chunks, b""))
+        return self._chunk.read(size)
 
 
 def check_unpacked(name: str, size: int) -> None:
@@ -235,7 +241,8 @@ def refusing_damage(name: Text, kind: str) -> Iterator[None]:
     except (PacboundError, KeyboardInterrupt, SystemExit, GeneratorExit):
         raise
     except BaseException as error:  # A panic in a Rust library is no Exception.
-        cause = quoted(str(error) or type(error).__name__, 100)
+        said = "it is cut off" if isinstance(error, EOFError) else str(error)
+        cause = quoted(said or type(error).__name__, 100)
         raise FileError(
             name, f" is not a readable {kind} ({cause}): write or copy it again"
         ) from error

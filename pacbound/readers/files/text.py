@@ -1,8 +1,10 @@
 """Bytes -> text in blocks of whole lines, whatever the encoding and the line ends."""
 
 import codecs
+import math
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from itertools import chain
 
 from pacbound.errors import FileError
@@ -14,6 +16,9 @@ _WIDE_MARKS = (
     (codecs.BOM_UTF16_LE, "utf-16-le"),
     (codecs.BOM_UTF16_BE, "utf-16-be"),
 )
+_UTF16 = {"utf_16_le": "utf-16-le", "utf_16_be": "utf-16-be"}
+_SEPARATOR = re.compile(r"[\n\r\t,;:]")
+_FIRST_SURROGATES = range(0xD8, 0xDC)
 # As in Windows itself, the five unassigned bytes stand for control characters.
 _WINDOWS_1252 = "".join(bytes([b]).decode("cp1252", "ignore") or chr(b) for b in range(256))
 _ACCENT_IN_UTF8 = re.compile(rb"(?<![\x80-\xff])\xc3[\x80-\xbf](?![\x80-\xff])")
@@ -80,14 +85,38 @@ class _BadLineError(Exception):
 
 
 def _wide_encoding(head: bytes) -> str | None:
+    """Return the encoding of a file that begins so, if it is UTF-16 or UTF-32."""
     for mark, encoding in _WIDE_MARKS:
         if head.startswith(mark):
             return encoding
-    # Without a mark, UTF-16 shows in the zero that goes with each digit and separator.
-    even, odd = head[0::2].count(0), head[1::2].count(0)
-    if max(even, odd) > max(len(head) / 20, 4 * min(even, odd), 1):
-        return "utf-16-be" if even > odd else "utf-16-le"
+    # Text in UTF-8 or Windows-1252 has no zero byte, so it never pays for the detector's import.
+    return _unmarked_utf16(head) if 0 in head else None
+
+
+@lru_cache(1)  # The preview and the reader each ask.
+def _unmarked_utf16(head: bytes) -> str | None:
+    """Return the byte order of UTF-16 without a mark, or None for bytes that are something else."""
+    from charset_normalizer import from_bytes
+
+    # The sample must end with a whole character. A live file's head may end with half a line end.
+    sample = head + b"\0" if head.endswith(b"\n") else head
+    sample = sample[: len(sample) // 2 * 2]
+    while any(byte in _FIRST_SURROGATES for byte in sample[-2:]):
+        sample = sample[:-2]
+    # A table of numbers and signs looks like noise to the detector, so no limit is set on noise.
+    matches = from_bytes(sample, cp_isolation=list(_UTF16), threshold=math.inf)
+    for match in matches:
+        # Nearly any bytes can be read as UTF-16, but only the right reading has separators.
+        if _looks_like_table(str(match)):
+            return _UTF16[match.encoding]
     return None
+
+
+def _looks_like_table(text: str) -> bool:
+    """Return whether a text has separators, no NUL, and some share of digits or Latin letters."""
+    if "\0" in text or not _SEPARATOR.search(text):
+        return False
+    return len(text.encode("latin-1", "ignore")) > max(1, len(text) / 20)
 
 
 def _narrowed(chunks: Iterator[bytes]) -> Iterator[bytes]:
