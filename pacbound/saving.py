@@ -4,14 +4,27 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from typing import Protocol, runtime_checkable
 
 from pacbound.errors import FileError
-from pacbound.messages import Setting, Text
+from pacbound.messages import Message, Setting, Text
 
 
-def path_setting(flag: Text, path: str) -> Setting:
+@runtime_checkable
+class _Flag(Protocol):
+    """A command's declaration of an option, which lies in a higher layer."""
+
+    #: Its keyword.
+    name: str
+
+
+def path_setting(flag: Text, path: str) -> Text:
     """Return the option, such as --json-file, with the path that it was given."""
-    return Setting(str(flag).removeprefix("--").replace("-", "_"), path)
+    if isinstance(flag, Setting):
+        return Setting(flag.option, path)
+    if isinstance(flag, _Flag):
+        return Setting(flag.name, path)
+    return Message(flag, f" {path}")
 
 
 def check_writable(path: str, flag: Text) -> None:

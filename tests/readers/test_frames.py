@@ -14,10 +14,10 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from pacbound.readers.datasets import read_training_table
 
 import pacbound
 from pacbound.readers.detect import open_table
+from pacbound.rows.datasets import read_training_table
 from tests.readers.reading import read, refusal
 
 ROWS = 60
@@ -176,7 +176,7 @@ def test_an_index_is_no_model_and_no_feature(levels, tmp_path):
     frame = indexed_frame(*levels)
     for data in (frame, pa.Table.from_pandas(frame), as_parquet(frame, tmp_path)):
         assert pacbound.ensemble(data, method="gibbs").models == ("new", "old")
-        assert read_training_table(data, "new", ()).features == ["old"]
+        assert read_training_table(data, "new", (), ()).features == ["old"]
         fit = pacbound.regression(data, target="new")
         assert fit.statement == pacbound.regression(indexed_frame(), target="new").statement
 
