@@ -36,7 +36,8 @@ class LogReader:
         #: The examples before filters and slices, summed over the logs.
         self.size = 0
         self._logs = 0
-        self._variants: dict[tuple[str, Slice], set[str]] = defaultdict(set)
+        #: For each column of variants and each slice: its values, with the first log of each.
+        self._variants: dict[tuple[str, Slice], dict[str, str]] = defaultdict(dict)
 
     def blocks(self, file: ResultFile, log: Log) -> Iterator[Block]:
         """Yield the examples of a log, each once for every slice that it has rows in."""
@@ -78,7 +79,7 @@ class LogReader:
                 )
             rows_seen.add(row)
             for column in log.variants:
-                self._variants[column, example.slice].add(cells[column])
+                self._variants[column, example.slice].setdefault(cells[column], file.table.name)
             # An example with rows in several slices counts once in the figures of all rows.
             cluster = example.cluster or f"{self._logs} {question} {name}"
             if has_attempts and question:
@@ -91,19 +92,21 @@ class LogReader:
                 identity = identity._replace(name=f"{name}, attempt {attempts[identity]}")
             repeats[identity].append(example)
         self.size += len(examples_seen)
-        self._check_variants(file.table.name)
+        self._check_variants()
         for identity, examples in repeats.items():
             _check_repeats(file, log, identity.name, examples)
         return {identity: averaged(examples) for identity, examples in repeats.items()}
 
-    def _check_variants(self, name: str) -> None:
+    def _check_variants(self) -> None:
         """Refuse to pool different systems or gradings in one slice."""
         mixed = {column: found for (column, _), found in self._variants.items() if len(found) > 1}
         if not mixed:
             return
         held = [f"{column} ({listing(sorted(found))})" for column, found in mixed.items()]
+        first, *others = sorted({log for found in mixed.values() for log in found.values()})
+        holders = f"{first} and {others[0]} hold" if others else f"{first} holds"
         raise FileError(
-            f"{name} holds several values of {' and of '.join(held)}; choose one with ",
+            f"{holders} several values of {' and of '.join(held)}; choose one with ",
             listed([Setting("where", f"{column}=VALUE") for column in mixed], " ", " "),
             ", or bound each by adding ",
             listed([Setting("by", column) for column in mixed], " ", " "),
@@ -130,7 +133,7 @@ def _check_repeats(file: ResultFile, log: Log, name: str, repeats: Sequence[Exam
     """Refuse repeats whose average would mean nothing to the metric."""
     start = f"{file.table.name}: the repeats of {quoted(name)} differ"
     if len({(example.cluster, example.group) for example in repeats}) > 1:
-        raise FileError(f"{start} in cluster or group; use ", Setting("by"))
+        raise FileError(f"{start} in cluster or group; use ", Setting("by"), " for that column")
     labels = {example.label for example in repeats} if file.options.grading != "results" else set()
     if len(labels) <= 1 and (file.options.can_average or len(set(repeats)) == 1):
         return

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pacbound.doubts import Doubt, RowsMarked, RowsMissing
 from pacbound.errors import FileError, quoted
 from pacbound.messages import Setting, Spelt
+from pacbound.readers.columns import listing
 from pacbound.readers.objects.rows import (
     Fields,
     Numbered,
@@ -60,6 +61,7 @@ def table_of_run(origin: Origin, document: object, chosen: str | None) -> Table:
         )
     if doubt := _uneven_repeats_doubt(name, records):
         table.doubts.append(doubt)
+    table.notices += _notices_of_merged_names(name, records)
     return table
 
 
@@ -83,16 +85,47 @@ def _metrics_by_name(case: object) -> dict[str, Fields]:
 
 
 def _row_of(case: Fields) -> Fields:
-    metrics = _metrics_by_name(case)
-    failed = [metric for metric in metrics.values() if metric.get("success") is False]
-    # A judge that crashed has given no verdict, though DeepEval records a failure.
-    crashed = failed and all(metric.get("error") for metric in failed) and not case.get("success")
     row = {key: value for key, value in case.items() if key not in _NOT_COLUMNS}
-    row |= {"success": None if crashed else case.get("success"), "case": _digest_of_question(case)}
-    for name, metric in metrics.items():
+    row |= {"success": _success_of(case), "case": _digest_of_question(case)}
+    for name, metric in _metrics_by_name(case).items():
+        is_known = _was_measured(metric) and not _has_crashed(case)
         for part in ("score", "success"):
-            row[f"{name}.{part}"] = None if metric.get("error") else metric.get(part)
+            row[f"{name}.{part}"] = metric.get(part) if is_known else None
     return row
+
+
+def _success_of(case: object) -> object:
+    """Return a case's verdict, or None if the application or a judge gave no answer.
+
+    DeepEval records such a case as a success or as a failure, depending on where it stopped.
+    """
+    if _has_crashed(case):
+        return None
+    success = object_at(case).get("success")
+    metrics = _metrics_at_any_level(case)
+    if all(map(_was_measured, metrics)):
+        return success
+    has_failed = any(_was_measured(metric) and metric.get("success") is False for metric in metrics)
+    return False if has_failed and success is False else None
+
+
+def _has_crashed(case: object) -> bool:
+    return object_at(case, "trace").get("status") == "ERRORED"
+
+
+def _was_measured(metric: Fields) -> bool:
+    """Return whether a metric has its score. One without a threshold may give a verdict alone."""
+    if metric.get("error"):
+        return False
+    is_verdict_alone = metric.get("threshold") is None and metric.get("success") is not None
+    return is_verdict_alone or metric.get("score") is not None
+
+
+def _metrics_at_any_level(case: object) -> list[Fields]:
+    """Return the metrics of a case, of its trace and of the trace's spans."""
+    trace = object_at(case, "trace")
+    parts = [case, trace, *(span for key in trace for span in list_at(trace, key))]
+    return [object_at(metric) for part in parts for metric in list_at(part, "metricsData")]
 
 
 def _digest_of_question(case: Fields) -> str:
@@ -103,12 +136,9 @@ def _digest_of_question(case: Fields) -> str:
 
 
 def _is_ungraded(case: object) -> bool:
-    fields = object_at(case)
-    trace = object_at(case, "trace")
-    parts = [case, trace, *(span for key in trace for span in list_at(trace, key))]
-    if fields.get("success") is not True or fields.get("expectationsData"):
+    if _success_of(case) is not True or object_at(case).get("expectationsData"):
         return False
-    if any(list_at(part, "metricsData") for part in parts):
+    if _metrics_at_any_level(case):
         return False
     return not any("success" in object_at(label) for label in list_at(case, "classifications"))
 
@@ -143,6 +173,20 @@ def _directions_shown(metric: Mapping[str, object]) -> set[bool]:
     if metric.get("error") or success is None or float(score) == float(threshold):
         return set()
     return {success == (float(score) > float(threshold))}
+
+
+def _notices_of_merged_names(name: str, records: Sequence[Numbered]) -> list[str]:
+    """Return a notice if cases that count as one example have different names."""
+    names: dict[str, set[str]] = defaultdict(set)
+    for _, row in records:
+        names[row["case"]].add(cell_text(row.get("name")))
+    merged = [sorted(found) for found in names.values() if len(found) > 1]
+    if not merged:
+        return []
+    return [
+        f"{name}: {sum(map(len, merged)):,} differently named test cases share an input with "
+        f"another, as {listing(merged[0], 3)} do, and were averaged to {len(merged):,} example(s)."
+    ]
 
 
 def _uneven_repeats_doubt(name: str, records: Sequence[Numbered]) -> Doubt | None:

@@ -8,6 +8,7 @@ from pacbound.errors import FileError, quoted
 from pacbound.readers.columns import listing
 from pacbound.readers.files.text import decode
 from pacbound.readers.logs.directions import directions_of
+from pacbound.readers.logs.inspect_reducers import doubt_differing_epochs, reducers_of
 from pacbound.readers.objects.rows import (
     Fields,
     Numbered,
@@ -82,11 +83,10 @@ def table_of_samples(origin: Origin, header: object, samples: Iterable[object]) 
     records = list(flat_records(origin, enumerate(samples, 1), reshape))
     _refuse_early_stops(origin.name, header)
     keys = keys_of(records)
-    metrics = [
-        cell_text(key).strip()
-        for key in keys
-        if key not in ("id", "epoch") and not key.startswith("metadata.")
+    score_keys = [
+        key for key in keys if key not in ("id", "epoch") and not key.startswith("metadata.")
     ]
+    metrics = [cell_text(key).strip() for key in score_keys]
     if not metrics:
         raise FileError(
             f"{origin.name} holds no scored samples: "
@@ -96,11 +96,13 @@ def table_of_samples(origin: Origin, header: object, samples: Iterable[object]) 
     is_alone = len(metrics) == 1 and len(list_at(object_at(header, "eval"), "scorers")) <= 1
     scores, losses, unknown = directions_of(metrics, graded | _BUILT_IN_SCORES)
     task = object_at(header, "eval").get("task")
+    model_column = "eval.model" if "model" in metrics else "model"  # A scorer keeps its name.
     log = Log(
         tool="Inspect",
         scores=scores,
         default_score=scores[0] if is_alone and scores else None,
         example=("id",),
+        variants=(model_column,),
         repeats=True,
         repeat_column="epoch",
         losses=losses,
@@ -108,8 +110,13 @@ def table_of_samples(origin: Origin, header: object, samples: Iterable[object]) 
         question=_QUESTION,
         task=cell_text(task) if isinstance(task, str) else None,
     )
-    rows = ((number, {**row, _QUESTION: questions[row["id"]]}) for number, row in records)
-    table = streamed_table(origin, [*keys, _QUESTION], rows, log)
+    model = object_at(header, "eval").get("model")
+    rows = (
+        (number, {**row, _QUESTION: questions[row["id"]], model_column: model})
+        for number, row in records
+    )
+    table = streamed_table(origin, [*keys, _QUESTION, model_column], rows, log)
+    doubt_differing_epochs(table, object_at(header), records, score_keys)
     table.notices += _notices_of_run(origin.name, object_at(header))
     return table
 
@@ -205,9 +212,7 @@ def _notices_of_run(name: str, header: Fields) -> list[str]:
     ]
     if (status := header.get("status", "started")) != "success":
         notices.append(f"{name}: the status of the run is {quoted(status)}, not 'success'.")
-    views = [*list_at(object_at(header, "results"), "scores"), *list_at(header, "reductions")]
-    reducers = [*list_at(config, "epochs_reducer"), *(object_at(v).get("reducer") for v in views)]
-    if others := sorted({r for r in reducers if isinstance(r, str)} - {"mean"}):
+    if others := [reducer for reducer in reducers_of(header) if reducer != "mean"]:
         notices.append(
             f"{name}: epochs are averaged here, though the log names the reducer {listing(others)}."
         )

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from pacbound.doubts import Doubt, RowsMissing, Unknown
+from pacbound.doubts import Doubt, RowsMissing
 from pacbound.errors import FileError
 from pacbound.readers.files.source import Source
+from pacbound.readers.logs.junit_repeats import hidden_repeats
 from pacbound.readers.logs.junit_xml import Case, Report, Suite
 from pacbound.readers.objects.rows import Numbered, Origin, streamed_table
 from pacbound.readers.table import Log, Table
@@ -34,6 +35,8 @@ def read_junit(source: Source) -> Table:
     if xfails := sum(case.is_xfail for case in report.cases):
         source.notices.append(f"{source.name}: {xfails} xfail(s) were counted as failures.")
     source.doubts += _doubts_of_report(source.name, report, tests)
+    if doubt := hidden_repeats(source, report, [cases[0] for cases in tests]):
+        source.doubts.append(doubt)
     log = _PROMPTFOO_LOG if report.title == "promptfoo" else _LOG
     origin = Origin(source.name, "junit", "line", source)
     return streamed_table(origin, _COLUMNS, map(_record_of_test, tests), log)
@@ -78,32 +81,6 @@ def _doubts_of_report(
             "give each test a name of its own",
             RowsMissing(uncounted),
         )
-    if report.title == "promptfoo":
-        yield Doubt(
-            "hidden-repeats",
-            f"{name} is from promptfoo, whose JUnit output lists each repeat as another test",
-            "give the output of `promptfoo eval -o results.json`",
-            Unknown(),
-        )
-    elif _repeats_a_suite(cases[0] for cases in tests):
-        yield Doubt(
-            "hidden-repeats",
-            f"{name} has the same tests in several suites, which may be runs of one suite",
-            "give the report of one run",
-            Unknown(),
-        )
-
-
-def _repeats_a_suite(tests: Iterable[Case]) -> bool:
-    """Return whether two suites list just the same tests, or share one that pytest names."""
-    suites: dict[str, set[tuple[str, str]]] = {}
-    of_pytest = []
-    for test in tests:
-        suites.setdefault(test.suite.path, set()).add((test.classname, test.name))
-        if test.suite.is_pytest:
-            of_pytest.append((test.classname, test.name))
-    distinct = set(map(frozenset, suites.values()))
-    return len(distinct) < len(suites) or len(set(of_pytest)) < len(of_pytest)
 
 
 def _record_of_test(cases: Sequence[Case]) -> Numbered:

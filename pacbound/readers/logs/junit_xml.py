@@ -16,6 +16,8 @@ _FAILED = {"failure", "error", "flakyFailure", "flakyError", "rerunFailure", "re
 # GoogleTest and CTest give the outcome in an attribute.
 _FAILED_STATUS = {"fail", "failed", "failure", "error"}
 _SKIPPED_STATUS = {"skipped", "notrun", "disabled", "suppressed"}
+# The types of <skipped> that pytest and unittest-xml-reporting give an expected failure.
+_EXPECTED_FAILURES = {"pytest.xfail", "XFAIL"}
 
 
 @dataclass(eq=False)
@@ -26,6 +28,8 @@ class Suite:
     path: str
     is_pytest: bool
     declared: Counter[str]
+    #: Its attribute `id`. Newman puts the id of a request there.
+    id: str = ""
     listed: Counter[str] = field(default_factory=Counter)
     unlisted: Counter[str] = field(default_factory=Counter)
 
@@ -98,7 +102,7 @@ class Report:
             self.cases.append(self._case(attributes))
         elif parent == "testcase":
             case = self.cases[-1]
-            case.is_xfail |= tag == "skipped" and attributes.get("type") == "pytest.xfail"
+            case.is_xfail |= tag == "skipped" and attributes.get("type") in _EXPECTED_FAILURES
             case.failed |= tag in _FAILED or case.is_xfail
             case.skipped |= tag == "skipped"
             case.failure_elements += tag in ("failure", "error")
@@ -132,7 +136,8 @@ class Report:
         )
         if is_pytest and "failures" in counts:
             del declared["tests"]  # pytest counts subtests, but lists only their failures.
-        return Suite(" / ".join(filter(None, [self._suites[-1].path, name])), is_pytest, declared)
+        path = " / ".join(filter(None, [self._suites[-1].path, name]))
+        return Suite(path, is_pytest, declared, attributes.get("id", ""))
 
     def _case(self, attributes: dict[str, str]) -> Case:
         if not attributes.get("name"):  # What pytest writes for the test that was interrupted.

@@ -6,6 +6,10 @@ from collections.abc import Iterable, Sequence
 from pacbound.doubts import Doubt, RowsMarked, RowsMissing
 from pacbound.errors import FileError
 from pacbound.readers.logs.directions import directions_of
+from pacbound.readers.logs.promptfoo_config import (
+    has_only_weightless_assertions,
+    planned_test_count,
+)
 from pacbound.readers.logs.promptfoo_tests import Step, identify_tests, prompt_numbers, step_of
 from pacbound.readers.objects.rows import Fields, Origin, flat_records, keys_of, streamed_table
 from pacbound.readers.objects.values import BadValueError, cell_text, count_of, list_at, object_at
@@ -39,13 +43,23 @@ def table_of_report(origin: Origin, report: object) -> Table:
     )
     if counted > len(results):
         raise FileError(f"{name} counts {counted} results but holds {len(results)}: export it anew")
-    planned = len(list_at(object_at(report, "config"), "tests"))
+    planned = planned_test_count(object_at(report, "config"), results)
     repeats = count_of(object_at(report, "runtimeOptions").get("repeat")) or 1
-    return table_of_results(origin, enumerate(results, 1), planned, repeats)
+    return _table_of_run(origin, enumerate(results, 1), planned, repeats)
 
 
-def table_of_results(
-    origin: Origin, results: Iterable[tuple[int, object]], planned: int = 0, repeats: int = 1
+def table_of_results(origin: Origin, results: Iterable[tuple[int, object]]) -> Table:
+    """Return the table of results that come without their configuration, or refuse them."""
+    table = _table_of_run(origin, results, planned=0, repeats=1)
+    table.notices.append(
+        f"{origin.name} does not say how many tests were planned, so an interrupted run cannot "
+        "be seen. The output of `promptfoo eval -o results.json` does."
+    )
+    return table
+
+
+def _table_of_run(
+    origin: Origin, results: Iterable[tuple[int, object]], planned: int, repeats: int
 ) -> Table:
     """Return a row for each result, and refuse anything else among them.
 
@@ -53,12 +67,16 @@ def table_of_results(
     """
     steps: list[Step] = []
     ungraded: list[bool] = []
+    weightless: list[bool] = []
 
     def reshape(result: Fields) -> Fields:
         if not is_result(result):
-            raise BadValueError("is not a promptfoo result like those before it: delete it")
+            raise BadValueError(
+                "is not a promptfoo result like those before it: export the run anew"
+            )
         steps.append(step_of(result))
         ungraded.append(_is_ungraded(result))
+        weightless.append(ungraded[-1] and has_only_weightless_assertions(result))
         return _row_of(result, steps[-1])
 
     records = [(number, dict(row)) for number, row in flat_records(origin, results, reshape)]
@@ -71,6 +89,9 @@ def table_of_results(
     if marked:
         cause = f"{origin.name}: {len(marked):,} result(s) passed with no assertion to grade them"
         fix = "give each test an assertion"
+        if any(weightless):
+            cause += f", of which {sum(weightless):,} have only assertions of weight 0"
+            fix += " whose weight is above 0"
         table.doubts.append(Doubt("ungraded", cause, fix, RowsMarked()))
     if absent := _absent_test_count(steps, planned, repeats):
         cause = f"{origin.name} lacks the results of at least {absent:,} planned test(s)"
@@ -107,6 +128,8 @@ def _row_of(result: Fields, step: Step) -> Fields:
 def _is_ungraded(result: Fields) -> bool:
     if result["success"] is not True:
         return False
+    if has_only_weightless_assertions(result):
+        return True
     if grading := object_at(result, "gradingResult"):
         return grading.get("reason") == "No assertions"
     return not list_at(object_at(result, "testCase"), "assert")

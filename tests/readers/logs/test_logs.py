@@ -78,7 +78,14 @@ def test_inspect_grades(write):
     samples.append(inspect_sample(9, "C", error={"message": "timeout"}))
     result = read(write(inspect_header(list(range(10)), limit=10), samples))
     assert result.column("judge") == ["1", "0.5", "0", "0", "0.25", "true", "maybe", "", "", ""]
-    assert result.table.columns == ["id", "epoch", "metadata.topic", "judge", "question_hash"]
+    assert result.table.columns == [
+        "id",
+        "epoch",
+        "metadata.topic",
+        "judge",
+        "question_hash",
+        "model",
+    ]
     log = result.table.log
     assert (log.default_score, log.repeats, log.repeat_column) == ("judge", True, "epoch")
     assert "limit was set" in result.notices
