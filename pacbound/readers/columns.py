@@ -11,6 +11,11 @@ from pacbound.readers.table import Table
 _NUMBERED = ("task", "example", "sample", "question", "instance", "doc")
 #: The squeezed names of columns that hold ids.
 ID_NAMES = {"id", "uid", "uuid", *(f"{of}id" for of in _NUMBERED)}
+#: The squeezed names of columns that hold labels, predictions and scores, and need no flag.
+LABEL_NAMES = {"ytrue", "label", "labels", "truelabel", "groundtruth", "actual", "target", "gold"}
+PREDICTION_NAMES = {"ypred", "yhat", "prediction", "predictions", "predicted", "pred"}
+PREDICTION_NAMES |= {"predictedlabel", "predlabel"}
+SCORE_NAMES = {"correct", "iscorrect", "passed"}
 
 
 def absent_names(wanted: Iterable[str], names: Iterable[str]) -> list[str]:

@@ -37,6 +37,11 @@ def open_table(
     (['correct'], [('true',), ('',)])
     """
     if isinstance(source, str | os.PathLike):
+        if os.path.isdir(source):
+            from pacbound.readers.paths import refuse_lake_folder
+
+            # The advice for another folder, to give one file in it, would be wrong for these.
+            refuse_lake_folder(os.fspath(source))
         with open_source(source, is_live) as file:
             try:
                 opened = _table_of_file(file, wanted, table)
@@ -66,7 +71,8 @@ def _table_by_format(source: Source, wanted: Sequence[str], chosen: str | None) 
     signatures.refuse_unsupported(source.name, source.head)
     if source.head.startswith(signatures.ZIP):
         return _read_archive(source, wanted, chosen)
-    start = preview(source.head)
+    is_binary = source.head.startswith((signatures.NPY, signatures.PARQUET))
+    start = "" if is_binary else preview(source.head)
     if _JSON.match(start):
         from pacbound.readers.tables.json_lines import read_json
 

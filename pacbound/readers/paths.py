@@ -11,6 +11,7 @@ from urllib.parse import unquote
 
 from pacbound.errors import FileError
 from pacbound.readers.columns import absent_names, listing
+from pacbound.readers.lakes import refuse_lake_files
 from pacbound.readers.table import RowBlock, Table
 from pacbound.saving import path_and_parents
 
@@ -27,7 +28,8 @@ def is_several(path: str) -> bool:
 def expand(paths: Sequence[str], notices: list[str]) -> list[str]:
     """Return the files that these paths stand for, and refuse a folder or pattern without any.
 
-    Within each folder or pattern, they are in the order of their names.
+    Within each folder or pattern, they are in the order of their names. The files of a Delta Lake
+    or Iceberg table are refused too.
     """
     files: list[str] = []
     for path in paths:
@@ -42,15 +44,30 @@ def expand(paths: Sequence[str], notices: list[str]) -> list[str]:
         if skipped:
             notices.append(f"{path}: left out {listing(skipped, 5)}, taken to hold no results.")
         files += found
+    # A shell gives a pattern as the files that it matches. One file alone claims to be no table.
+    if len(files) > 1 or files != list(paths):
+        refuse_lake_files(files)
     return files
 
 
 def children(path: str) -> list[str]:
-    """Return what a pattern matches, or what lies directly in a folder. A file gives itself."""
+    """Return what a pattern matches, or what lies directly in a folder. A file gives itself.
+
+    The files of a Delta Lake or Iceberg table are refused.
+    """
+    if not is_several(path):
+        return [path]
+    files = _result_files_in(path, []) if os.path.isdir(path) else _paths_matching(path)
+    refuse_lake_files(files)
     if not os.path.isdir(path):
-        return _paths_matching(path) if is_several(path) else [path]
-    names = {Path(os.path.relpath(file, path)).parts[0] for file in _result_files_in(path, [])}
+        return files
+    names = {Path(os.path.relpath(file, path)).parts[0] for file in files}
     return [os.path.join(path, name) for name in sorted(names)]
+
+
+def refuse_lake_folder(folder: str) -> None:
+    """Refuse a folder that holds files of a Delta Lake or Iceberg table."""
+    refuse_lake_files(_result_files_in(folder, []))
 
 
 def would_find(several: str, path: str) -> bool:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from pacbound.doubts import Doubt
 from pacbound.errors import FileError
-from pacbound.messages import Setting
+from pacbound.messages import Message, Setting
 from pacbound.readers.opened import note_opened
 
 Row = tuple[str, ...]
@@ -14,6 +14,10 @@ Row = tuple[str, ...]
 BLOCK_ROWS = 512
 #: A stream that is still being written is kept waiting only so long for a column that was named.
 LIVE_SEARCH_ROWS = 20
+#: The fix for a file with several tables. Of "passed" and "failed", neither may be read alone.
+CHOOSE_OR_JOIN = Message(
+    "choose one with ", Setting("table"), ", or join them if each holds only some of the examples"
+)
 
 
 class RowBlock(NamedTuple):

@@ -8,6 +8,7 @@ from pacbound.doubts import Doubt, Unknown, update
 from pacbound.errors import FileError, quoted
 from pacbound.readers.columns import ID_NAMES, folded, squeezed
 from pacbound.readers.files.source import Source
+from pacbound.readers.objects.named_lists import with_named_items
 from pacbound.readers.objects.values import BadValueError, cell_text, flattened
 from pacbound.readers.table import BLOCK_ROWS, Log, RowBlock, Table, no_digest
 
@@ -24,6 +25,8 @@ class Origin(NamedTuple):
     unit: str
     source: Source | None = None
     is_live: bool = False
+    #: The columns that the user named. In JSON, one with dots may lead into a list.
+    wanted: Sequence[str] = ()
 
 
 def flat_records(
@@ -35,11 +38,13 @@ def flat_records(
 
     `reshape` first picks a log's columns from it.
     """
+    paths = [name for name in origin.wanted if name.count(".") > 1]
     for number, value in values:
         try:
             if type(value) is not dict and not isinstance(value, Mapping):
                 raise BadValueError('is not an object: write each example like {"correct": 1}')
-            yield number, flattened(reshape(value) if reshape else value)
+            record = flattened(reshape(value) if reshape else value)
+            yield number, with_named_items(record, paths) if paths else record
         except BadValueError as error:
             raise FileError(f"{origin.name}, {origin.unit} {number} {error}") from None
 

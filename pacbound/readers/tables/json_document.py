@@ -11,7 +11,8 @@ from pacbound.readers.files import limits
 from pacbound.readers.logs import deepeval, inspect_log, lm_eval, promptfoo, swe_bench
 from pacbound.readers.objects.rows import Origin, flat_records, keys_of, streamed_table
 from pacbound.readers.objects.values import cell_text, list_at, object_at, too_deep
-from pacbound.readers.table import Table, refuse_table_flag
+from pacbound.readers.table import CHOOSE_OR_JOIN, Table, refuse_table_flag
+from pacbound.readers.tables.json_keyed import KeyedRecords, show_results
 from pacbound.readers.tables.json_lists import Lists
 
 
@@ -24,8 +25,42 @@ def table_of_document(
     if log_table := _table_of_log(origin, document):
         refuse_table_flag(origin.name, chosen)
         return log_table
+    try:
+        table = _table_of_plain_layout(origin, document, wanted, chosen)
+    except FileError:
+        if keyed_table := _table_of_keyed_records(origin, document, wanted, chosen):
+            return keyed_table
+        raise
+    # Records under their ids come last, so that a document which can be read without them is.
+    if chosen is None and not table.log and not show_results(table.columns, wanted):
+        return _table_of_keyed_records(origin, document, wanted, None) or table
+    return table
+
+
+def _table_of_plain_layout(
+    origin: Origin, document: object, wanted: Sequence[str], chosen: str | None
+) -> Table:
+    """Return the table of a list of records or a layout of pandas, or refuse the document."""
     finder = _RecordFinder(origin, wanted, Lists(origin, document))
     values = finder.records(document if chosen is None else finder.lists.named(chosen))
+    return _table_of_values(origin, values, finder.notices, finder.doubts)
+
+
+def _table_of_keyed_records(
+    origin: Origin, document: object, wanted: Sequence[str], chosen: str | None
+) -> Table | None:
+    """Return the table of records that stand under their ids, if there are any, or refuse them."""
+    keyed = KeyedRecords(origin, document)
+    values = keyed.with_results(wanted) if chosen is None else keyed.named(chosen)
+    if values is None:
+        return None
+    return _table_of_values(origin, values, keyed.notices, keyed.doubts)
+
+
+def _table_of_values(
+    origin: Origin, values: Sequence[Any], notices: Sequence[str], doubts: Sequence[Doubt]
+) -> Table:
+    """Return the table with a row for each value, and refuse a value that is no record."""
     if values and promptfoo.is_result(values[0]):
         table = promptfoo.table_of_results(origin, enumerate(values, 1))
     else:
@@ -35,8 +70,9 @@ def table_of_document(
         log = lm_eval.log_of(origin, [cell_text(key).strip() for key in keys], list(metrics))
         rows = lm_eval.refusing_unnamed_filters(origin, log, records)
         table = streamed_table(origin, keys, rows, log)
-    table.notices += finder.notices
-    table.doubts += finder.doubts
+    # New lists, since another layout may yet be tried, and the file's own must not speak of this.
+    table.notices = [*table.notices, *notices]
+    table.doubts = [*table.doubts, *doubts]
     return table
 
 
@@ -104,9 +140,8 @@ class _RecordFinder:
         wrapped = [key for key, items in lists.items() if dict in map(type, items)]
         if len(wrapped) > 1:
             raise FileError(
-                f"{self._name} has records under several keys ({_quoted_keys(wrapped)}): "
-                "choose one with ",
-                Setting("table"),
+                f"{self._name} has records under several keys ({_quoted_keys(wrapped)}): ",
+                CHOOSE_OR_JOIN,
             )
         lengths = {len(items) for items in lists.values()}
         if wrapped and not self._has_any_wanted(lists.keys() - wrapped):

@@ -59,7 +59,7 @@ def read_json(source: Source, wanted: Sequence[str], chosen: str | None = None) 
         return _table_of_lines(source, chain([start], blocks), wanted)
     source.expect_whole()
     document = parse_json(_document_text(source.name, chain([start], blocks)), source.name)
-    origin = Origin(source.name, "json", "record", source)
+    origin = Origin(source.name, "json", "record", source, wanted=wanted)
     return table_of_document(origin, document, wanted, chosen)
 
 
@@ -102,7 +102,7 @@ def _table_of_lines(
     source: Source, blocks: Iterator[str], wanted: Sequence[str], is_live: bool = False
 ) -> Table:
     """Return the table whose columns are the keys of the first lines, or refuse them."""
-    origin = Origin(source.name, "jsonl", "line", source, is_live)
+    origin = Origin(source.name, "jsonl", "line", source, is_live, wanted)
     sample: list[str] = []  # Kept as text, which is far smaller than its records.
 
     def sampled_blocks() -> Iterator[str]:

@@ -4,13 +4,14 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
-from pacbound.doubts import Doubt, RowsMissing
+from pacbound.doubts import Doubt
 from pacbound.errors import FileError, quoted
 from pacbound.messages import Message, Setting
 from pacbound.readers.columns import absent_names, listing
 from pacbound.readers.files import limits
 from pacbound.readers.objects.rows import Origin, flat_records, keys_of
 from pacbound.readers.objects.values import object_at
+from pacbound.readers.tables.json_keyed import listed_apart_doubt
 
 
 class Lists:
@@ -54,13 +55,9 @@ class Lists:
         notices.append(f"{self._origin.name}: only the rows under {quoted(name)} were read.")
         # Crashed examples are often listed apart, with their ids but without a score.
         if alike := [table for table in tables if table[1] is not chosen and table[2] & keys]:
-            others = listing([other for other, _, _ in alike])
-            cause = f"{self._origin.name} has records with some of the same keys under {others}"
-            fix = Message(
-                "join the lists, or name the one that holds all examples with ", Setting("table")
-            )
+            others = [other for other, _, _ in alike]
             missing = sum(len(items) for _, items, _ in alike)
-            doubts.append(Doubt("unlisted-tests", cause, fix, RowsMissing(missing)))
+            doubts.append(listed_apart_doubt(self._origin.name, others, missing))
         return chosen
 
     def _keys(self, items: list[Any]) -> set[str]:

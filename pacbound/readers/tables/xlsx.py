@@ -1,7 +1,7 @@
 """Excel workbooks, through python-calamine."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from pacbound.doubts import Doubt, RowsMarked
 from pacbound.errors import FileError, MissingExtraError, quoted
@@ -9,8 +9,7 @@ from pacbound.messages import Setting
 from pacbound.readers.columns import absent_names, folded, listing
 from pacbound.readers.files.archive import Archive
 from pacbound.readers.files.source import Source, refusing_damage
-from pacbound.readers.objects.values import cell_text
-from pacbound.readers.table import BLOCK_ROWS, RowBlock, Table
+from pacbound.readers.table import BLOCK_ROWS, CHOOSE_OR_JOIN, RowBlock, Table
 from pacbound.readers.tables.body import Body
 from pacbound.readers.tables.header import (
     SAMPLE_ROWS,
@@ -19,17 +18,8 @@ from pacbound.readers.tables.header import (
     header_notices,
     is_value,
 )
+from pacbound.readers.tables.xlsx_sheets import Sheet, cells_of_rows, ids_listed_apart
 from pacbound.readers.tables.xlsx_xml import Area, WorkbookXml, rows_of
-
-
-class _Sheet(NamedTuple):
-    name: str
-    #: Where rows[0][0] stands. A1 is in row 1 and column 1.
-    first_row: int
-    first_column: int
-    rows: Sequence[list[object]]
-    sample: list[list[str]]
-    header: int
 
 
 def read_xlsx(archive: Archive, wanted: Sequence[str], chosen: str | None = None) -> Table:
@@ -52,15 +42,17 @@ def read_xlsx(archive: Archive, wanted: Sequence[str], chosen: str | None = None
 
     def body_blocks(positions: Sequence[int]) -> Iterator[RowBlock]:
         for start in range(sheet.header + 1, len(sheet.rows), BLOCK_ROWS):
-            rows = _cells_of_rows(sheet.rows[start : start + BLOCK_ROWS])
+            rows = cells_of_rows(sheet.rows[start : start + BLOCK_ROWS])
             first = sheet.first_row + start
             yield from body.take_rows(rows, range(first, first + len(rows)), positions)
         body.finish()
 
     def row_blocks(positions: Sequence[int]) -> Iterator[RowBlock]:
-        cells = xml.cells(sheet.name)
-        _fill_merged(sheet, cells.merged, set(positions) - table.grouping, source)
-        uncomputed = _rows_below_header(sheet, cells.uncomputed, positions)
+        results = set(positions) - table.grouping
+        _fill_merged(sheet, results, source)
+        if doubt := ids_listed_apart(table, sheet, sheets, results):
+            source.doubts.append(doubt)
+        uncomputed = _rows_below_header(sheet, xml.uncomputed_formulas(sheet.name), positions)
         return _marking_formulas(body_blocks(positions), uncomputed, source)
 
     columns = [cell.strip() for cell in header]
@@ -71,12 +63,10 @@ def read_xlsx(archive: Archive, wanted: Sequence[str], chosen: str | None = None
     return table
 
 
-def _fill_merged(
-    sheet: _Sheet, merged: Iterable[Area], results: Collection[int], source: Source
-) -> None:
+def _fill_merged(sheet: Sheet, results: Collection[int], source: Source) -> None:
     """Copy each merged cell below the header down its rows. One result must not count twice."""
     by_position: dict[int, list[Area]] = {}
-    for area in merged:
+    for area in sheet.merged:
         if len(area.rows) > 1 and area.rows.start > sheet.first_row + sheet.header:
             by_position.setdefault(area.columns.start - sheet.first_column, []).append(area)
     for position, name in enumerate(sheet.sample[sheet.header]):
@@ -94,7 +84,7 @@ def _fill_merged(
                 row[position] = sheet.rows[area.rows.start - sheet.first_row][position]
 
 
-def _rows_below_header(sheet: _Sheet, areas: Iterable[Area], positions: Sequence[int]) -> list[int]:
+def _rows_below_header(sheet: Sheet, areas: Iterable[Area], positions: Sequence[int]) -> list[int]:
     """Return the numbers of the rows in which these areas cover one of some columns."""
     columns = [sheet.first_column + position for position in positions]
     used = [area for area in areas if any(column in area.columns for column in columns)]
@@ -122,7 +112,7 @@ def _marking_formulas(
     source.doubts.append(Doubt("formulas", cause, fix, RowsMarked(unseen)))
 
 
-def _filled_sheets(archive: Archive, xml: WorkbookXml, wanted: Sequence[str]) -> list[_Sheet]:
+def _filled_sheets(archive: Archive, xml: WorkbookXml, wanted: Sequence[str]) -> list[Sheet]:
     """Return the sheets that are not empty, and refuse a workbook without any."""
     name = archive.source.name
     try:
@@ -133,23 +123,33 @@ def _filled_sheets(archive: Archive, xml: WorkbookXml, wanted: Sequence[str]) ->
     with refusing_damage(name, "Excel workbook"):
         workbook = CalamineWorkbook.from_filelike(archive.file)
         loaded = [workbook.get_sheet_by_name(title) for title in workbook.sheet_names]
-        grids: list[tuple[str, tuple[int, int], list[list[Any]]]] = [
-            (sheet.name, sheet.start or (0, 0), sheet.to_python()) for sheet in loaded
-        ]
+        grids: list[list[list[Any]]] = [sheet.to_python() for sheet in loaded]
     sheets = []
-    for title, (rows_above, columns_before), rows in grids:
+    for sheet, rows in zip(loaded, grids, strict=True):
+        title = sheet.name
+        rows_above, columns_before = sheet.start or (0, 0)
         if rows and len(rows[0]) == 1:
             # pandas writes a missing value as an empty text, which calamine trims from the end.
             rows += [[""]] * (xml.last_typed_row(title) - rows_above - len(rows))
-        sample = _cells_of_rows(rows[:SAMPLE_ROWS])
+        sample = cells_of_rows(rows[:SAMPLE_ROWS])
         if (header := find_header(sample, wanted)) is not None:
-            sheets.append(_Sheet(title, rows_above + 1, columns_before + 1, rows, sample, header))
+            merged = [_area_between(*corners) for corners in sheet.merged_cell_ranges or ()]
+            first_row = rows_above + 1
+            first_column = columns_before + 1
+            sheets.append(Sheet(title, first_row, first_column, rows, sample, header, merged))
     if not sheets:
         raise FileError(f"{name} is empty: give a workbook with a header and rows")
     return sheets
 
 
-def _sheet_named(sheets: list[_Sheet], title: str, source: Source) -> _Sheet:
+def _area_between(corner: tuple[int, int], opposite: tuple[int, int]) -> Area:
+    """Return the area between two of calamine's cells, whose rows and columns count from 0."""
+    top, bottom = sorted([corner[0], opposite[0]])
+    left, right = sorted([corner[1], opposite[1]])
+    return Area(range(top + 1, bottom + 2), range(left + 1, right + 2))
+
+
+def _sheet_named(sheets: list[Sheet], title: str, source: Source) -> Sheet:
     """Return the sheet with this title, or refuse."""
     found = [sheet for sheet in sheets if sheet.name == title]
     found = found or [sheet for sheet in sheets if folded(sheet.name) == folded(title)]
@@ -162,33 +162,23 @@ def _sheet_named(sheets: list[_Sheet], title: str, source: Source) -> _Sheet:
     return found[0]
 
 
-def _only_table_sheet(sheets: list[_Sheet], wanted: Sequence[str], source: Source) -> _Sheet:
+def _only_table_sheet(sheets: list[Sheet], wanted: Sequence[str], source: Source) -> Sheet:
     """Return the one sheet that could be meant, and refuse if there is no such one."""
     if len(sheets) == 1:
         return sheets[0]
     titles = quoted(", ".join(sheet.name for sheet in sheets), 200)
     tables = [sheet for sheet in sheets if _could_be_meant(sheet, wanted)]
     if len(tables) != 1:
-        raise FileError(
-            f"{source.name} has several sheets ({titles}): choose one with ", Setting("table")
-        )
+        raise FileError(f"{source.name} has several sheets ({titles}): ", CHOOSE_OR_JOIN)
     source.notices.append(
         f"{source.name}: of the sheets {titles}, only {quoted(tables[0].name)} was read."
     )
     return tables[0]
 
 
-def _could_be_meant(sheet: _Sheet, wanted: Sequence[str]) -> bool:
+def _could_be_meant(sheet: Sheet, wanted: Sequence[str]) -> bool:
     header, *rows = sheet.sample[sheet.header :]
     if wanted:
         return not absent_names(wanted, header)
     # A single column of sentences is a cover or a page of notes.
     return bool(rows) and (len(header) > 1 or any(is_value(row[0]) for row in rows))
-
-
-def _cells_of_rows(rows: Sequence[Sequence[object]]) -> list[list[str]]:
-    # Excel holds every number as a float, and shows 1.0 as 1.
-    return [
-        [repr(cell).removesuffix(".0") if type(cell) is float else cell_text(cell) for cell in row]
-        for row in rows
-    ]

@@ -1,4 +1,4 @@
-"""What calamine does not tell of a sheet: its merged cells and its uncomputed formulas."""
+"""What calamine does not tell of a sheet: its uncomputed formulas, and its size."""
 
 import posixpath
 import re
@@ -19,7 +19,7 @@ _CELL = re.compile(r"([A-Za-z]+)\$?(\d{1,18})")
 _COLUMN_LETTERS = re.compile(rb"""\sr\s*=\s*["']([A-Za-z]+)\d""")
 _ROW_NUMBER = re.compile(rb"""\sr\s*=\s*["'][A-Za-z]*(\d{1,18})""")
 _TYPED_CELL = re.compile(rb"""<c r="[A-Z]+(\d{1,7})"[^<>]* t="(?:inlineStr|str|s|e)\"""")
-_FORMULA_OR_MERGE = re.compile(rb"[<:](?:f|mergeCell)[\s/>]")
+_FORMULA = re.compile(rb"[<:]f[\s/>]")
 
 
 class Area(NamedTuple):
@@ -57,14 +57,14 @@ class WorkbookXml:
         """Return the last row of a one-column sheet with text or an error, however empty."""
         return self._last_typed_rows.get(self._members.get(title, ""), 0)
 
-    def cells(self, title: str) -> "SheetCells":
-        """Return the merged cells and the uncomputed formulas of a sheet."""
-        cells = SheetCells(self._awaits_calculation)
+    def uncomputed_formulas(self, title: str) -> list[Area]:
+        """Return the cells of a sheet whose formulas were never computed, or refuse it."""
+        cells = _SheetCells(self._awaits_calculation)
         with refusing_damage(self._archive.source.name, "Excel workbook"):
             content = self._archive.read(self._members[title])
-            if _FORMULA_OR_MERGE.search(content):
+            if _FORMULA.search(content):
                 cells.parse(content)
-        return cells
+        return cells.uncomputed
 
     def _require_safe_to_load(self, member: str) -> None:
         """Refuse a DTD, and a cell so far out that calamine would run out of memory."""
@@ -109,11 +109,10 @@ class WorkbookXml:
             parser.Parse(self._archive.read(member), True)
 
 
-class SheetCells:
-    """Collects merged cells and uncomputed formulas as the parser meets them."""
+class _SheetCells:
+    """Collects uncomputed formulas as the parser meets them."""
 
     def __init__(self, awaits_calculation: bool) -> None:
-        self.merged: list[Area] = []
         self.uncomputed: list[Area] = []
         self._awaits_calculation = awaits_calculation
         self._row = 0
@@ -151,8 +150,6 @@ class SheetCells:
             row = self._row
             column = self._column
             self._formula = Area(range(row, row + 1), range(column, column + 1))
-        elif tag == "mergeCell":
-            self.merged.append(_area(attributes["ref"]))
 
     def _characters(self, text: str) -> None:
         self._text += text
