@@ -1,38 +1,25 @@
 """The `pacbound` group, and the one shape that all its commands have."""
 
-import sys
-from collections.abc import Sequence
-from contextlib import AbstractContextManager, nullcontext
-from typing import Literal
+from collections.abc import Callable, Sequence
 
 import click
 
 import pacbound
 from pacbound.cli import streams
-from pacbound.cli.help import GroupedCommand, description, headings
+from pacbound.cli.help import GroupedCommand, HelpOption, description, headings, summary
 from pacbound.cli.parameters import keywords, loosely_parsed, parameter
+from pacbound.cli.printing import Printing, run_and_print
 from pacbound.commands.base import Check, Command, Question, registry
 from pacbound.errors import InputError, PacboundError
-from pacbound.options.call import Options
-from pacbound.options.option import Choice, Switch, one_of, switch
 from pacbound.options.spelling import keyword, suggestion
-from pacbound.render.formats import render
 from pacbound.results.record import Record
 from pacbound.version import __version__
-
-Format = Literal["table", "json", "markdown", "html", "csv", "value"]
 
 BAD_INPUT = 2
 VERDICT_CODES = {None: 0, "pass": 0, "fail": 1, "inconclusive": 3}
 EXIT_CODES = (
     "Exit codes: 0 computed or pass, 1 fail, 3 inconclusive, 2 bad input, 70 a fault in pacbound."
 )
-
-
-class Printing(Options):
-    heading = "Output"
-    format: Choice[Format] = one_of("How to print it. `value` is the bare answer.")
-    json: Switch = switch("Short for --format json.")
 
 
 def run(arguments: Sequence[str]) -> int:
@@ -77,14 +64,26 @@ class _Group(click.Group):
         raise InputError(f"there is no command {cmd_name!r}; {fix}")
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        commands = list(filter(None, map(registry.find, self.list_commands(ctx))))
-        for question in Question:
-            formatter.write(f"\n{question.value}\n")
-            for one in (command for command in commands if command.question == question):
-                formatter.write(f"  {one.command_name:<15} {description(one).splitlines()[0]}\n")
+        for section in self._sections(ctx):
+            formatter.write(f"\n{section}")
         formatter.write("\nExamples:\n")
-        for line in commands[0].usage:
+        for line in self._commands(ctx)[0].usage:
             formatter.write(f"  {line}\n")
+
+    def brief_help(self, ctx: click.Context) -> str:
+        """Return the commands alone, which fit a screen."""
+        more = "`pacbound COMMAND -h` shows its common options, and `--help` all of them."
+        return f"{self.get_usage(ctx)}\n\n{''.join(self._sections(ctx))}\n{more}"
+
+    def _commands(self, ctx: click.Context) -> list[type[Command[Record]]]:
+        return list(filter(None, map(registry.find, self.list_commands(ctx))))
+
+    def _sections(self, ctx: click.Context) -> list[str]:
+        """Return each question with the commands that answer it."""
+        sections = {question: f"{question.value}\n" for question in Question}
+        for command in self._commands(ctx):
+            sections[command.question] += f"  {command.command_name:<15} {summary(command)}\n"
+        return list(sections.values())
 
 
 def _group() -> click.Group:
@@ -102,25 +101,50 @@ def _group() -> click.Group:
         callback=need_command,
         invoke_without_command=True,
         subcommand_metavar="COMMAND [ARGS]...",
-        params=[_printing(["--version"], "Show the version."), _printing(["-h", "--help"])],
+        params=[
+            _printing("--version", "Show the version.", lambda _: f"pacbound {__version__}"),
+            *_help_options(),
+        ],
         add_help_option=False,
     )
 
 
-def _printing(spellings: list[str], help: str = "Show this help.") -> click.Option:
-    """Return the option --help or --version.
+def _help_options() -> list[click.Option]:
+    """Return -h and --help, which the help lists on one line."""
+
+    def brief_help(ctx: click.Context) -> str:
+        assert isinstance(ctx.command, _Group | GroupedCommand)
+        return ctx.command.brief_help(ctx)
+
+    brief = _printing("-h", None, brief_help)
+    full = _printing(
+        "--help", "Show the help: -h in brief, --help in full.", click.Context.get_help
+    )
+    return [brief, full]
+
+
+def _printing(
+    spelling: str, help: str | None, text_of: Callable[[click.Context], str]
+) -> click.Option:
+    """Return an option that prints a text and exits. Without `help` it is not listed.
 
     click's own exit with 1, which is a verdict, when the pipe is closed.
     """
 
     def show(ctx: click.Context, option: click.Parameter, asked: bool) -> None:
         if asked and not ctx.resilient_parsing:
-            text = ctx.get_help() if option.name == "help" else f"pacbound {__version__}"
-            streams.write([text, "\n"])
+            streams.write([text_of(ctx), "\n"])
             ctx.exit()
 
-    return click.Option(
-        spellings, is_flag=True, is_eager=True, expose_value=False, callback=show, help=help
+    kind = HelpOption if spelling == "--help" else click.Option
+    return kind(
+        [spelling],
+        is_flag=True,
+        is_eager=True,
+        expose_value=False,
+        callback=show,
+        help=help,
+        hidden=help is None,
     )
 
 
@@ -142,7 +166,7 @@ def _command(command: type[Command[Record]]) -> click.Command:
         name,
         help=description(command),
         epilog=f"Rates may be typed 0.03 or 3%. {EXIT_CODES}" if can_gate else None,
-        params=[*parameters, _printing(["-h", "--help"])],
+        params=[*parameters, *_help_options()],
         callback=lambda **parsed: _answer(command, keywords(parsed, flags)),
         add_help_option=False,
     )
@@ -153,38 +177,5 @@ def _command(command: type[Command[Record]]) -> click.Command:
 
 def _answer(command: type[Command[Record]], options: dict[str, object]) -> int:
     """Run the command, print its record, and return the exit code of its verdict."""
-    name = command.command_name
-    try:
-        printing = Printing.parsed({key: options.pop(key, None) for key in Printing.flags})
-        printing.at_most_one(Printing.json, Printing.format)
-    except InputError as error:
-        raise click.UsageError(f"{error}.") from None
-    usual = "csv" if name == "predict" else "table"
-    format = "json" if printing.json else printing.format or usual
-    if format in ("csv", "markdown"):
-        streams.use_utf8_for_files()
-    record: Record
-    if name == "batch" and format == "csv" and "plot" not in options:
-        from pacbound.cli.batch import print_csv
-
-        record = print_csv(options, _progress)
-    else:
-        with _progress():
-            record = command.execute(options)
-        try:
-            streams.write([render(record, format, streams.screen())])
-        except PacboundError as error:
-            command.report_error(options, str(error))
-            raise
-    if format in ("csv", "value"):
-        for notice in getattr(record, "notices", ()):
-            streams.tell("notice", notice)
+    record = run_and_print(command, options)
     return VERDICT_CODES[getattr(record, "verdict", None)]
-
-
-def _progress() -> AbstractContextManager[None]:
-    if not streams.is_terminal(sys.stderr):
-        return nullcontext()
-    from pacbound.render.progress_bar import progress_bar
-
-    return progress_bar()

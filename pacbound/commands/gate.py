@@ -36,7 +36,9 @@ class Gate(Reports, Picture, Command[GateReport]):
     """Run the checks in a TOML file, with one verdict.
 
     CONFIG defaults to pacbound.toml, else [tool.pacbound] in pyproject.toml; `pacbound init` writes
-    a first one. Each [[check]] has a command, that command's long flags as keys, and a limit:
+    a first one.
+
+    Each [[check]] has a command, that command's long flags as keys, and a limit:
 
       confidence = "95%"     # for all the checks together
       [defaults]             # keys for every check that takes them

@@ -58,6 +58,10 @@ def _text(record: Record, format: str, screen: Screen) -> str:
         from pacbound.render import html
 
         return html.document(record) if format == "html" else html.fragment(record)
+    if format == "quiet":
+        from pacbound.render.quiet import quiet_text
+
+        return quiet_text(record)
     from pacbound.render.pages import page_of
 
     if format == "markdown":

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 
 from pacbound.numerics.rounding import show_exact
+from pacbound.render.colours import VERDICT_COLOURS
 from pacbound.render.page import Grid, Page
 from pacbound.render.pages import page_of
 from pacbound.render.svg import picture
@@ -31,12 +32,8 @@ _STYLE = """
 .pacbound h1 { font-size: 1.6em; margin: 0 }
 .pacbound h2 { font-size: 1.05em; margin: 1.6em 0 .3em }
 .pacbound .quiet { opacity: .75; font-size: .92em }
-.pacbound .verdict { border-left: .4em solid #0072b2; padding: .1em 1em; margin: 1em 0;
-  background: #8881 }
+.pacbound .verdict { border-left: .4em solid; padding: .1em 1em; margin: 1em 0; background: #8881 }
 .pacbound .verdict p:first-child { font-size: 1.15em }
-.pacbound .pass { border-color: #009e73 }
-.pacbound .fail { border-color: #d55e00 }
-.pacbound .inconclusive { border-color: #e69f00 }
 .pacbound .wide { overflow-x: auto }
 .pacbound table { border-collapse: collapse }
 .pacbound th, .pacbound td { text-align: left; vertical-align: top; padding: .25em 1.2em .25em 0;
@@ -45,6 +42,10 @@ _STYLE = """
   align-items: center }
 .pacbound svg { width: 100%; overflow: visible; font-size: 12px; fill: currentColor }
 """
+_STYLE += "".join(
+    f".pacbound .verdict.{verdict or 'plain'} {{ border-color: {colour.code} }}\n"
+    for verdict, colour in VERDICT_COLOURS.items()
+)
 
 
 def document(record: Record) -> str:
@@ -104,8 +105,8 @@ def _verdict(page: Page, meaning: str | None) -> str:
     lines = [f"<p><strong>{html_text(page.headline)}</strong></p>"]
     if page.verdict:
         lines.append(f"<p><strong>{page.verdict.upper()}</strong>: {html_text(page.reason)}</p>")
-    lines += [f"<p>{html_text(text)}</p>" for text in (meaning, page.advice) if text]
-    return f'<div class="verdict {page.verdict or ""}">{"".join(lines)}</div>'
+    lines += [f"<p>{html_text(text)}</p>" for text in (page.basis, meaning, page.advice) if text]
+    return f'<div class="verdict {page.verdict or "plain"}">{"".join(lines)}</div>'
 
 
 def _table(grid: Grid) -> str:

@@ -2,7 +2,8 @@
 
 from xml.etree import ElementTree
 
-from pacbound.render.pages.certificate import reason
+from pacbound.render.pages.figures import reason
+from pacbound.render.pages.thresholds import unproved_recall
 from pacbound.render.text import printable
 from pacbound.results.certificate import Certificate
 from pacbound.results.record import Record
@@ -56,6 +57,7 @@ def _outcome(check: Certificate) -> str | None:
 
 
 def _lines(check: Certificate) -> list[str]:
-    findings = [f"{check.verdict}: {reason(check)}", check.statement, check.advice]
+    findings = [f"{check.verdict}: {reason(check)}", check.statement]
+    remarks = [check.advice, unproved_recall(check)]
     notes = (f"{key}: {note}" for key, note in (check.notes or {}).items())
-    return [*filter(None, findings), *notes, *check.notices, *check.assumptions]
+    return [*findings, *filter(None, remarks), *notes, *check.notices, *check.assumptions]

@@ -11,8 +11,7 @@ def markdown(page: Page) -> str:
     blocks = [f"**{markdown_text(page.headline)}**"]
     if page.verdict:
         blocks.append(f"**{page.verdict.upper()}**: {markdown_text(page.reason)}")
-    if page.advice:
-        blocks.append(markdown_text(page.advice))
+    blocks += [markdown_text(text) for text in (page.basis, page.advice) if text]
     blocks += _bullets("Notices", page.notices)
     blocks += map(_table, page.grids)
     blocks += _bullets("Assumptions", page.assumptions)

@@ -12,6 +12,8 @@ class Grid(NamedTuple):
     rows: Sequence[Sequence[str]]
     #: Without a header the rows are labels and values.
     header: Sequence[str] = ()
+    #: Labels and values that a terminal shows in its place, among the page's other details.
+    in_short: Sequence[tuple[str, str]] | None = None
 
 
 class Mark(NamedTuple):
@@ -31,6 +33,8 @@ class Page(NamedTuple):
     reason: str = ""
     advice: str | None = None
     bar: Sequence[Mark] = ()
+    #: How many examples the claim rests on, as a sentence.
+    basis: str | None = None
 
 
 def input_rows(inputs: Mapping[str, object], shown: set[str]) -> list[tuple[str, str]]:

@@ -10,14 +10,15 @@ from typing import TYPE_CHECKING
 from pacbound.errors import InputError, MissingExtraError
 from pacbound.messages import Setting
 from pacbound.numerics.rounding import show
-from pacbound.render.intervals import PLAIN_METRICS, named_bounds, worst_of
-from pacbound.render.pages.certificate import marks, verdict_text
+from pacbound.render.colours import VERDICT_COLOURS
+from pacbound.render.intervals import Span, spans_of
+from pacbound.render.pages import page_of
 from pacbound.render.text import XML_HASHES, printable, with_hashes_escaped
 from pacbound.results.certificate import Certificate
 from pacbound.results.chart import Chart
 from pacbound.results.ranking import Ranking
 from pacbound.results.record import Record
-from pacbound.results.reports import ErrorReport
+from pacbound.results.reports import ErrorReport, GateReport
 from pacbound.results.units import Units
 
 if TYPE_CHECKING:
@@ -28,7 +29,6 @@ if TYPE_CHECKING:
 # Okabe and Ito's colours. Line styles, markers and words repeat what they say.
 _BLUE, _VERMILION, _GREEN, _PURPLE = "#0072B2", "#D55E00", "#009E73", "#CC79A7"
 _LINES = [(_BLUE, "-"), (_VERMILION, "--"), (_GREEN, "-."), (_PURPLE, ":")]
-_VERDICT_COLOURS = {None: _BLUE, "pass": _BLUE, "inconclusive": "#BBBBBB", "fail": _VERMILION}
 _STYLE = {
     "text.parse_math": False,  # A name with dollars in it is not a formula.
     "svg.fonttype": "none",
@@ -62,17 +62,16 @@ def picture(record: Record, chart: Chart | None, kind: str) -> bytes:
     with styled, warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")
         figure = Figure(figsize=(8, 4.8), layout="constrained")
-        title = getattr(record, "statement", "")
-        if getattr(record, "sweep", None) and chart:
-            title = f"{record.command}, as {chart.x_label} varies"
+        title = _title(record, chart)
         if chart:
-            _draw_chart(figure.add_subplot(), chart)
+            _draw_chart(figure.add_subplot(), _with_stated_sign(record, chart))
         elif isinstance(record, Ranking):
             _draw_ranking(figure, record)
         elif not isinstance(record, ErrorReport):
-            kind_of_row, bounds = named_bounds(record)
-            title += _draw_intervals(figure, bounds)
-            figure.supylabel(kind_of_row, fontsize=10)
+            spans = spans_of(record)
+            _draw_intervals(figure, spans.rows)
+            figure.supylabel(spans.kind, fontsize=10)
+            title += spans.left_out
         figure.suptitle(textwrap.fill(printable(title), 92, max_lines=3), fontsize=11)
         stream = io.BytesIO()
         # The mark tells our pictures from others, which an error report must not replace.
@@ -81,6 +80,26 @@ def picture(record: Record, chart: Chart | None, kind: str) -> bytes:
     if kind == "svg":
         return with_hashes_escaped(stream.getvalue().decode(), XML_HASHES).encode()
     return stream.getvalue()
+
+
+def _title(record: Record, chart: Chart | None) -> str:
+    if getattr(record, "sweep", None) and chart:
+        return f"{record.command}, as {chart.x_label} varies"
+    if isinstance(record, GateReport):
+        return page_of(record).headline
+    return str(getattr(record, "statement", ""))
+
+
+def _with_stated_sign(record: Record, chart: Chart) -> Chart:
+    """Return the chart of a won comparison as one of the gain, which its title speaks of."""
+    if not isinstance(record, Certificate) or record.sweep or record.stated_units == record.units:
+        return chart
+    return chart._replace(
+        y_label="gain over the baseline, at least",
+        series=[one._replace(y=[-y for y in one.y]) for one in chart.series],
+        levels=[(label, -level) for label, level in chart.levels],
+        y_range=chart.y_range and (-chart.y_range[1], -chart.y_range[0]),
+    )
 
 
 def _draw_chart(axes: "Axes", chart: Chart) -> None:
@@ -158,16 +177,16 @@ def _draw_ranking(figure: "Figure", ranking: Ranking) -> None:
     wins.grid()
 
 
-def _draw_intervals(figure: "Figure", records: Sequence[Certificate]) -> str:
-    """Draw a panel for each kind of unit, and return what the title must add."""
-    shown = worst_of(records)
-    panels: dict[tuple[Units, str], list[Certificate]] = {}
-    for record in shown:
+def _draw_intervals(figure: "Figure", spans: Sequence[Span]) -> None:
+    """Draw a panel for each kind of unit."""
+    panels: dict[tuple[Units, str], list[Span]] = {}
+    for span in spans:
         # Rates of one direction share an axis, but two quantiles may be of different things.
-        kind = _quantity(record) if record.unit != "rate" or record.command == "threshold" else ""
-        panels.setdefault((record.units, kind), []).append(record)
-    figure.set_figheight(1.1 + 0.3 * len(shown) + 0.7 * len(panels))
-    heights = [len(rows) + 0.5 for rows in panels.values()]
+        quantity = "" if span.units.percent else span.quantity
+        panels.setdefault((span.units, quantity), []).append(span)
+    row_height = 0.38 if any(span.part for span in spans) else 0.3
+    figure.set_figheight(1.2 + row_height * len(spans) + 0.7 * len(panels))
+    heights = [len(rows) + 0.2 for rows in panels.values()]
     grid = figure.subplots(len(panels), squeeze=False, height_ratios=heights)
     legend: dict[str, Artist] = {}
     for axes, ((units, _), rows) in zip(grid[:, 0], panels.items(), strict=True):
@@ -175,66 +194,50 @@ def _draw_intervals(figure: "Figure", records: Sequence[Certificate]) -> str:
         handles, labels = axes.get_legend_handles_labels()
         legend |= dict(zip(labels, handles, strict=True))
     figure.legend(list(legend.values()), list(legend), loc="outside lower center", ncols=5)
-    if len(shown) == len(records):
-        return ""
-    return f" The worst {len(shown)} of {len(records):,} are shown."
 
 
-def _draw_panel(axes: "Axes", units: Units, records: Sequence[Certificate]) -> None:
-    outcomes = []
-    for row, record in enumerate(records):
-        at, figures = marks(record), record.figures()
-        if "bound" in at and "observed" in at and figures:
-            other_end = (
-                at["observed"].position if figures.lower is None else units.convert(figures.lower)
-            )
-            colour, label = _VERDICT_COLOURS[record.verdict], record.verdict or "between the bounds"
-            ends = [other_end, at["bound"].position]
-            axes.plot(
-                ends, [row, row], color=colour, linewidth=5, solid_capstyle="butt", label=label
-            )
-        if "observed" in at:
-            observed = at["observed"].position
-            axes.plot(observed, row, "o", color="black", markerfacecolor="white", label="observed")
-        if "limit" in at:
-            limit = [at["limit"].position] * 2
-            axes.plot(limit, [row - 0.5, row + 0.5], color="black", linewidth=1.2, label="limit")
-        sign = "≥" if units.higher_is_better else "≤"
-        proved = f"{sign} {at['bound'].text}" if "bound" in at else "no bound"
-        if record.command == "threshold":
-            proved = "none" if record.threshold is None else f"at {record.threshold!r}"
-            words = textwrap.fill(printable(record.statement), 80, max_lines=2)
-            axes.text(0.01, row, words, transform=axes.get_yaxis_transform(), va="center", size=7)
-            axes.set_xticks([])
-        outcomes.append(f"{proved}  {verdict_text(record)}")
-    rows = range(len(records))
-    axes.set_yticks(rows, [_short(record.name or "(empty)", 30) for record in records])
-    axes.set_ylim(len(records) - 0.4, -0.6)
+def _draw_panel(axes: "Axes", units: Units, spans: Sequence[Span]) -> None:
+    rows = range(len(spans))
+    for row, span in enumerate(spans):
+        _draw_span(axes, row, span)
+    names = [[_short(span.name, 30), _short(span.part, 30)] for span in spans]
+    axes.set_yticks(rows, ["\n".join(filter(None, lines)) for lines in names])
+    axes.set_ylim(len(spans) - 0.4, -0.6)
     right = axes.secondary_yaxis("right")
-    right.set_yticks(rows, outcomes)
+    right.set_yticks(rows, list(map(_outcome, spans)))
     right.tick_params(length=0)
     right.spines["right"].set_visible(False)
     axes.xaxis.set_major_formatter(lambda value, _: _tick(value, units.percent))
-    what = dict.fromkeys(map(_quantity, records))
+    axes.locator_params(axis="x", nbins=5)  # More labels would touch in a narrow panel.
+    what = dict.fromkeys(span.quantity for span in spans)
     better = f" ({'higher' if units.higher_is_better else 'lower'} is better)"
-    if any(record.command == "threshold" for record in records):
-        better = ""
     axes.set_xlabel(_short(", ".join(what), 56) + better)
     axes.grid(axis="x")
 
 
-def _quantity(record: Certificate) -> str:
-    """Return the name of what is bounded, for an axis."""
-    kinds = {"score": "mean score", "loss": "mean loss", "nats": "log loss, nats"}
-    name = kinds.get(record.unit, "risk") if record.metric in PLAIN_METRICS else str(record.metric)
-    name = name.upper() if name in ("f1", "auc", "mae") else name
-    if record.method == "order-statistic" and record.command != "threshold":
-        name += f" of {record.inputs.get('loss') or record.inputs.get('score') or 'the error'}"
-    if record.command == "compare":
-        return f"difference in {name}"
-    if "gap" in record.inputs:
-        return f"gap in {name}"
-    return name
+def _draw_span(axes: "Axes", row: int, span: Span) -> None:
+    at = span.marks
+    if span.other_end is not None:
+        axes.plot(
+            [span.other_end, at["bound"].position],
+            [row, row],
+            color=VERDICT_COLOURS[span.verdict].code,
+            linewidth=5,
+            solid_capstyle="butt",
+            label=span.verdict or "between the bounds",
+        )
+    if "observed" in at:
+        observed = at["observed"].position
+        axes.plot(observed, row, "o", color="black", markerfacecolor="white", label="observed")
+    if "limit" in at:
+        limit = [at["limit"].position] * 2
+        axes.plot(limit, [row - 0.5, row + 0.5], color="black", linewidth=1.2, label="limit")
+
+
+def _outcome(span: Span) -> str:
+    sign = "≥" if span.units.higher_is_better else "≤"
+    proved = f"{sign} {span.marks['bound'].text}" if "bound" in span.marks else "no bound"
+    return f"{proved}  {span.verdict_text}"
 
 
 def _tick(value: float, percent: bool) -> str:

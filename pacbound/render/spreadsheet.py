@@ -15,16 +15,20 @@ from pacbound.results.reports import BatchReport, BatchRow
 
 #: What a batch adds to each row. Columns of these names are left from an earlier run.
 BATCH_ANSWERS = ("bound", "lower_bound", "verdict")
-_LEFT_OUT = {"schema_version", "quantity", "advice", "allowed_errors", "samples_needed"}
-# These come last, so that the columns of release 0.1.0 keep their places.
-_LATER = {"metric", "estimate", "at_least", "at_most", "higher_is_better", "counted"}
-_LATER |= {
-    "threshold",
-    "recall",
-    "precision",
-    "false_positive_rate",
-    "pacbound_version",
-    "advisory",
+_LEFT_OUT = {"schema_version", "quantity", "advice", "allowed_errors", "samples_needed", "doubts"}
+# A script may count columns, so released ones keep their order, and any other comes last.
+_FIRST_COLUMNS = {
+    *("command", "name", "method", "bound", "lower_bound", "empirical_risk", "samples"),
+    *("errors", "delta", "vacuous", "limit", "verdict", "statement", "unit", "allowed_errors"),
+    *("log_hypotheses", "kl", "bits", "lambda", "corrected_risk", "psi", "score_lower_bound"),
+    *("loss_bound", "worse", "better", "tandem_risk", "log_evidence", "elbo", "variance_term"),
+    *("cross_entropy", "test_risk", "recompute", "graded", "judge_alone", "trusted_alone"),
+    *("first_samples", "power", "divergence", "order", "parameters", "residual_std"),
+    *("train_log_likelihood", "test_log_likelihood", "bayes_test_log_likelihood"),
+}
+_NEXT_COLUMNS = {
+    *("metric", "estimate", "at_least", "at_most", "higher_is_better", "counted", "threshold"),
+    *("recall", "precision", "false_positive_rate", "pacbound_version", "advisory"),
 }
 
 
@@ -36,6 +40,10 @@ def csv_of(rows: Iterable[Sequence[object]]) -> str:
     stream = io.StringIO()
     write_rows(stream, rows)
     return stream.getvalue()
+
+
+def csv_lines(rows: Iterable[Sequence[object]]) -> Iterator[str]:
+    return (csv_of([row]) for row in rows)
 
 
 def flat_rows(record: Record) -> list[Sequence[object]]:
@@ -64,8 +72,13 @@ def flat_rows(record: Record) -> list[Sequence[object]]:
         for name, value in part.items()
         if not isinstance(value, list | dict) and name not in left_out
     ]
-    header = sorted(dict.fromkeys(names), key=lambda name: ("." in name, name in _LATER))
+    header = sorted(dict.fromkeys(names), key=_place_of_column)
     return [header, *([part.get(name) for name in header] for part in parts)]
+
+
+def _place_of_column(name: str) -> int:
+    groups = [name in _FIRST_COLUMNS, name in _NEXT_COLUMNS, name.startswith("notes."), True]
+    return groups.index(True)
 
 
 def prediction_rows(record: Predictions) -> list[Sequence[str]]:

@@ -2,14 +2,13 @@
 
 from collections.abc import Callable
 
-from pacbound.render.intervals import named_bounds, worst_of
-from pacbound.render.pages.certificate import marks, verdict_text
+from pacbound.render.colours import VERDICT_COLOURS
+from pacbound.render.intervals import Span, spans_of
 from pacbound.render.text import html_text
-from pacbound.results.certificate import Certificate
 from pacbound.results.ranking import Ranking
 from pacbound.results.record import Record
 
-_COLOURS = {None: "#0072b2", "pass": "#009e73", "inconclusive": "#e69f00", "fail": "#d55e00"}
+_ALLOWED_SIDE = VERDICT_COLOURS["pass"].code + "26"  # The last two digits make it faint.
 _KEY = (
     "The dot is what was observed, and the bar shows where the true figure can plausibly lie. "
     "{}Each row has its own scale."
@@ -27,53 +26,62 @@ def picture(record: Record) -> str:
         ]
         key = "Each bar covers the ranks that the model may truly have, with the best on the left."
     else:
-        kind, bounds = named_bounds(record)
+        spans = spans_of(record)
         rows = [
-            (str(one.name or "(empty)") if kind else str(one.metric), verdict_text(one), drawing)
-            for one in worst_of(bounds)
-            if (drawing := _interval(one))
+            (span.name if spans.kind else span.quantity, _below_name(span), _interval(span))
+            for span in spans.rows
+            if span.marks
         ]
-        key = _KEY.format(_LIMIT_KEY if any(one.verdict for one in bounds) else "")
-        if len(worst_of(bounds)) < len(bounds):
-            key += f" The worst {len(rows)} of {len(bounds):,} are shown."
+        has_limits = any("limit" in span.marks for span in spans.rows)
+        key = _KEY.format(_LIMIT_KEY if has_limits else "") + spans.left_out
     cells = "\n".join(
-        f"<div><strong>{html_text(name)}</strong><br>{verdict}</div>{svg}"
-        for name, verdict, svg in rows
+        f"<div><strong>{html_text(name)}</strong><br>{html_text(below)}</div>{svg}"
+        for name, below, svg in rows
     )
     return f'<div class="picture">\n{cells}\n</div>\n<p class="quiet">{key}</p>' if rows else ""
 
 
-def _interval(record: Certificate) -> str:
-    at, figures, units = marks(record), record.figures(), record.units
-    if figures is None or not {"observed", "bound"} <= at.keys():
-        return ""
-    other = at["observed"].position if figures.lower is None else units.convert(figures.lower)
-    x = _scale([other, *(mark.position for mark in at.values())])
-    bound, observed = x(at["bound"].position), x(at["observed"].position)
+def _below_name(span: Span) -> str:
+    return ", ".join(filter(None, [span.part, span.verdict_text]))
+
+
+def _interval(span: Span) -> str:
+    at = span.marks
+    is_higher_better = span.units.higher_is_better
+    ends = [] if span.other_end is None else [span.other_end]
+    x = _scale([*ends, *(mark.position for mark in at.values())])
     shapes = [_box(0, 100, 33, 1, "#888")]
     if "limit" in at:
         limit = x(at["limit"].position)
         shapes += [
-            _box(limit, 100 if units.higher_is_better else 0, 22, 22, "#009e7326"),
+            _box(limit, 100 if is_higher_better else 0, 22, 22, _ALLOWED_SIDE),
             f'<line x1="{limit:.2f}%" x2="{limit:.2f}%" y1="17" y2="46" stroke="currentColor"/>',
             _label(limit, 13, f"limit {at['limit'].text}", "middle"),
         ]
     # The two labels point away from each other, so that they never overlap.
-    ends = ("end", "start") if units.higher_is_better else ("start", "end")
-    shapes += [
-        _box(x(other), bound, 29, 9, _COLOURS[record.verdict]),
-        f'<circle cx="{observed:.2f}%" cy="33.5" r="5" fill="#fff" stroke="#000"/>',
-        _label(bound, 59, f"{units.side} {at['bound'].text}", ends[0]),
-        _label(observed, 59, f"observed {at['observed'].text}", ends[1]),
-    ]
-    words = html_text(record.statement)
+    anchors = ("end", "start") if is_higher_better else ("start", "end")
+    if span.other_end is None:
+        shapes.append(_label(0, 59, "no bound", "start"))
+    else:
+        bound = x(at["bound"].position)
+        shapes += [
+            _box(x(span.other_end), bound, 29, 9, VERDICT_COLOURS[span.verdict].code),
+            _label(bound, 59, f"{span.units.side} {at['bound'].text}", anchors[0]),
+        ]
+    if "observed" in at:
+        observed = x(at["observed"].position)
+        shapes += [
+            f'<circle cx="{observed:.2f}%" cy="33.5" r="5" fill="#fff" stroke="#000"/>',
+            _label(observed, 59, f"observed {at['observed'].text}", anchors[1]),
+        ]
+    words = html_text(span.statement)
     return f'<svg height="70" role="img" aria-label="{words}">{"".join(shapes)}</svg>'
 
 
 def _ranks(best: int, worst: int, size: int) -> str:
     start, end = 85 * (best - 1) / size, 85 * worst / size
     text = f"{best} to {worst}" if best < worst else str(best)
-    shapes = _box(0, 85, 14, 1, "#888"), _box(start, end, 9, 11, _COLOURS[None])
+    shapes = _box(0, 85, 14, 1, "#888"), _box(start, end, 9, 11, VERDICT_COLOURS[None].code)
     return f'<svg height="28" role="img">{"".join(shapes)}{_label(87, 19, text, "start")}</svg>'
 
 

@@ -130,14 +130,29 @@ class Certificate(Record):
             return next(iter(self.sweep["curves"].values()))
         if self.command == "threshold":
             return ["null" if self.threshold is None else self.threshold]
-        if "metric" not in self.inputs or self.vacuous is None:
+        if not self.answers_in_own_units():
             return [self.bound]
         side = self.at_least if self.higher_is_better else self.at_most
         return [self.units.convert(math.inf) if side is None else side]
 
+    def answers_in_own_units(self) -> bool:
+        """Return whether the bare answer is in the metric's units, and not a bound on the loss."""
+        return "metric" in self.inputs and self.vacuous is not None
+
+    @property
+    def is_win(self) -> bool:
+        """Whether it proves a new model better, so that its statement speaks of a gain."""
+        figures = self.figures()
+        return self.command == "compare" and figures is not None and figures.upper < 0
+
+    @property
+    def stated_units(self) -> Units:
+        """The units and the sign in which the statement gives its figure."""
+        return self.units._replace(mirror=0.0) if self.is_win else self.units
+
     @property
     def units(self) -> Units:
-        """How this record's figures are shown to people."""
+        """The units of `estimate`, `at_least` and `at_most`."""
         mirror = None
         if self.higher_is_better and self.unit != "score":
             mirror = 1.0 if self.unit == "rate" and self.command != "compare" else 0.0

@@ -1,6 +1,7 @@
 """The records of several calculations at once."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from pacbound.results.certificate import Certificate
@@ -53,6 +54,13 @@ class BatchRow(Record):
             raise AttributeError(name)
         return getattr(self.result, name)
 
+    def beside_cells(self, columns: Sequence[str]) -> dict[str, Any]:
+        """Return the row's JSON: its result, with its cells wherever their names are free."""
+        cells = dict(zip(columns, self.cells, strict=True))
+        kept = {name: cells[name] for name in cells.keys() & _LATER_FIELDS}
+        own = {"place": self.place, "cells": list(self.cells)}
+        return cells | self.result.to_dict() | kept | own
+
 
 @record_class
 class BatchReport(Record):
@@ -84,12 +92,6 @@ class BatchReport(Record):
         return next(carried, "").strip() or row.place
 
     def to_dict(self) -> dict[str, Any]:
-        """In JSON a row is its result, with its cells beside it wherever their names are free."""
-        whole = super().to_dict()
-        whole["rows"] = [
-            {**(cells := dict(zip(self.columns, row["cells"], strict=True))), **row["result"]}
-            | {name: cells[name] for name in cells.keys() & _LATER_FIELDS}
-            | {"place": row["place"], "cells": row["cells"]}
-            for row in whole["rows"]
-        ]
+        whole = Record.to_dict(replace(self, rows=()))
+        whole["rows"] = [row.beside_cells(self.columns) for row in self.rows]
         return whole

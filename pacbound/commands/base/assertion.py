@@ -3,7 +3,7 @@
 from pacbound.commands.base.command import Result
 from pacbound.errors import InputError
 from pacbound.render.pages import page_of
-from pacbound.render.pages.others import findings
+from pacbound.render.pages.gate import findings
 from pacbound.render.text import printable, without_commands
 from pacbound.results.certificate import Certificate
 from pacbound.results.record import Record

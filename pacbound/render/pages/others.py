@@ -1,12 +1,14 @@
 """The pages of records that are not one bound."""
 
-from collections.abc import Sequence
 from functools import singledispatch
 
 from pacbound.numerics.rounding import show, show_down, show_up
 from pacbound.options.spelling import keyword
 from pacbound.render.page import Grid, Page, input_rows
-from pacbound.render.pages.certificate import bound_cells, bound_rows, reason
+from pacbound.render.pages.bound_tables import figure_cells
+from pacbound.render.pages.details import counted, digest_grids
+from pacbound.render.pages.figures import marks, verdict_text
+from pacbound.render.pages.gate import VERDICT_REASONS, gate_page
 from pacbound.render.spreadsheet import BATCH_ANSWERS, prediction_rows
 from pacbound.results.audit import Setup, Verification
 from pacbound.results.certificate import Certificate
@@ -15,13 +17,8 @@ from pacbound.results.plan import Plan
 from pacbound.results.ranking import Ranking
 from pacbound.results.record import Record
 from pacbound.results.reports import BatchReport, ErrorReport, GateReport
-from pacbound.results.sources import FileRead
 
-_VERDICT_REASONS = {
-    "pass": "every bound meets its limit.",
-    "fail": "at least one limit is proved to be missed.",
-    "inconclusive": "at least one limit is not proved to be met.",
-}
+_PLANS_GOAL = {"delta", "confidence", "max_risk", "min_accuracy", "true_risk", "power", "margin"}
 
 
 @singledispatch
@@ -61,45 +58,26 @@ def _plan(plan: Plan) -> Page:
         )
     if plan.first_samples:
         answer.append(("first reached at", f"{plan.first_samples:,}"))
-    inputs = [*input_rows(plan.inputs, {"delta", "confidence"}), ("delta", show(plan.delta))]
-    grids = [Grid("Plan", [*answer, ("method", plan.method)]), Grid("Inputs", inputs)]
-    if plan.other_methods:
-        rows = [(method, f"{samples:,}") for method, samples in plan.other_methods.items()]
-        grids.append(Grid("Other methods", rows, ("method", "examples")))
+    inputs = input_rows(plan.inputs, {"delta", "confidence"})
+    # The statement gives the number of examples and the goal.
+    beyond_goal = input_rows(plan.inputs, _PLANS_GOAL)
+    grids = [
+        Grid("Plan", [*answer, ("method", plan.method)], in_short=answer[1:]),
+        Grid("Inputs", [*inputs, ("delta", show(plan.delta))], in_short=beyond_goal),
+    ]
+    rows = [(method, f"{samples:,}") for method, samples in plan.other_methods.items()]
+    others = ", ".join(f"{method} {samples}" for method, samples in rows)
+    short = [("method", f"{plan.method}; others need {others}" if rows else plan.method)]
+    if rows:
+        grids.append(Grid("Other methods", rows, ("method", "examples"), in_short=short))
+    else:
+        grids[0] = grids[0]._replace(in_short=[*answer[1:], *short])
     return Page(plan.statement, grids, plan.notices, plan.assumptions)
 
 
 @page_of.register
 def _gate(report: GateReport) -> Page:
-    grids = [Grid("Checks", *bound_rows(report.checks, "check"))]
-    claims = [
-        (check.name or "", " ".join(findings(check))) for check in report.checks if check.verdict
-    ]
-    if claims:
-        grids.append(Grid("Claims", claims))
-    for check in report.checks:
-        if missed := [part for part in check.slices or () if part.verdict != "pass"]:
-            grids.append(Grid(f"Slices not passed in {check.name}", *bound_rows(missed, "slice")))
-    grids += _digests([source for check in report.checks for source in check.sources or ()])
-    sharing = (
-        "all checks hold together" if report.simultaneous else "only an overall pass is covered"
-    )
-    assumptions = [f"At delta = {show(report.delta)}, {sharing}.", *report.assumptions]
-    why = _VERDICT_REASONS[report.verdict]
-    if report.verdict == "pass" and any(check.advisory for check in report.checks):
-        why = "every required bound meets its limit."
-    if notes := [
-        (f"{check.name}: {key}", note)
-        for check in report.checks
-        for key, note in (check.notes or {}).items()
-    ]:
-        grids.append(Grid("Notes of the checks", notes))
-    return Page(report.statement, grids, report.notices, assumptions, report.verdict, why)
-
-
-def _digests(sources: Sequence[FileRead]) -> list[Grid]:
-    files = {(f"{source['name']} {source['sha256'] or ''}",): None for source in sources}
-    return [Grid("Files and their SHA-256", list(files))] if files else []
+    return gate_page(report)
 
 
 @page_of.register
@@ -113,34 +91,29 @@ def _ranking(ranking: Ranking) -> Page:
         observed = show(model["estimate"], ranking.unit == "rate")
         rows.append((model["name"], observed, " to ".join(ranks), ", ".join(beaten)))
     header = "model", f"observed {ranking.metric}", "true rank", "proved better than"
-    inputs = [("examples", f"{ranking.samples:,}")]
-    inputs += input_rows(ranking.inputs, {"file", "files", "models", "delta", "confidence"})
+    inputs = input_rows(ranking.inputs, {"file", "files", "models", "delta", "confidence"})
     grids = [
         Grid("Models", rows, header),
-        Grid("Inputs", [*inputs, ("delta", show(ranking.delta))]),
+        Grid("Inputs", [*inputs, ("delta", show(ranking.delta))], in_short=inputs),
+        *digest_grids(ranking.sources),
     ]
-    grids += _digests(ranking.sources)
-    return Page(ranking.statement, grids, ranking.notices, ranking.assumptions)
+    basis = f"Based on {counted(ranking.samples, 'examples')} for each model."
+    return Page(ranking.statement, grids, ranking.notices, ranking.assumptions, basis=basis)
 
 
-def findings(check: Certificate) -> list[str]:
-    """Return what one check of several says, and after a miss why, and what would pass."""
-    if check.verdict == "pass":
-        return [check.statement]
-    if check.command == "threshold":
-        return [check.statement, check.advice or ""]
-    return [check.statement, f"But {reason(check)}", *filter(None, [check.advice])]
+def _batch_cells(result: Certificate | Plan) -> list[str]:
+    if isinstance(result, Plan):
+        return [f"{result.samples:,}"]
+    # The rows share a column, so a comparison keeps one sign whether it is won or not.
+    units = result.units
+    figures = figure_cells(marks(result, units), units, with_side=units.higher_is_better)
+    return [*figures, verdict_text(result.verdict)]
 
 
 @page_of.register
 def _batch(report: BatchReport) -> Page:
     answers = ["observed", "bound", "limit", "verdict"]
-    rows = [
-        bound_cells(row.result)[1:]
-        if isinstance(row.result, Certificate)
-        else [f"{row.result.samples:,}"]
-        for row in report.rows
-    ]
+    rows = [_batch_cells(row.result) for row in report.rows]
     if report.calculator == "samples-needed":
         answers = ["samples"]
     used = [i for i in range(len(answers)) if any(row[i] for row in rows)]
@@ -155,8 +128,8 @@ def _batch(report: BatchReport) -> Page:
         [*(report.columns[i] for i in kept), *(answers[i] for i in used)],
     )
     common = input_rows(report.inputs, {"command", "table", "keep", "simultaneous"})
-    grids = [grid, *([Grid("For every row", common)] if common else [])]
-    why = _VERDICT_REASONS.get(report.verdict or "", "")
+    grids = [grid, *([Grid("For every row", common, in_short=common)] if common else [])]
+    why = VERDICT_REASONS.get(report.verdict or "", "")
     return Page(report.statement, grids, report.notices, report.assumptions, report.verdict, why)
 
 
@@ -164,8 +137,9 @@ def _batch(report: BatchReport) -> Page:
 def _divergence(record: Divergence) -> Page:
     rows = [(name, show_up(nats)) for name, nats in record.tensors.items()]
     size = "weights" if rows else "outcomes", f"{record.parameters:,}"
-    grids = [Grid("Inputs", [size, *input_rows(record.inputs, set())])]
-    grids += [Grid("Parts", rows, ("tensor", "nats"))] if rows else []
+    inputs = [size, *input_rows(record.inputs, set())]
+    grids = [Grid("Parts", rows, ("tensor", "nats"))] if rows else []
+    grids.append(Grid("Inputs", inputs, in_short=inputs))
     return Page(record.statement, grids, record.notices, record.assumptions)
 
 
@@ -183,12 +157,14 @@ def _regression(fit: RegressionFit) -> Page:
         "test log-likelihood": fit.test_log_likelihood,
         "the same for Bayes": fit.bayes_test_log_likelihood if fit.method != "bayes" else None,
     }
+    inputs = input_rows(fit.inputs, set())
     grids = [
         Grid("Posterior", coefficients, ("coefficient", "mean", "std")),
         Grid("Fit", [(name, show(x, digits=7)) for name, x in figures.items() if x is not None]),
-        Grid("Inputs", [("examples", f"{fit.samples:,}"), *input_rows(fit.inputs, set())]),
+        Grid("Inputs", inputs, in_short=inputs),
     ]
-    return Page(fit.statement, grids, fit.notices, fit.assumptions)
+    basis = f"Based on {counted(fit.samples, 'examples')}."
+    return Page(fit.statement, grids, fit.notices, fit.assumptions, basis=basis)
 
 
 @page_of.register
