@@ -7,6 +7,8 @@ import re
 import shutil
 import subprocess
 import sys
+import tomllib
+from importlib import metadata
 from pathlib import Path
 
 import pytest
@@ -53,15 +55,48 @@ def check_transcript(text):
             assert ran.returncode == int(stated[1]), line
 
 
-@pytest.mark.parametrize("page", [p for p in PAGES if BLOCK.search(read(p))], ids=lambda p: p.name)
+@pytest.mark.parametrize(
+    "page", [p for p in PAGES[1:] if BLOCK.search(read(p))], ids=lambda p: p.name
+)
 def test_examples(page, clone):
     if page.name == "tutorial.md":
         shutil.rmtree("docs")  # Its reader starts in an empty folder.
+    if "| jq" in read(page) and not shutil.which("jq"):
+        pytest.skip("needs jq")
+    run_examples(page, lambda code: exec(code, {}))
+
+
+def test_the_readme_needs_only_its_own_install(clone, monkeypatch, tmp_path):
+    """The packages that the README's first command does not install fail to import."""
+    target = re.search(r"pip install -q '?\.(?:\[(.*?)\])?'? ", read("README.md"))
+    assert target[1] is None, "the install now has extras; leave their packages importable"
+    project = tomllib.loads(read("pyproject.toml"))["project"]
+    extras = {name for one in project["optional-dependencies"].values() for name in names(one)}
+    extras -= {"pacbound", *names(project["dependencies"])}
+    absent = tmp_path / "absent"
+    absent.mkdir()
+    for module, distributions in metadata.packages_distributions().items():
+        if module.isidentifier() and names(distributions) <= extras:
+            (absent / f"{module}.py").write_text(f"raise ModuleNotFoundError(name={module!r})")
+    monkeypatch.setenv("PYTHONPATH", str(absent), prepend=os.pathsep)
+    assert shell("pacbound validate -k 1 -n 9 --plot a.png").returncode == 2
+
+    def run_python(code):
+        subprocess.run([sys.executable, "-c", code], check=True)
+
+    run_examples(PAGES[0], run_python)
+
+
+def names(requirements):
+    return {re.match(r"[\w.-]+", one)[0].lower().replace("_", "-") for one in requirements}
+
+
+def run_examples(page, run_python):
     for language, file, code in BLOCK.findall(read(page)):
         if file:
             Path(file).write_text(code, encoding="utf-8")
         elif language == "python":
-            exec(code, {})
+            run_python(code)
         elif language == "console":
             check_transcript(code)
         else:
@@ -93,6 +128,8 @@ def test_every_command_and_flag_is_in_the_reference_and_the_library(name):
         *(str(flag) for flag in options.values() if not flag.is_rest),
         "--format",
         "--json",
+        "--quiet",
+        "--field",
     } <= documented
     assert f"`{name}`" in read("README.md")
     parameters = inspect.signature(getattr(pacbound, name.replace("-", "_"))).parameters

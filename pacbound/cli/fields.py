@@ -35,7 +35,7 @@ def check_row_names(
         else:
             unknown = _unknown_in(calculator, name)
         if unknown and not unknown.before:
-            unknown = unknown._replace(known=[*columns, *_OF_A_ROW, *unknown.known])
+            unknown = Unknown([], name, [*columns, *_OF_A_ROW, *unknown.known])
         if unknown:
             raise _refusal(name, unknown)
 

@@ -21,7 +21,7 @@ _LAST = (_OTHERS, "Confidence", Reuse.heading, "Output")
 # These belong under another heading than that of the class which declares them.
 _MOVED = {TwoSidedCheck.adaptive.name: Reuse.heading}
 _BRIEF_PARAGRAPHS = 2
-_BRIEF_EXAMPLES = 2
+_BRIEF_EXAMPLES = 3
 
 
 def description(command: type[Command[Record]]) -> str:

@@ -24,7 +24,7 @@ def grid_lines(grid: Grid, width: int) -> Iterator[Line]:
     figures = [bool(grid.header) and all(_FIGURE.fullmatch(r[i]) for r in body) for i in columns]
     widths = _widths(rows, [i for i in columns if not figures[i]], width, bool(grid.header))
     for number, row in enumerate(rows):
-        own_widths = _with_room_for_name(row, widths)
+        own_widths = _with_room_for_name(row, widths, figures)
         if grid.header and _cells(row[0]) > own_widths[0]:
             # Wrapped in its column, a long name would look like the names of several rows.
             yield from ([(" " * _GAP + text, "")] for text in wrap(row[0], width - _GAP, cut=True))
@@ -79,6 +79,7 @@ def _widths(
         return widths
     if not has_header and len(widths) > 1:  # Labels give way to their values.
         widths[0] = min(widths[0], max(width // 4, _WIDTHS_OF_WORDS[0]))
+        of_words = of_words[1:]
     whole = {i: _longest_whole_word([row[i] for row in rows]) for i in of_words}
     for narrowest in _WIDTHS_OF_WORDS:
         for _ in range(excess()):
@@ -88,14 +89,19 @@ def _widths(
     return widths
 
 
-def _with_room_for_name(row: Sequence[str], widths: Sequence[int]) -> list[int]:
-    """Return the widths for one row, whose first cell takes the room of empty ones after it."""
+def _with_room_for_name(
+    row: Sequence[str], widths: Sequence[int], figures: Sequence[bool]
+) -> list[int]:
+    """Return the widths for one row. A name may take all the blank space that follows it."""
     own = list(widths)
+    if figures[0]:
+        return own
     for i in range(1, len(row)):
+        if figures[i] or not row[i]:
+            own[i] = _cells(row[i])
+            own[0] += widths[i] - own[i]
         if row[i]:
             break
-        own[0] += own[i]
-        own[i] = 0
     return own
 
 

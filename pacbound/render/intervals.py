@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from pacbound.checks.column_names import mean_of_column
 from pacbound.render.page import Mark
 from pacbound.render.pages.figures import marks, upper_loss, verdict_text, worst_slice
 from pacbound.render.pages.thresholds import limited_rates
@@ -136,8 +137,7 @@ def _span(bound: _Bound, shown: Certificate) -> Span:
 
 
 def _quantity(record: Certificate, units: Units) -> str:
-    kinds = {"score": "mean score", "loss": "mean loss", "nats": "log loss, nats"}
-    name = kinds.get(record.unit, "risk") if record.metric in _PLAIN_METRICS else str(record.metric)
+    name = _plain_quantity(record) if record.metric in _PLAIN_METRICS else str(record.metric)
     name = name.upper() if name in ("f1", "auc", "mae") else name
     if record.method == "order-statistic" and record.command != "threshold":
         name += f" of {record.inputs.get('loss') or record.inputs.get('score') or 'the error'}"
@@ -148,3 +148,10 @@ def _quantity(record: Certificate, units: Units) -> str:
     if "gap" in record.inputs:
         return f"gap in {name}"
     return name
+
+
+def _plain_quantity(record: Certificate) -> str:
+    if record.unit in ("score", "loss"):
+        column = record.inputs.get(record.unit)
+        return mean_of_column(column if isinstance(column, str) else None, record.unit)
+    return "log loss, nats" if record.unit == "nats" else "risk"

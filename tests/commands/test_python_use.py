@@ -35,7 +35,7 @@ def test_require():
 def test_a_result_prints_as_one_line_a_table_or_markdown():
     result = pickle.loads(pickle.dumps(pacbound.validate(errors=50, samples=2000, max_risk=0.03)))
     assert repr(result) == f"Certificate(verdict='inconclusive', statement='{result.statement}')"
-    assert "<tr><td>errors</td><td>50 (2.5%)</td></tr>" in result._repr_html_()
+    assert "<p>Based on 2,000 examples: observed 2.5%, 50 errors.</p>" in result._repr_html_()
     assert result.to_markdown() == cli("validate -k 50 -n 2000 --max-risk 3% --format markdown").out
 
 

@@ -76,7 +76,10 @@ def test_names_stay_text_in_a_picture(nasty):
     [
         ("validate -k 37 -n 2000 --max-risk 3%", {"binomial", "hoeffding", "limit"}),
         ("validate {}/predictions.csv", {"binomial", "kl"}),
-        ("validate {}/ratings.jsonl --score rating --range 1 5", {"mean score (higher is better)"}),
+        (
+            "validate {}/ratings.jsonl --score rating --range 1 5",
+            {"mean rating (higher is better)"},
+        ),
         ("compare --worse 3 --better 2 -n 50", {"gaffke"}),
         ("seeger --accuracy 0.9 --kl 3 -n 20 --chromatic-number 9", {"seeger", "mcallester"}),
         ("log-loss --risk 1 --kl 3 -n 20 --range 0 5", {"upper bound, nats"}),

@@ -15,7 +15,8 @@ _SHOWN_ELSEWHERE = {
     *("samples", "errors", "correct", "risk", "delta", "confidence", "kl", "bits", "lambda"),
     *("max_risk", "min_accuracy", "min_score", "max_loss", "margin", "worse", "better", "psi"),
     *("file", "baseline", "label_file", "prediction_file", "label", "prediction", "score", "loss"),
-    *("log_hypotheses", "min", "max", "files", "metric"),
+    *("log_hypotheses", "min", "max", "files", "metric", "data"),
+    *("tp", "fp", "fn", "tn", "baseline_samples", "baseline_errors", "baseline_correct"),
     *("min_recall", "min_precision", "max_false_positive_rate"),
 }
 _FIGURES = {
@@ -38,12 +39,17 @@ def basis(record: Certificate) -> str | None:
     """Return the sentence on how many examples the claim rests on, and what was seen in them."""
     if record.samples is None:
         return None
-    words = f"Based on {counted(record.samples, record.counted or 'examples')}"
+    words = f"Based on {counted(record.samples, _what_is_counted(record))}"
+    if record.graded is not None:
+        words += f", {record.graded:,} with a trusted grade"
     if record.slices:
         words += f" in {counted(len(record.slices), 'slices')}"
     observed = marks(record, record.stated_units).get("observed")
     seen = [f"{_observed_name(record)} {observed.text}"] if observed else []
-    if record.errors is not None and record.unit == "rate":
+    if "tp" in record.inputs:
+        cells = [name for name in ("tp", "fp", "fn", "tn") if name in record.inputs]
+        seen += [f"{name.upper()} {record.inputs[name]:,}" for name in cells]
+    elif record.errors is not None and record.unit == "rate":
         mistakes = "disagreements" if "unlabelled" in record.inputs else "errors"
         seen.append(counted(record.errors, mistakes))
     if record.worse is not None and record.better is not None:
@@ -70,6 +76,12 @@ def digest_grids(sources: Sequence[FileRead]) -> list[Grid]:
     """Return the one table of the files that several bounds rest on, if there are any."""
     files = {(f"{source['name']} {source['sha256'] or ''}",): None for source in sources}
     return [Grid("Files and their SHA-256", list(files))] if files else []
+
+
+def _what_is_counted(record: Certificate) -> str:
+    if "cluster" in record.inputs and record.counted != "tasks":
+        return "clusters"
+    return record.counted or "examples"
 
 
 def _observed_name(record: Certificate) -> str:

@@ -9,11 +9,14 @@ from pacbound.results.plan import Plan
 
 def lesson_grids(record: Certificate | Plan) -> list[Grid]:
     percent = isinstance(record, Plan) or record.unit == "rate"
-    grids = _explained(record.explanation, percent) if record.explanation else []
+    # The terms add up to a loss, also where the statement speaks of an accuracy or a gain.
+    is_mirrored = isinstance(record, Certificate) and record.stated_units.higher_is_better
+    title = "Its terms, as a loss" if is_mirrored else "Its terms"
+    grids = _explained(record.explanation, percent, title) if record.explanation else []
     return [*grids, _swept(record, record.sweep)] if record.sweep else grids
 
 
-def _explained(explanation: Explanation, percent: bool) -> list[Grid]:
+def _explained(explanation: Explanation, percent: bool, title: str) -> list[Grid]:
     rows = [
         ("bound", explanation["formula"]),
         ("here", explanation["with_numbers"]),
@@ -31,7 +34,7 @@ def _explained(explanation: Explanation, percent: bool) -> list[Grid]:
         for term in explanation["terms"]
     ]
     header = "term", "nats", "part of the bound", "share"
-    return [Grid("The formula", [row for row in rows if row[1]]), Grid("Its terms", terms, header)]
+    return [Grid("The formula", [row for row in rows if row[1]]), Grid(title, terms, header)]
 
 
 def _swept(record: Certificate | Plan, sweep: Sweep) -> Grid:
@@ -47,4 +50,6 @@ def _swept(record: Certificate | Plan, sweep: Sweep) -> Grid:
         for value, *answers in zip(sweep["values"], *sweep["curves"].values(), strict=True)
     ]
     what = "The bound" if isinstance(record, Certificate) else "The examples needed"
+    if isinstance(record, Certificate) and record.stated_units != record.units:
+        what += " on how much worse it is,"
     return Grid(f"{what} as {sweep['option']} varies", rows, [sweep["option"], *sweep["curves"]])

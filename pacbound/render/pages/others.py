@@ -18,7 +18,11 @@ from pacbound.results.ranking import Ranking
 from pacbound.results.record import Record
 from pacbound.results.reports import BatchReport, ErrorReport, GateReport
 
-_PLANS_GOAL = {"delta", "confidence", "max_risk", "min_accuracy", "true_risk", "power", "margin"}
+_PLANS_GOAL = {
+    *("delta", "confidence", "max_risk", "min_accuracy", "true_risk", "true_accuracy", "power"),
+    *("errors", "gap", "margin", "disagreement", "difference"),
+    *("metric", "min", "max", "true_value", "prevalence"),
+}
 
 
 @singledispatch
@@ -49,6 +53,8 @@ def _verification(record: Verification) -> Page:
 @page_of.register
 def _plan(plan: Plan) -> Page:
     answer = [("examples", f"{plan.samples:,}")]
+    if plan.rows_to_draw is not None:
+        answer.append(("rows, on average", f"{plan.rows_to_draw:,}"))
     if plan.allowed_errors is not None:
         answer.append(("errors allowed", f"{plan.allowed_errors:,}"))
     if plan.power is not None:
@@ -94,8 +100,8 @@ def _ranking(ranking: Ranking) -> Page:
     inputs = input_rows(ranking.inputs, {"file", "files", "models", "delta", "confidence"})
     grids = [
         Grid("Models", rows, header),
-        Grid("Inputs", [*inputs, ("delta", show(ranking.delta))], in_short=inputs),
         *digest_grids(ranking.sources),
+        Grid("Inputs", [*inputs, ("delta", show(ranking.delta))], in_short=inputs),
     ]
     basis = f"Based on {counted(ranking.samples, 'examples')} for each model."
     return Page(ranking.statement, grids, ranking.notices, ranking.assumptions, basis=basis)
