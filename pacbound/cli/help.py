@@ -22,6 +22,7 @@ _LAST = (_OTHERS, "Confidence", Reuse.heading, "Output")
 _MOVED = {TwoSidedCheck.adaptive.name: Reuse.heading}
 _BRIEF_PARAGRAPHS = 2
 _BRIEF_EXAMPLES = 3
+_WIDEST_EXAMPLE = 78
 
 
 def description(command: type[Command[Record]]) -> str:
@@ -89,4 +90,12 @@ class GroupedCommand(click.Command):
 def _write_examples(formatter: click.HelpFormatter, examples: Sequence[str]) -> None:
     with formatter.section("Examples"):
         for line in "\n".join(examples).splitlines():
-            formatter.write(f"  {line}\n")
+            formatter.write(f"  {_folded(line)}\n")
+
+
+def _folded(example: str) -> str:
+    """Return a command that is too long for a line on two, which can still be pasted."""
+    if len(example) <= _WIDEST_EXAMPLE:
+        return example
+    start, _, last_flag = example.rpartition(" --")
+    return f"{start} \\\n    --{last_flag}" if start else example
