@@ -4,10 +4,8 @@ from functools import partial
 
 from pacbound.numerics.rounding import show, show_down, show_up
 from pacbound.render.page import Grid, Page
-from pacbound.render.pages.bound_tables import figure_cells, slices_grid
 from pacbound.render.pages.details import basis, detail_grids
 from pacbound.render.pages.figures import marks, reason
-from pacbound.render.pages.thresholds import rates_at_threshold, unproved_recall
 from pacbound.results.certificate import Certificate
 
 _HEAVIEST_SHOWN, _GROUPS_SHOWN = 10, 50
@@ -15,7 +13,7 @@ _HEAVIEST_SHOWN, _GROUPS_SHOWN = 10, 50
 
 def certificate_page(record: Certificate) -> Page:
     grids = [
-        slices_grid("Slices", record, record.slices) if record.slices else None,
+        _slices(record),
         _groups(record),
         _at_threshold(record),
         _each_alone(record),
@@ -33,7 +31,7 @@ def certificate_page(record: Certificate) -> Page:
         [*_what_is_bounded(record), *record.assumptions],
         record.verdict,
         reason(record),
-        record.advice or unproved_recall(record),
+        _advice(record),
         list(found.values()) if {"observed", "bound"} <= found.keys() and is_one else (),
         basis(record),
     )
@@ -43,6 +41,22 @@ def _what_is_bounded(record: Certificate) -> list[str]:
     """Return the quantity in full, except where the statement can leave nothing of it out."""
     is_of_counts = record.command in ("validate", "compare") and "samples" in record.inputs
     return [] if is_of_counts else [f"What is bounded: the {record.quantity}."]
+
+
+def _advice(record: Certificate) -> str | None:
+    if record.threshold is None:
+        return record.advice
+    from pacbound.render.pages.thresholds import unproved_recall
+
+    return unproved_recall(record)
+
+
+def _slices(record: Certificate) -> Grid | None:
+    if not record.slices:
+        return None
+    from pacbound.render.pages.bound_tables import slices_grid
+
+    return slices_grid("Slices", record, record.slices)
 
 
 def _groups(record: Certificate) -> Grid | None:
@@ -59,6 +73,9 @@ def _groups(record: Certificate) -> Grid | None:
 def _at_threshold(record: Certificate) -> Grid | None:
     if record.threshold is None:
         return None
+    from pacbound.render.pages.bound_tables import figure_cells
+    from pacbound.render.pages.thresholds import rates_at_threshold
+
     rows = []
     for rate in rates_at_threshold(record):
         observed, proved, _ = figure_cells(rate.marks, rate.units, with_side=True)
