@@ -118,3 +118,13 @@ def test_its_advice_on_a_regression_leads_to_a_gate(write):
     assert_refused(cli("init r.csv"), "--metric mae with --range")
     assert_refused(cli("init r.csv --metric p99"), "too few rows")
     assert [cli(line).code for line in ("init r.csv --metric mae --range 0 20", "gate")] == [0, 0]
+
+
+@pytest.mark.parametrize(
+    ("flags", "limit"),
+    [("--range 100 200", 0.55), ("--loss y_true --range 0 151", 150.849)],
+)
+def test_the_limit_on_a_quantile_is_near_its_bound_and_within_the_range(flags, limit, write):
+    write("r.csv", "y_true,y_pred\n" + "150,150.5\n" * 99)
+    assert [cli(line).code for line in (f"init r.csv --metric p90 {flags}", "gate")] == [0, 0]
+    assert cli("gate --json").json["checks"][0]["inputs"]["max"] == pytest.approx(limit)

@@ -54,13 +54,14 @@ def _beyond_quantile(record: Certificate) -> float:
     units = record.units
     loss = figures.upper + abs(figures.upper) / 10
     figure = _rounded_outward(loss, units, scale=loss)
-    low, high = record.inputs.get("range", (-math.inf, math.inf))
-    if low < figure < high or "range" not in record.inputs:
+    if "range" not in record.inputs:
         return figure
+    low, high = record.inputs["range"]
+    if not record.inputs.keys() & {"score", "loss"}:  # It is a quantile of the absolute error.
+        low, high = 0.0, high - low
     # A limit at the worst end of the range would pass anything, and is refused.
-    worst = low if units.higher_is_better else high
-    bound = units.convert(figures.upper)
-    return float((bound + worst) / 2 if bound != worst else worst + (low + high - 2 * worst) / 100)
+    step = (high - low) / 1000
+    return float(max(figure, low + step) if units.higher_is_better else min(figure, high - step))
 
 
 def _rounded_outward(loss: float, units: Units, scale: float) -> float:
