@@ -47,7 +47,7 @@ class SamplesNeeded(
     question = Question.PLANNING
     usage = (
         "pacbound samples-needed --max-risk 3% --true-risk 2%",
-        "pacbound samples-needed --metric recall --min 97% --true-value 98% --prevalence 5%",
+        "pacbound samples-needed --metric recall --min 97% --true-value 98%",
         "pacbound samples-needed --margin 1% --disagreement 3%",
     )
     runs: Count = groups.RUNS
