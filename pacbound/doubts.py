@@ -1,6 +1,6 @@
 """What in a file may mean that the rows counted are not the examples that were run."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
 from pacbound.examples import WeightedExample
@@ -23,6 +23,10 @@ DoubtKind = Literal[
     "unjudged-rows",
     "unused-labels",
     "row-order",
+    "counted-rows",
+    "weighted-rows",
+    "near-misses",
+    "scale",
 ]
 
 
@@ -32,6 +36,8 @@ class RowsMissing(NamedTuple):
     rows: int
     #: How many of those stand after the last result. In a file with ids they are only padding.
     at_end: int = 0
+    #: Whether they are examples that got no answer, which --missing drop leaves out anyway.
+    are_unanswered: bool = False
 
 
 class RowsMarked(NamedTuple):
@@ -45,6 +51,22 @@ class ExamplesLost(NamedTuple):
     """These examples may have been lost. Their clusters, slices and groups are known."""
 
     examples: Sequence[WeightedExample]
+
+
+class ExamplesChanged(NamedTuple):
+    """These examples may have to be added, or with a negative count taken away. That may help."""
+
+    changes: Iterable[WeightedExample]
+
+
+class AnswersNearlyRight(NamedTuple):
+    """The answers that are wrong only by how they are written may be right, for the rival."""
+
+
+class ValuesAreShares(NamedTuple):
+    """Every value may be a share of the range from 0 to 100. That may help."""
+
+    are_scores: bool
 
 
 class RowsRepeated(NamedTuple):
@@ -69,7 +91,17 @@ class Unknown(NamedTuple):
 
 #: What a doubt does to the rows if it turns out for the worst. Whoever handles effects ends a
 #: `match` with `assert_never`, so that mypy points at every place where a new one is not handled.
-Effect = RowsMissing | RowsMarked | ExamplesLost | RowsRepeated | RowsWithoutId | Unknown
+Effect = (
+    RowsMissing
+    | RowsMarked
+    | ExamplesLost
+    | ExamplesChanged
+    | AnswersNearlyRight
+    | ValuesAreShares
+    | RowsRepeated
+    | RowsWithoutId
+    | Unknown
+)
 
 
 class Doubt(NamedTuple):

@@ -47,10 +47,22 @@ class Example(NamedTuple):
     dropped: bool = False
     #: Whether its reader doubts that it is a result at all.
     doubted: bool = False
+    #: Whether a wrong answer was nearly right. In a comparison, whether the baseline's was.
+    is_near_miss: bool = False
+    #: How many examples its row stands for. A count beside an example already includes this.
+    times: int = 1
 
     def as_missing(self) -> "Example":
         """Return an example in the same place, whose result is missing."""
-        return Example(ONE, ZERO, slice=self.slice, cluster=self.cluster, group=self.group)
+        missing = Example(ONE, ZERO, slice=self.slice, cluster=self.cluster, group=self.group)
+        return missing._replace(times=self.times)
+
+    def with_rival_right(self) -> "Example":
+        """Return the example if its near miss is right wherever that counts against a claim."""
+        if self.baseline is None:
+            return self._replace(best=ZERO)
+        worst, best = self.baseline
+        return self._replace(worst=EXACT.add(self.worst, best), baseline=(worst, ZERO))
 
     def with_value(self, value: Decimal, scale: "Scale | None") -> "Example":
         """Return this example with another value, and with the loss that `scale` gives it."""
@@ -103,7 +115,7 @@ class Batch(NamedTuple):
         clusters: Sequence[str | None] = self.clusters or [None] * self.size
         for (value, cluster), count in Counter(zip(values, clusters, strict=True)).items():
             example = self.like if value is None else self.like.with_value(value, self.scale)
-            yield example._replace(cluster=cluster), count
+            yield example if cluster is None else example._replace(cluster=cluster), count
 
 
 def decimals_of(values: "NDArray[np.floating]") -> list[Decimal]:
@@ -123,19 +135,23 @@ def averaged(repeats: Sequence[Example]) -> Example:
     """Return one example for the repeats of a question: the worst of them, with their mean loss."""
     kept = [example for example in repeats if not example.dropped]
     if len(repeats) == 1 or not kept:
-        return repeats[0]
+        return repeats[0]._replace(times=1)
+    times = [example.times for example in kept]
     values = [example.value for example in kept if example.value is not None]
     return max(kept, key=lambda example: example.worst)._replace(
-        worst=mean_of([example.worst for example in kept]),
-        best=mean_of([example.best for example in kept]),
-        value=mean_of(values) if len(values) == len(kept) else None,
+        worst=mean_of([example.worst for example in kept], times),
+        best=mean_of([example.best for example in kept], times),
+        value=mean_of(values, times) if len(values) == len(kept) else None,
         doubted=any(example.doubted for example in kept),
+        is_near_miss=any(example.is_near_miss for example in kept),
+        times=1,
     )
 
 
 def agreed(repeats: Sequence[Example]) -> Example:
     """Return one example for repeats that cannot be averaged. If they differ, it is missing."""
-    kept = {example for example in repeats if not example.dropped} or {repeats[0]}
+    counted = [example for example in repeats if not example.dropped] or repeats[:1]
+    kept = {example._replace(times=1) for example in counted}
     example = next(iter(kept))
     if len(kept) == 1:
         return example
@@ -143,8 +159,8 @@ def agreed(repeats: Sequence[Example]) -> Example:
     return example.as_missing()._replace(label=example.label if have_one_label else None)
 
 
-def mean_of(numbers: Sequence[Decimal]) -> Decimal:
+def mean_of(numbers: Sequence[Decimal], times: Sequence[int]) -> Decimal:
     total = ZERO
-    for number in numbers:
-        total = EXACT.add(total, number)
-    return FINE.divide(total, len(numbers))
+    for number, count in zip(numbers, times, strict=True):
+        total = EXACT.fma(number, count, total)
+    return FINE.divide(total, sum(times))

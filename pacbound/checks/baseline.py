@@ -21,7 +21,7 @@ _PLAIN_OPTIONS = {
     *("note", "plot", "explain", "sweep"),
     # Where the errors come from.
     *("samples", "errors", "correct", "accuracy", "risk", "sequential", "stop_early"),
-    *("tp", "fp", "fn", "tn"),
+    *("tp", "fp", "fn", "tn", "count", "matrix", "map", "match"),
     *("file", "files", "label_file", "prediction_file", "label", "prediction", "score", "loss"),
     *("threshold", "positive", "ignore_case", "id", "missing", "na", "table", "expect", "trust"),
     *("baseline", "models", "model_column", "unlabelled", "baseline_certificate"),

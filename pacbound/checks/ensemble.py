@@ -11,13 +11,16 @@ import numpy as np
 from pacbound.claims.claim import Claim
 from pacbound.claims.proof import Proof
 from pacbound.doubts import (
+    AnswersNearlyRight,
     Effect,
+    ExamplesChanged,
     ExamplesLost,
     RowsMarked,
     RowsMissing,
     RowsRepeated,
     RowsWithoutId,
     Unknown,
+    ValuesAreShares,
 )
 from pacbound.errors import InputError
 from pacbound.messages import Phrase
@@ -126,8 +129,16 @@ def _in_worst_case(
                 worse = np.maximum if weighing.has_losses else np.minimum
                 worse.at(matrix, firsts, matrix[repeats])
                 is_kept[repeats] = False
-            case RowsMarked() | ExamplesLost() | Unknown():
+            case RowsMarked():
                 return None  # A matrix does not keep which rows those are.
+            case (
+                ExamplesLost()
+                | ExamplesChanged()
+                | AnswersNearlyRight()
+                | ValuesAreShares()
+                | Unknown()
+            ):
+                return None
             case _:
                 assert_never(effect)
     worst_rows = np.full((lost, matrix.shape[1]), 1.0 if weighing.has_losses else 0.0)

@@ -34,7 +34,7 @@ def prove_on_rows(check: OneModel, source: Source, is_brief: bool) -> Proof[Cert
     labels = LabelCounter()
     prove = partial(_prove, check, labels, is_brief)
     first = results.first_file()
-    is_one_stream = len(results.openers) == 1 and not first.table.log
+    is_one_stream = len(results.openers) == 1 and not (first.table.log or "count" in first.roles)
     is_plain = is_one_stream and not (check.scope.has_clusters or check.scope.has_slices)
     if sampling.stops_early or (sampling.is_sequential and check.draws and is_plain):
         from pacbound.checks.stopping import Looks

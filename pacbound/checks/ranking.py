@@ -12,13 +12,16 @@ from pacbound.claims.certify import with_confidence
 from pacbound.claims.claim import Call, Claim, Subject
 from pacbound.claims.proof import Proof
 from pacbound.doubts import (
+    AnswersNearlyRight,
     Effect,
+    ExamplesChanged,
     ExamplesLost,
     RowsMarked,
     RowsMissing,
     RowsRepeated,
     RowsWithoutId,
     Unknown,
+    ValuesAreShares,
 )
 from pacbound.errors import FileError, InputError
 from pacbound.examples import MISSING, ONE, ZERO, Example
@@ -64,18 +67,23 @@ class _Lineup(NamedTuple):
         added: list[Example] = []
         gone: set[int] = set()
         are_marked = False
+        is_rival_right = False
         for effect in effects:
             match effect:
                 case RowsMissing():
-                    added += [MISSING] * effect.rows
+                    added += [MISSING._replace(times=effect.rows)] if effect.rows else []
                 case RowsMarked():
-                    added += [MISSING] * effect.unseen
+                    added += [MISSING._replace(times=effect.unseen)] if effect.unseen else []
                     are_marked = True
                 case ExamplesLost():
-                    added += [example for example, count in effect.examples for _ in range(count)]
+                    added += [example._replace(times=count) for example, count in effect.examples]
                 case RowsWithoutId():
                     gone.update(effect.rows)
-                case RowsRepeated() | Unknown():
+                case AnswersNearlyRight():
+                    is_rival_right = True
+                case ValuesAreShares():
+                    pass  # Another scale leaves the order of the models as it is.
+                case RowsRepeated() | ExamplesChanged() | Unknown():
                     return None
                 case _:
                     assert_never(effect)
@@ -84,6 +92,8 @@ class _Lineup(NamedTuple):
             kept = [one for row, one in zip(self.rows, examples, strict=True) if row not in gone]
             if are_marked:
                 kept = [one._replace(worst=ONE, best=ZERO) if one.doubted else one for one in kept]
+            if is_rival_right:
+                kept = [one.with_rival_right() if one.is_near_miss else one for one in kept]
             models.append([*kept, *added])
         return self._replace(models=models)
 
@@ -163,7 +173,7 @@ def _claim(contest: Contest, mean: Mean, file: ResultFile, is_counted: bool) -> 
 def _record(
     claim: Claim, names: Sequence[str], losses: Sequence[ModelLosses], wins: Wins
 ) -> Ranking:
-    risks = [math.fsum(model.worst) / len(model.worst) for model in losses]
+    risks = [model.mean() for model in losses]
     order = sorted(range(len(names)), key=lambda model: (risks[model], names[model]))
     models = [
         RankedModel(
@@ -180,7 +190,7 @@ def _record(
         metric=claim.metric,
         unit=claim.units.unit,
         higher_is_better=claim.units.higher_is_better,
-        samples=len(losses[0].worst),
+        samples=losses[0].size,
         delta=claim.budget.delta,
         statement=_statement(claim, models, len(wins)),
         models=models,

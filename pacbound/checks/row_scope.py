@@ -23,10 +23,28 @@ class RowScope(NamedTuple):
     is_simultaneous: bool = True
     range: tuple[Decimal, Decimal] | None = None
     trust: Sequence[str] = ()
+    has_counts: bool = False
+    #: Each as WORD=NUMBER.
+    maps: Sequence[str] = ()
+
+    def vouched_for(self) -> list[str]:
+        """Return what the user says of the rows, which they cannot show themselves."""
+        assumptions = trust_assumptions(self.trust)
+        if self.has_counts:
+            assumptions.append("Each count is of separate examples, and not a weight.")
+        if self.maps:
+            assumptions.append(
+                f"These were fixed before the results were seen: {', '.join(self.maps)}."
+            )
+        return assumptions
 
     @property
     def ends(self) -> tuple[Decimal, Decimal]:
         return self.range or DEFAULT_RANGE
+
+    @property
+    def unit(self) -> str:
+        return "counted case" if self.has_counts else "row"
 
     def asides(self) -> list[str]:
         """Return the words that narrow a statement to the examples that it is about."""
@@ -44,7 +62,7 @@ def with_row_qualifiers(
     asides = scope.asides()
     quantity = claim.quantity
     assumptions = list(claim.assumptions)
-    unit = "row"
+    unit = scope.unit
     if log:
         unit = " and ".join(log.example) + (", averaged over its repeats," if log.repeats else "")
     if claim.rows == "tasks":
@@ -63,7 +81,7 @@ def with_row_qualifiers(
     )
     if scope.has_slices:
         assumptions.append("Slices that are absent from the file are not covered.")
-    assumptions += trust_assumptions(scope.trust)
+    assumptions += scope.vouched_for()
     if ranged:
         assumptions.append(range_assumption(ranged, *scope.ends))
     return claim._replace(

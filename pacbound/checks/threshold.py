@@ -71,7 +71,7 @@ def _record(
     search: ThresholdSearch, claim: Claim, thresholds: Thresholds, chosen: Floats
 ) -> Certificate:
     """Return the certificate of the chosen threshold, of which there is one or none."""
-    rows = len(thresholds.positives) + len(thresholds.negatives)
+    rows = thresholds.positives.size + thresholds.negatives.size
     method = "fallback" if search.has_goal("precision") else "order-statistic"
     record = certify(claim, Interval(method, 0), Observed(0, rows))
     record = replace(record, estimate=None, at_most=None, vacuous=None)
@@ -115,14 +115,14 @@ def _advice(thresholds: Thresholds, goals: Sequence[Goal], log_each: float) -> s
     if not choices:
         alone = (thresholds.loosened([goal], 0, log_each) for goal in goals)
         choices = [f"{_worded([goal])} alone" for goal in alone if goal]
-    counts = f"{len(thresholds.positives):,} positives and {len(thresholds.negatives):,} negatives"
+    counts = f"{thresholds.positives.size:,} positives and {thresholds.negatives.size:,} negatives"
     if not choices:
         return f"With {counts}, no limit can be proved; it takes a larger, fresh set."
     return f"These {counts} would prove {'; or '.join(choices)}."
 
 
 def _chart(thresholds: Thresholds, goals: Sequence[Goal], proved: Floats, chosen: Floats) -> Chart:
-    scores = np.concatenate([thresholds.positives, thresholds.negatives, proved])
+    scores = np.concatenate([thresholds.positives.values, thresholds.negatives.values, proved])
     scores = scores[np.isfinite(scores)] if np.isfinite(scores).any() else np.zeros(1)
     x = np.unique([*np.linspace(scores.min(), scores.max(), 500), *chosen])
     rates: list[RateName] = ["recall", "precision", *(goal.rate for goal in goals)]

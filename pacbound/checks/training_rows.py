@@ -5,13 +5,16 @@ from typing import NamedTuple, assert_never
 
 from pacbound.claims.claim import Limit
 from pacbound.doubts import (
+    AnswersNearlyRight,
     Effect,
+    ExamplesChanged,
     ExamplesLost,
     RowsMarked,
     RowsMissing,
     RowsRepeated,
     RowsWithoutId,
     Unknown,
+    ValuesAreShares,
 )
 from pacbound.metrics.metric import Interval
 from pacbound.numerics.rounding import round_up
@@ -35,7 +38,14 @@ class TrainingRows(NamedTuple):
                     copies += [row for _, *others in effect.groups for row in others]
                 case RowsWithoutId():
                     copies += effect.rows
-                case RowsMarked() | ExamplesLost() | Unknown():
+                case (
+                    RowsMarked()
+                    | ExamplesLost()
+                    | ExamplesChanged()
+                    | AnswersNearlyRight()
+                    | ValuesAreShares()
+                    | Unknown()
+                ):
                     return False
                 case _:
                     assert_never(effect)

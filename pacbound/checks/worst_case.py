@@ -2,21 +2,41 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from typing import Generic, NamedTuple, assert_never
 
 from pacbound.doubts import (
+    AnswersNearlyRight,
     Effect,
+    ExamplesChanged,
     ExamplesLost,
     RowsMarked,
     RowsMissing,
     RowsRepeated,
     RowsWithoutId,
     Unknown,
+    ValuesAreShares,
 )
-from pacbound.examples import Example, WeightedExample, agreed, averaged
+from pacbound.examples import ONE, Batch, Example, WeightedExample, agreed, averaged
 from pacbound.metrics.metric import Evidence
 from pacbound.metrics.summary import Summary
+from pacbound.numerics.rounding import EXACT
+from pacbound.rows.block import batches_of
 from pacbound.rows.reading import Reading
+
+
+@dataclass
+class _Case:
+    """What some effects come to together."""
+
+    missing: int = 0
+    lost: list[WeightedExample] = field(default_factory=list)
+    changed: list[WeightedExample] = field(default_factory=list)
+    repeats: list[Sequence[int]] = field(default_factory=list)
+    without_id: list[int] = field(default_factory=list)
+    are_marked: bool = False
+    is_rival_right: bool = False
+    shares: ValuesAreShares | None = None
 
 
 class TalliedRows(NamedTuple, Generic[Evidence]):
@@ -27,46 +47,83 @@ class TalliedRows(NamedTuple, Generic[Evidence]):
 
     def holds_despite(self, effects: Sequence[Effect]) -> bool:
         """Return whether every slice would still pass if all these effects came true."""
-        are_marked = any(isinstance(effect, RowsMarked) for effect in effects)
-        changes: list[WeightedExample] = []
-        missing = 0
-        for effect in effects:
-            match effect:
-                case RowsMissing():
-                    missing += effect.rows
-                case RowsMarked():
-                    missing += effect.unseen
-                case ExamplesLost():
-                    changes += effect.examples
-                case RowsRepeated():
-                    changes += self._one_for_each(effect.groups, are_marked)
-                case RowsWithoutId():
-                    examples = Counter(self._examples_at(effect.rows, are_marked).values())
-                    changes += [(example, -count) for example, count in examples.items()]
-                case Unknown():
-                    return False
-                case _:
-                    assert_never(effect)
-        for example, count in self.summary.doubted if are_marked else ():
-            changes += [(example, -count), (example.as_missing(), count)]
-        supposed = self.summary.supposing(changes, missing)
+        if (case := _case_of(effects)) is None:
+            return False
+        summary = self.summary if case.shares is None else self._summary_of_shares(case.shares)
+        changes = [*case.lost, *self._changes_by_id(case)]
+        changes += [(self._as_read(example, case), count) for example, count in case.changed]
+        for example, count in summary.in_doubt:
+            changes += [(example, -count), (_at_its_worst(example, case), count)]
+        supposed = summary.supposing(changes, case.missing)
         return all(evidence is not None and self.passes(evidence) for evidence in supposed)
 
-    def _one_for_each(
-        self, groups: Sequence[Sequence[int]], are_marked: bool
-    ) -> list[WeightedExample]:
-        """Return the changes that put one example in the place of each group of rows."""
-        examples = self._examples_at([row for group in groups for row in group], are_marked)
+    def _changes_by_id(self, case: _Case) -> list[WeightedExample]:
+        """Return the changes that leave one example for each id, and none without one."""
+        rows = [*case.without_id, *(row for group in case.repeats for row in group)]
+        examples = self.reading.held.examples_at(rows)
         merged = averaged if self.reading.options.can_average else agreed
-        alike = Counter(tuple(map(examples.__getitem__, group)) for group in groups)
         changes = []
+        for example, count in Counter(examples.values()).items():
+            changes.append((self._as_read(example, case), -count * example.times))
+        alike = Counter(tuple(map(examples.__getitem__, group)) for group in case.repeats)
         for repeats, count in alike.items():
-            changes += [(example, -count) for example in repeats]
-            changes.append((merged(repeats), count))
+            changes.append((merged([self._as_read(one, case) for one in repeats]), count))
         return changes
 
-    def _examples_at(self, rows: Sequence[int], are_marked: bool) -> dict[int, Example]:
-        examples = self.reading.held.examples_at(rows)
-        if are_marked:
-            examples |= {row: one.as_missing() for row, one in examples.items() if one.doubted}
-        return examples
+    def _as_read(self, example: Example, case: _Case) -> Example:
+        return _at_its_worst(self._rescaled(example, case.shares) if case.shares else example, case)
+
+    def _summary_of_shares(self, shares: ValuesAreShares) -> Summary[Evidence]:
+        summary = self.summary.emptied()
+        for batch in batches_of(held.block for held in self.reading.held):
+            for example, count in batch.weighted_examples():
+                summary.add(Batch(self._rescaled(example, shares), count))
+        return summary
+
+    def _rescaled(self, example: Example, shares: ValuesAreShares) -> Example:
+        """Return the example with a value that is a hundred times as large."""
+        if example.worst != example.best:
+            return example.as_missing()._replace(dropped=example.dropped)
+        loss = EXACT.scaleb(example.worst, 2)
+        if shares.are_scores and not self.reading.options.is_paired:
+            loss = EXACT.subtract(ONE, EXACT.scaleb(EXACT.subtract(ONE, example.worst), 2))
+        value = example.value and EXACT.scaleb(example.value, 2)
+        return example._replace(worst=loss, best=loss, value=value)
+
+
+def _case_of(effects: Sequence[Effect]) -> _Case | None:
+    """Return None if nothing shows what the effects come to."""
+    case = _Case()
+    for effect in effects:
+        match effect:
+            case RowsMissing():
+                case.missing += effect.rows
+            case RowsMarked():
+                case.missing += effect.unseen
+                case.are_marked = True
+            case ExamplesLost():
+                case.lost += effect.examples
+            case ExamplesChanged():
+                case.changed += effect.changes
+            case RowsRepeated():
+                case.repeats += effect.groups
+            case RowsWithoutId():
+                case.without_id += effect.rows
+            case AnswersNearlyRight():
+                case.is_rival_right = True
+            case ValuesAreShares():
+                case.shares = effect
+            case Unknown():
+                return None
+            case _:
+                assert_never(effect)
+    takes_away = any(count < 0 for _, count in case.changed)
+    if takes_away and (case.repeats or case.without_id):
+        return None  # One row might be taken away twice.
+    return case
+
+
+def _at_its_worst(example: Example, case: _Case) -> Example:
+    if case.are_marked and example.doubted:
+        return example.as_missing()
+    return example.with_rival_right() if case.is_rival_right and example.is_near_miss else example

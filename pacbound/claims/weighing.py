@@ -7,13 +7,16 @@ from typing import assert_never
 
 from pacbound.claims.proof import Proof, Result
 from pacbound.doubts import (
+    AnswersNearlyRight,
     Doubt,
+    ExamplesChanged,
     ExamplesLost,
     RowsMarked,
     RowsMissing,
     RowsRepeated,
     RowsWithoutId,
     Unknown,
+    ValuesAreShares,
 )
 from pacbound.errors import FileError
 from pacbound.messages import Message, Setting
@@ -39,36 +42,43 @@ def require_pass_survives_doubts(proof: Proof[Result]) -> None:
     at_stake = proof.record.at_stake()
     if at_stake is None:
         return
-    general, by_column = _split(proof.account.open_doubts())
-    if not _survives(proof, general):
-        fatal = [doubt for doubt in general if not _survives(proof, [doubt])]
-        raise _refusal(max(fatal or general, key=_rows_missing), at_stake)
+    harmful, two_edged, by_column = _sorted_by_effect(proof.account.open_doubts())
+    if not _survives(proof, harmful):
+        fatal = [doubt for doubt in harmful if not _survives(proof, [doubt])]
+        raise _refusal(max(fatal or harmful, key=_rows_missing), at_stake)
     # Each column of ids is one way of telling the rows apart, so each is tried in turn.
-    for doubts in by_column:
-        for chosen in _subsets(doubts):
-            if not _survives(proof, [*general, *chosen]):
+    for of_column in by_column or [[]]:
+        for chosen in _subsets([*two_edged, *of_column]):
+            if not _survives(proof, [*harmful, *chosen]):
                 raise _refusal(chosen[0], at_stake)
 
 
-def _split(doubts: Sequence[Doubt]) -> tuple[list[Doubt], list[list[Doubt]]]:
-    """Return the doubts that can all be true together, and the others by their column of ids."""
-    general = []
+def _sorted_by_effect(
+    doubts: Sequence[Doubt],
+) -> tuple[list[Doubt], list[Doubt], list[list[Doubt]]]:
+    """Return the doubts that can only harm a pass, those that may help it, and those about ids."""
+    harmful = []
+    two_edged = []
     by_column: dict[str, list[Doubt]] = defaultdict(list)
     for doubt in doubts:
         match doubt.effect:
+            case RowsMissing() | RowsMarked() | ExamplesLost() | AnswersNearlyRight() | Unknown():
+                harmful.append(doubt)
+            case ExamplesChanged() | ValuesAreShares():
+                two_edged.append(doubt)
             case RowsRepeated(column=column) | RowsWithoutId(column=column):
                 by_column[column].append(doubt)
-            case RowsMissing() | RowsMarked() | ExamplesLost() | Unknown():
-                general.append(doubt)
             case _:
                 assert_never(doubt.effect)
-    return general, list(by_column.values())
+    return harmful, two_edged, list(by_column.values())
 
 
 def _subsets(doubts: Sequence[Doubt]) -> Iterator[Sequence[Doubt]]:
-    """Taking rows away may also help a pass, so one such doubt must not hide another."""
-    for size in range(1, len(doubts) + 1):
-        yield from combinations(doubts, size)
+    """A doubt that helps the pass must not hide one that harms it. A kind comes true as a whole."""
+    kinds = list(dict.fromkeys(doubt.kind for doubt in doubts))
+    for size in range(1, len(kinds) + 1):
+        for chosen in combinations(kinds, size):
+            yield [doubt for doubt in doubts if doubt.kind in chosen]
 
 
 def _survives(proof: Proof[Result], doubts: Sequence[Doubt]) -> bool:

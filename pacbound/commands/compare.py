@@ -93,7 +93,6 @@ class Compare(
     question = Question.TEST_SET
     usage = (
         "pacbound compare --worse 30 --better 25 -n 2000 --margin 1%",
-        "pacbound compare --unpaired -k 6 -n 90 --baseline-errors 9 --baseline-samples 80",
         r"printf 'new,old\n1,0\n1,1\n0,0\n' | pacbound compare - --models new,old",
     )
     file: Data = argument(path_or_data, "The new model's results.", default=None, kw_only=False)

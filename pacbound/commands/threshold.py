@@ -1,4 +1,4 @@
-from pacbound.checks.row_scope import independence_of, range_assumption, trust_assumptions
+from pacbound.checks.row_scope import independence_of, range_assumption
 from pacbound.claims.claim import Subject
 from pacbound.claims.proof import Proof
 from pacbound.commands.base import Budget, Certificate, Check, Claim, Question, function
@@ -57,14 +57,16 @@ class Threshold(RowOptions, Reuse, Check, Picture):
         assumptions = [
             *(fixed_beforehand(self.runs) or [_HELD_OUT]),
             "The limits, and any range and filters, were chosen before the results were seen.",
-            *trust_assumptions(self.trust),
+            *self.row_scope().vouched_for(),
         ]
         if self.min_precision is not None:
             assumptions.append(range_assumption("score", *self.row_scope().ends))
         rates = " and ".join(goal.rate for goal in self._goals())
         quantity = f"true {rates} at the threshold"
         claim = self.new_claim(budget, None, Subject(rates), quantity, assumptions)
-        return claim._replace(sampling=independence_of("row"), metric="threshold", has_loss=False)
+        return claim._replace(
+            sampling=independence_of(self.row_scope().unit), metric="threshold", has_loss=False
+        )
 
     def prove(self, claim: Claim) -> Proof[Certificate]:
         from pacbound.checks.threshold import ThresholdSearch, prove_threshold

@@ -4,6 +4,7 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from decimal import Decimal
+from itertools import compress
 
 from pacbound.examples import FINE, ONE, ZERO, Example
 from pacbound.metrics.histogram import Histogram
@@ -29,8 +30,8 @@ class Attempts(Mean):
     def loss_tally(self, finish: Callable[[Histogram, Histogram], Evidence]) -> Tally[Evidence]:
         return _TaskTally(self, finish)
 
-    def cluster_loss(self, losses: Sequence[Decimal]) -> Decimal:
-        return self.loss(sum(map(bool, losses)), len(losses))
+    def cluster_loss(self, losses: Sequence[Decimal], times: Sequence[int]) -> Decimal:
+        return self.loss(sum(compress(times, losses)), sum(times))
 
     def loss(self, wrong: int, attempts: int) -> Decimal:
         """Return the share of the ways to choose k of a task's attempts in which the task fails."""

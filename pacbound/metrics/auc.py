@@ -1,6 +1,7 @@
 """AUC. Its loss is the share of (positive, negative) pairs in the wrong order; a tie is half."""
 
 import math
+from operator import mul
 from typing import NamedTuple
 
 import numpy as np
@@ -82,15 +83,19 @@ def _losses(scores: Scores, side: int) -> Losses:
     """On side 1 a missing score is the lowest on a positive, and the highest on a negative."""
     few = scores.positives.with_missing_at(-side * math.inf)
     many = scores.negatives.with_missing_at(side * math.inf)
-    if len(few) > len(many):  # Negating the scores swaps the parts of the two classes.
-        few, many = -many[::-1], -few[::-1]
+    if few.size > many.size:  # Negating the scores swaps the parts of the two classes.
+        few, many = many.negated(), few.negated()
     # Twice the wrong pairs of each example, which is a whole number although ties count half.
-    twice = 2 * len(many) - np.searchsorted(many, few, "left") - np.searchsorted(many, few, "right")
-    total, pairs = int(twice.sum()), 2 * len(many)
-    if not ranking.is_lopsided(len(few), len(many)):
-        return Losses(len(few), total / (pairs * len(few)))
-    distinct, counts = np.unique(twice, return_counts=True)
+    pairs = 2 * many.size
+    twice = pairs - many.before(few.values) - many.before(few.values, "right")
+    # They fall as the scores rise, so equal ones stand together.
+    starts = np.flatnonzero(np.diff(twice, prepend=-1))[::-1]
+    distinct = twice[starts].tolist()
+    counts = np.add.reduceat(few.each_count(), starts[::-1])[::-1].tolist()
+    total = sum(map(mul, distinct, counts))  # It may not fit in 64 bits.
+    if not ranking.is_lopsided(few.size, many.size):
+        return Losses(few.size, total / (pairs * few.size))
     histogram = Histogram(side)
-    shares = zip((distinct / pairs).tolist(), counts.tolist(), strict=True)
-    histogram.add(shares, FINE.divide(total, pairs))
+    shares = [wrong / pairs for wrong in distinct]
+    histogram.add(zip(shares, counts, strict=True), FINE.divide(total, pairs))
     return histogram.losses()

@@ -68,9 +68,9 @@ class Mean(Metric[Sample]):
         """Whether the mean is over this example: for the upper bound, and for the lower."""
         return True, True
 
-    def cluster_loss(self, losses: Sequence[Decimal]) -> Decimal:
-        """Return the loss of the one example that a cluster's rows make."""
-        return EXACT.divide(reduce(EXACT.add, losses), len(losses))
+    def cluster_loss(self, losses: Sequence[Decimal], times: Sequence[int]) -> Decimal:
+        """Return the loss of the one example that a cluster's rows make, each so many times."""
+        return EXACT.divide(reduce(EXACT.add, map(EXACT.multiply, losses, times)), sum(times))
 
     def observed(self, evidence: Sample) -> Observed:
         losses, mean = evidence.worst, evidence.mean

@@ -10,7 +10,7 @@ from pacbound.bounds.holdout import Losses
 from pacbound.bounds.order_statistics import fewest_for_a_bound, most_beyond
 from pacbound.metrics import advice
 from pacbound.metrics.metric import Feature, Interval, Metric, Observed, Request, Tally
-from pacbound.metrics.values import Floats, Values, ValueTally
+from pacbound.metrics.values import Ordered, Values, ValueTally
 from pacbound.numerics.binomial import binomial_upper
 from pacbound.numerics.rounding import EXACT
 from pacbound.results.units import Units
@@ -39,19 +39,21 @@ class Quantile(Metric[Values]):
 
     def observed(self, evidence: Values) -> Observed:
         """Between two values it interpolates, as numpy does."""
-        losses, position = self._losses(evidence, math.inf), self._better * (evidence.size - 1)
-        below, above = float(losses[math.floor(position)]), float(losses[math.ceil(position)])
+        losses = self._losses(evidence, math.inf)
+        position = self._better * (evidence.size - 1)
+        below = losses.at(math.floor(position))
+        above = losses.at(math.ceil(position))
         is_between = below < above < math.inf
-        return Observed(
-            below + (above - below) * (position % 1) if is_between else above, len(losses)
-        )
+        quantile = below + (above - below) * (position % 1) if is_between else above
+        return Observed(quantile, evidence.size)
 
     def bound(self, evidence: Values, budget: Budget) -> Interval:
-        above = most_beyond(evidence.size, self._worse, budget.log_upper)
-        below = most_beyond(evidence.size, self._better, budget.log_lower)
-        upper = self._losses(evidence, math.inf)[-1 - above] if above >= 0 else math.inf
-        lower = self._losses(evidence, -math.inf)[below] if below >= 0 else -math.inf
-        return Interval("order-statistic", float(upper), float(lower))
+        size = evidence.size
+        above = most_beyond(size, self._worse, budget.log_upper)
+        below = most_beyond(size, self._better, budget.log_lower)
+        upper = self._losses(evidence, math.inf).at(size - 1 - above) if above >= 0 else math.inf
+        lower = self._losses(evidence, -math.inf).at(below) if below >= 0 else -math.inf
+        return Interval("order-statistic", upper, lower)
 
     def notices(self, evidence: Values, budget: Budget) -> list[str]:
         needed = fewest_for_a_bound(self._worse, budget.log_upper)
@@ -62,7 +64,8 @@ class Quantile(Metric[Values]):
 
     def advice(self, evidence: Values, budget: Budget, limit: float) -> advice.Advice:
         """A limit passes just if the share of values beyond it is proved small enough."""
-        beyond = int(np.count_nonzero(self._losses(evidence, math.inf) > limit))
+        (within,) = self._losses(evidence, math.inf).before(np.array([limit]), "right")
+        beyond = evidence.size - int(within)
         found = advice.by_search(
             Losses.of_errors(beyond, evidence.size),
             lambda losses: binomial_upper(losses.errors or 0, losses.samples, budget.log_upper),
@@ -71,9 +74,9 @@ class Quantile(Metric[Values]):
         )
         return found._replace(text=f"Values beyond the limit: {beyond:,}. {found.text}")
 
-    def _losses(self, evidence: Values, missing: float) -> Floats:
+    def _losses(self, evidence: Values, missing: float) -> Ordered:
         if self.higher_is_better:
-            return -evidence.with_missing_at(-missing)[::-1]
+            return evidence.with_missing_at(-missing).negated()
         return evidence.with_missing_at(missing)
 
 

@@ -1,9 +1,11 @@
 """Ranks models by a mean, from each one's loss on every independent example."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from decimal import Decimal
 from itertools import permutations
-from operator import attrgetter, sub
+from operator import mul, sub
 from typing import NamedTuple
 
 from pacbound import progress
@@ -19,37 +21,63 @@ class ModelLosses(NamedTuple):
 
     worst: Sequence[float]
     best: Sequence[float]
+    #: How many examples each stands for. None if one each.
+    times: Sequence[int] | None
+
+    @property
+    def size(self) -> int:
+        return len(self.worst) if self.times is None else sum(self.times)
+
+    def mean(self, at_best: bool = False) -> float:
+        losses = self.best if at_best else self.worst
+        return math.fsum(losses if self.times is None else map(mul, losses, self.times)) / self.size
 
 
-def losses_of(metric: Mean, columns: Sequence[Sequence[Example]]) -> list[ModelLosses]:
-    """`columns` has each model's examples, in one order."""
+def losses_of(metric: Mean, models: Sequence[Sequence[Example]]) -> list[ModelLosses]:
+    """Return each model's losses, from its examples. Those of all models are in one order."""
     single: list[int] = []
     clusters: dict[str, list[int]] = defaultdict(list)
-    for index, example in enumerate(columns[0]):
+    for index, example in enumerate(models[0]):
         if metric.counts_in(example)[0]:
             (single if example.cluster is None else clusters[example.cluster]).append(index)
     if not single and not clusters:
         raise LackingError(f"no {metric.rows}")
+    of_rows = [example.times for example in models[0]]
+    times = [*map(of_rows.__getitem__, single), *[1] * len(clusters)]
 
-    def side(column: Sequence[Example], which: str) -> list[float]:
-        losses = list(map(attrgetter(which), column))
-        of_clusters = (metric.cluster_loss([losses[i] for i in rows]) for rows in clusters.values())
+    def of_examples(losses: Sequence[Decimal]) -> list[float]:
+        of_clusters = (
+            metric.cluster_loss([losses[row] for row in rows], [of_rows[row] for row in rows])
+            for rows in clusters.values()
+        )
         return list(map(float, [*map(losses.__getitem__, single), *of_clusters]))
 
-    return [ModelLosses(side(column, "worst"), side(column, "best")) for column in columns]
+    return [
+        ModelLosses(
+            of_examples([example.worst for example in examples]),
+            of_examples([example.best for example in examples]),
+            None if set(times) == {1} else times,
+        )
+        for examples in models
+    ]
 
 
 def proved_better(models: Sequence[ModelLosses], log_delta: float) -> set[tuple[int, int]]:
-    """The pairs of a winner's and a loser's position. All hold together, but with chance delta."""
+    """Return each winner's and loser's position. All hold, except with probability delta."""
     pairs = list(permutations(range(len(models)), 2))
-    worst_sums, best_sums = ([sum(one[side]) for one in models] for side in (0, 1))
+    at_worst = [model.mean() for model in models]
+    at_best = [model.mean(at_best=True) for model in models]
     log_p_values = dict.fromkeys(pairs, 0.0)
     for done, (first, second) in enumerate(pairs, 1):
-        if worst_sums[first] < best_sums[second]:
-            differences = Histogram(1)
-            differences.add(
-                Counter(map(sub, models[first].worst, models[second].best)).items(), ZERO
-            )
-            log_p_values[first, second] = log_p_value(differences.counts)
+        if at_worst[first] < at_best[second]:
+            log_p_values[first, second] = log_p_value(_differences(models[first], models[second]))
         progress.report("Comparing models", done, len(pairs))
     return holm(log_p_values, log_delta)
+
+
+def _differences(winner: ModelLosses, loser: ModelLosses) -> dict[float, int]:
+    each = map(sub, winner.worst, loser.best)
+    counts = Counter(each).items() if winner.times is None else zip(each, winner.times, strict=True)
+    histogram = Histogram(1)
+    histogram.add(counts, ZERO)
+    return histogram.counts

@@ -19,10 +19,15 @@ class Summary(Generic[Evidence]):
 
     def __init__(self, new_tally: Callable[[], Tally[Evidence]], name: str) -> None:
         self._name = name
+        self._new_tally = new_tally
         self._whole = new_tally()
         self._slices: dict[Slice, Tally[Evidence]] = defaultdict(new_tally)
-        #: The examples that their reader doubts.
-        self.doubted: list[WeightedExample] = []
+        #: The examples that a doubt may read otherwise.
+        self.in_doubt: list[WeightedExample] = []
+
+    def emptied(self) -> "Summary[Evidence]":
+        """Return a summary by the same metric, of no examples."""
+        return Summary(self._new_tally, self._name)
 
     def of(self, batches: Iterable[Batch]) -> Self:
         """Add these examples and take stock."""
@@ -37,8 +42,8 @@ class Summary(Generic[Evidence]):
                 tally.see_dropped(batch.like)
             else:
                 tally.add_batch(batch)
-        if batch.like.doubted:
-            self.doubted += batch.weighted_examples()
+        if batch.like.doubted or batch.like.is_near_miss:
+            self.in_doubt += batch.weighted_examples()
 
     def take_stock(self) -> None:
         """Work out the evidence, or refuse examples that lack what the metric needs."""
@@ -55,8 +60,11 @@ class Summary(Generic[Evidence]):
 
         A negative count takes examples away. So many `missing` results are added to every slice.
         """
-        tallies = list(self._slices.values()) or [self._whole]
+        known = set(self._slices)
         steps = [(self._tallies(example)[-1], example, count) for example, count in changes]
+        tallies = list(self._slices.values()) or [self._whole]
+        for key in self._slices.keys() - known:  # These slices were only supposed.
+            del self._slices[key]
         steps += [(tally, MISSING, missing) for tally in tallies if missing]
         with _added(steps):
             try:

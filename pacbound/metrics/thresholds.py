@@ -8,12 +8,11 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
 from pacbound.bounds.order_statistics import most_beyond
 from pacbound.bounds.thresholds import fallback
 from pacbound.metrics.goals import Goal, RateName
-from pacbound.metrics.values import Floats, Scores
+from pacbound.metrics.values import Counts, Floats, Scores
 from pacbound.numerics.search import first_true
 
 
@@ -22,17 +21,17 @@ class Thresholds:
         """`grid` is fixed, from the top down. Only a goal for precision needs it."""
         self.positives = scores.positives.with_missing_at(-math.inf)
         self.negatives = scores.negatives.with_missing_at(math.inf)
-        seen = np.concatenate([scores.positives.known, scores.negatives.known])
+        seen = np.concatenate([scores.positives.known.values, scores.negatives.known.values])
         self.candidates: Floats = np.unique(seen)[::-1] if grid is None else np.array(grid)
 
-    def counts(self, rate: RateName, at: Floats) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    def counts(self, rate: RateName, at: Floats) -> tuple[Counts, Counts]:
         """At each threshold, the wrong rows and all the rows that a rate is about."""
-        missed = np.searchsorted(self.positives, at)
-        false = len(self.negatives) - np.searchsorted(self.negatives, at)
+        missed = self.positives.before(at)
+        false = self.negatives.size - self.negatives.before(at)
         if rate == "precision":
-            return false, false + len(self.positives) - missed
+            return false, false + self.positives.size - missed
         wrong, rows = (missed, self.positives) if rate == "recall" else (false, self.negatives)
-        return wrong, np.full(len(at), len(rows))
+        return wrong, np.full(len(at), rows.size)
 
     def observed(self, rate: RateName, at: Floats) -> Floats:
         """NaN where the rate is about no row."""
@@ -50,7 +49,7 @@ class Thresholds:
                 at = at[np.isin(at, self.candidates[passed])]
             else:
                 # These rates are monotone in the threshold, so one order statistic settles all.
-                size = len(self.positives if goal.rate == "recall" else self.negatives)
+                size = (self.positives if goal.rate == "recall" else self.negatives).size
                 most = most_beyond(size, goal.loss, log_each) if size else -1
                 at = at[self.counts(goal.rate, at)[0] <= most]
         return at

@@ -1,7 +1,7 @@
 """Keeps numbers for the metrics that need their order: quantiles, AUC and thresholds."""
 
 from collections import Counter
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,21 +10,57 @@ from pacbound.examples import Batch, Example, widened
 from pacbound.metrics.metric import LackingError, Tally
 
 Floats = NDArray[np.float64]
+Counts = NDArray[np.int64]
+
+#: Values that occur more often than this in all are held with their counts, not one by one.
+MOST_WRITTEN_OUT = 1_000_000
+
+
+class Ordered(NamedTuple):
+    """Numbers in rising order."""
+
+    values: Floats
+    #: How often each occurs. None if each stands for itself alone.
+    counts: Counts | None = None
+
+    @property
+    def size(self) -> int:
+        return len(self.values) if self.counts is None else int(self.counts.sum())
+
+    def at(self, rank: int) -> float:
+        """Return the number with so many before it."""
+        if self.counts is not None:
+            rank = int(np.searchsorted(self.counts.cumsum(), rank, "right"))
+        return float(self.values[rank])
+
+    def before(self, points: Floats, side: Literal["left", "right"] = "left") -> Counts:
+        """Return how many lie below each point, or with "right" how many at or below it."""
+        places = np.searchsorted(self.values, points, side).astype(np.int64, copy=False)
+        return places if self.counts is None else np.append(0, self.counts.cumsum())[places]
+
+    def negated(self) -> "Ordered":
+        return Ordered(-self.values[::-1], None if self.counts is None else self.counts[::-1])
+
+    def each_count(self) -> Counts:
+        return np.ones(len(self.values), np.int64) if self.counts is None else self.counts
 
 
 class Values(NamedTuple):
-    #: In rising order, each as the float that is nearest to what was written.
-    known: Floats
+    #: Each as the float that is nearest to what was written.
+    known: Ordered
     missing: int
 
     @property
     def size(self) -> int:
-        return len(self.known) + self.missing
+        return self.known.size + self.missing
 
-    def with_missing_at(self, extreme: float) -> Floats:
-        """Return all of them in rising order, with plus or minus infinity for the missing ones."""
-        filled = np.full(self.missing, extreme)
-        return np.concatenate([self.known, filled] if extreme > 0 else [filled, self.known])
+    def with_missing_at(self, extreme: float) -> Ordered:
+        """Return all of them, with plus or minus infinity for the missing ones."""
+        if not self.missing:
+            return self.known
+        place = len(self.known.values) if extreme > 0 else 0
+        values = np.insert(self.known.values, place, extreme)
+        return Ordered(values, np.insert(self.known.each_count(), place, self.missing))
 
 
 class ValueTally(Tally[Values]):
@@ -46,15 +82,18 @@ class ValueTally(Tally[Values]):
             self._arrays.append(widened(batch.values))
 
     def evidence(self) -> Values | None:
-        values, counts = np.array(list(self._counts)), np.array(list(self._counts.values()), int)
-        known = np.sort(np.concatenate([*self._arrays, np.repeat(values, counts.clip(0))]))
-        if (counts < 0).any():
-            starts = np.searchsorted(known, values[counts < 0])
-            taken = zip(starts, counts[counts < 0], strict=True)
-            known = np.delete(
-                known, np.concatenate([np.arange(i, i - count) for i, count in taken])
-            )
-        return Values(known, self._missing) if len(known) or self._missing else None
+        known = self._known()
+        return Values(known, self._missing) if len(known.values) or self._missing else None
+
+    def _known(self) -> Ordered:
+        values = np.array(list(self._counts), np.float64)
+        counts = np.array(list(self._counts.values()), np.int64)
+        if (counts >= 0).all() and counts.sum() <= MOST_WRITTEN_OUT:
+            return Ordered(np.sort(np.concatenate([*self._arrays, np.repeat(values, counts)])))
+        distinct, places = np.unique(np.concatenate([values, *self._arrays]), return_inverse=True)
+        totals = np.bincount(places[len(values) :], minlength=len(distinct)).astype(np.int64)
+        totals[places[: len(values)]] += counts
+        return Ordered(distinct[totals > 0], totals[totals > 0])
 
 
 class Scores(NamedTuple):
@@ -81,4 +120,4 @@ class ScoreTally(Tally[Scores]):
         positives, negatives = (tally.evidence() for tally in self._classes.values())
         if not positives or (self._need_negatives and not negatives):
             raise LackingError("no negatives" if positives else "no positives")
-        return Scores(positives, negatives or Values(np.empty(0), 0))
+        return Scores(positives, negatives or Values(Ordered(np.empty(0)), 0))

@@ -16,6 +16,8 @@ LABEL_NAMES = {"ytrue", "label", "labels", "truelabel", "groundtruth", "actual",
 PREDICTION_NAMES = {"ypred", "yhat", "prediction", "predictions", "predicted", "pred"}
 PREDICTION_NAMES |= {"predictedlabel", "predlabel"}
 SCORE_NAMES = {"correct", "iscorrect", "passed"}
+#: The squeezed names of columns that name or number the rows of a table.
+ROW_NAMES = {"", "id", "index", "unnamed0"}
 
 
 def absent_names(wanted: Iterable[str], names: Iterable[str]) -> list[str]:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from pacbound.doubts import Doubt
+from pacbound.doubts import Doubt, RowsMissing
 from pacbound.results.sources import FileRead
 
 
@@ -15,13 +15,14 @@ class Account(NamedTuple):
     doubts: Sequence[Doubt]
     #: What a claim must assume because the rows could not show it.
     assumptions: Sequence[str] = ()
-    #: The kinds of doubt that the options settle.
-    settled: Sequence[str] = ()
+    #: The kinds of doubt that the user vouches for.
+    trusted: Sequence[str] = ()
+    drops_missing: bool = False
 
     def open_doubts(self) -> list[Doubt]:
         """Return the doubts that a pass must survive."""
-        return [
-            doubt
-            for doubt in self.doubts
-            if doubt.kind not in self.settled and not doubt.is_harmless()
-        ]
+        return [doubt for doubt in self.doubts if not (doubt.is_harmless() or self._settles(doubt))]
+
+    def _settles(self, doubt: Doubt) -> bool:
+        is_unanswered = isinstance(doubt.effect, RowsMissing) and doubt.effect.are_unanswered
+        return doubt.kind in self.trusted or (self.drops_missing and is_unanswered)

@@ -3,12 +3,19 @@
 from collections.abc import Iterator, Sequence
 
 from pacbound.doubts import Doubt
-from pacbound.errors import FileError
+from pacbound.errors import FileError, InputError
 from pacbound.messages import Setting
-from pacbound.rows.block import Block
+from pacbound.rows import cluster_means
+from pacbound.rows.block import Block, IdColumn
 from pacbound.rows.differences import Subtractor
 from pacbound.rows.pairing import Pairing, PairingById, PairingByPosition
-from pacbound.rows.pairing_keys import check_same_metric, check_same_tasks, keyed_blocks
+from pacbound.rows.pairing_keys import (
+    RepeatedIdError,
+    check_same_metric,
+    check_same_tasks,
+    keyed_blocks,
+)
+from pacbound.rows.read_options import ReadOptions
 from pacbound.rows.reading import Reading
 from pacbound.rows.result_files import ResultFiles
 
@@ -17,6 +24,9 @@ class AlignedReading(Reading):
     """Its blocks are the first model's. Their `models` are each model's rows of those examples."""
 
     def __init__(self, *models: ResultFiles) -> None:
+        for model in models:
+            model.options = model.options._replace(is_aligned=True)
+        _check_counts(models[0].options)
         logs = [model.first_file().table.log for model in models]
         self._by_id = "id" in models[0].first_file().roles or all(logs)
         self._has_questions = all(log and log.question for log in logs)
@@ -26,27 +36,65 @@ class AlignedReading(Reading):
                 raise FileError(f"{problem}; pair the rows with ", Setting("id"))
             check_same_metric(models[0], other)
         self._pairings: list[Pairing] = []
+        self._has_logs = any(logs)
+        #: None while the rows are paired one by one.
+        self._doubts_before_averaging: list[Doubt] | None = None
         super().__init__(*models)
 
     def _unwatched_blocks(self) -> Iterator[Block]:
-        self._pairings = [self._pairing_with(other) for other in self.models[1:]]
-        for block in keyed_blocks(self.first, self._by_id, self._has_questions):
-            found = [pairing.partners(block) for pairing in self._pairings]
-            partners = [one for one in found if one is not None]
-            if len(partners) == len(found):
-                yield self._combined([block._replace(pairing_keys=None), *partners])
-        for pairing, other in zip(self._pairings, self.models[1:], strict=True):
-            pairing.finish()
-            check_same_tasks(self.first, other)
+        streams = [keyed_blocks(model, self._by_id, self._has_questions) for model in self.models]
+        if "cluster" in self.options.columns and not self._has_logs:
+            yield from map(self._combined, self._rows_or_cluster_means(streams))
+        else:
+            yield from map(self._combined, self._paired_rows(streams))
 
     def _combined(self, models: Sequence[Block]) -> Block:
         return models[0]._replace(models=models)
 
-    def _pairing_with(self, other: ResultFiles) -> Pairing:
-        blocks = keyed_blocks(other, self._by_id, self._has_questions)
+    def _paired_rows(self, streams: Sequence[Iterator[Block]]) -> Iterator[list[Block]]:
+        """Yield a block for each model, all of the same examples."""
+        others = self.models[1:]
+        self._pairings = list(map(self._pairing_with, others, streams[1:]))
+        for block in streams[0]:
+            found = [pairing.partners(block) for pairing in self._pairings]
+            partners = [one for one in found if one is not None]
+            if len(partners) == len(found):
+                yield [block._replace(pairing_keys=None), *partners]
+        for pairing, other in zip(self._pairings, others, strict=True):
+            pairing.finish()
+            check_same_tasks(self.first, other)
+
+    def _pairing_with(self, other: ResultFiles, blocks: Iterator[Block]) -> Pairing:
         if self._by_id:
             return PairingById(self.first, other, blocks, self._has_questions)
         return PairingByPosition(self.first, other, blocks)
+
+    def _rows_or_cluster_means(self, streams: Sequence[Iterator[Block]]) -> list[list[Block]]:
+        """Pair the rows if that can be done, and else the means of their clusters."""
+        held = [list(stream) for stream in streams]
+        try:
+            return list(self._paired_rows([iter(blocks) for blocks in held]))
+        except FileError as error:
+            # Ids that name single rows show which of them one model lacks.
+            if self._by_id and not isinstance(error, RepeatedIdError):
+                raise
+        models = [
+            cluster_means.ModelRows(model.name, list(map(self._with_keys_as_ids, blocks)))
+            for model, blocks in zip(self.models, held, strict=True)
+        ]
+        self._doubts_before_averaging = [
+            doubt
+            for model in models
+            for doubt in cluster_means.doubts_about_rows(model, self._scene)
+        ]
+        return [cluster_means.aligned_means(models, self.options.grading)]
+
+    def _with_keys_as_ids(self, block: Block) -> Block:
+        """The column of --id has paired nothing, so it is watched like any other."""
+        if not (self._by_id and self._scene.paired_by):
+            return block
+        keys = list(map(str, block.pairing_keys or ()))
+        return block._replace(ids=[*block.ids, IdColumn(self._scene.paired_by, keys)])
 
     def _paired_by(self) -> str | None:
         file = self.first.first_file()
@@ -55,11 +103,15 @@ class AlignedReading(Reading):
         return file.table.log.example[-1] if file.table.log else None
 
     def _own_doubts(self) -> list[Doubt]:
+        if self._doubts_before_averaging is not None:
+            return self._doubts_before_averaging
         return [doubt for pairing in self._pairings for doubt in pairing.doubts]
 
     def _own_notices(self) -> list[str]:
         notices = []
-        if not self._by_id and len(self.options.model_columns) < 2:
+        if self._doubts_before_averaging is not None:
+            notices.append(cluster_means.NOTICE)
+        elif not self._by_id and len(self.options.model_columns) < 2:
             notices.append("Rows are paired by position. If their order may differ, give --id.")
         if self.first.files[0].table.format == "memory" or self.options.model_columns:
             return notices
@@ -109,6 +161,17 @@ class UnpairedReading(Reading):
         are_files = new.files[0].table.format != "memory" and not self.options.model_columns
         if are_files and set(_digests(new)) & set(_digests(baseline)):
             raise FileError("both models have a file with the same content; check the two names")
+
+
+def _check_counts(options: ReadOptions) -> None:
+    """Refuse counts unless each row holds the results of all the models."""
+    if "count" in options.columns and len(options.model_columns) < 2:
+        raise InputError(
+            Setting("matrix" if options.matrix else "count"),
+            ": counts do not show which examples two models both got right; give a row for each "
+            "example, or one table with a column for each model and ",
+            Setting("models"),
+        )
 
 
 def _digests(model: ResultFiles) -> list[str | None]:

@@ -3,7 +3,7 @@
 import math
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from typing import TYPE_CHECKING, Literal, NamedTuple, TypeVar
 
@@ -19,11 +19,14 @@ Item = TypeVar("Item")
 
 #: Why a row is left out. A filter turned it away; or it has no value for a filter to test; or it
 #: lacks its result as well; or its reader doubts the cells that the filter tested.
-LeftOut = Literal["filtered", "blank", "lost", "doubted"]
-Mark = GradeMark | LeftOut | Literal["unreadable"]
+#: Or a filter turned it away only for letter case or spaces.
+LeftOut = Literal["filtered", "blank", "lost", "doubted", "nearly kept"]
+#: A row with a count of 0 stands for no example.
+Mark = GradeMark | LeftOut | Literal["unreadable", "uncounted"]
 
 #: Blocks are joined up to this size before they are tallied, as each batch has a fixed cost.
 _ROWS_TALLIED_AT_ONCE = 2**18
+NO_CELLS: Mapping[int, Sequence[str]] = {}
 
 
 class Kind(NamedTuple):
@@ -38,6 +41,8 @@ class Kind(NamedTuple):
     results: Row = ()
     #: Why the rows cannot be read, if they cannot.
     problem: BadCell | None = None
+    #: For rows that were nearly kept, the example that they would be.
+    if_kept: Example | None = None
 
 
 class IdColumn(NamedTuple):
@@ -69,6 +74,8 @@ class Block(NamedTuple):
     ids: Sequence[IdColumn] = ()
     #: What shows which of another model's rows are of the same examples, if anything does.
     pairing_keys: Sequence[Hashable] | None = None
+    #: Further cells of the rows, by their column's position, for the reader of the file.
+    cells: Mapping[int, Sequence[str]] = NO_CELLS
     #: Where each row stands in its file, in a unit such as "line". Empty for a log.
     unit: str = ""
     numbers: Sequence[int] = ()
@@ -90,6 +97,10 @@ class Block(NamedTuple):
     def each_model(self) -> "Sequence[Block]":
         return self.models or [self]
 
+    def bare(self) -> "Block":
+        """Return the block with only what its examples are made of."""
+        return Block(self.file, self.kinds, self.codes, self.values, self.scale, self.clusters)
+
     def code_array(self) -> "NDArray[np.intc]":
         import numpy as np
 
@@ -110,6 +121,7 @@ class Block(NamedTuple):
             clusters=None if self.clusters is None else pick(self.clusters, rows),
             ids=[column.take(rows) for column in self.ids],
             pairing_keys=None if self.pairing_keys is None else pick(self.pairing_keys, rows),
+            cells={position: pick(cells, rows) for position, cells in self.cells.items()},
             numbers=pick(self.numbers, rows) if self.numbers else (),
             models=[model.take(rows) for model in self.models],
         )
@@ -139,6 +151,14 @@ class Block(NamedTuple):
 
     def batches(self) -> Iterator[Batch]:
         """Yield the examples of each kind together, in no particular order."""
+        for batch in self._rows_of_each_kind():
+            if batch.like.times == 1:
+                yield batch
+            else:
+                for example, rows in batch.weighted_examples():
+                    yield Batch(example, rows * example.times)
+
+    def _rows_of_each_kind(self) -> Iterator[Batch]:
         if self.values is not None:
             yield from self._batches_with_values(self.values)
         elif self.clusters is not None:
@@ -197,7 +217,7 @@ def batches_of(blocks: Iterable[Block]) -> Iterator[Batch]:
             yield from joined(waiting).batches()
             waiting = []
             size = 0
-        waiting.append(block._replace(ids=(), pairing_keys=None, numbers=(), models=()))
+        waiting.append(block.bare())
         size += block.size
     if waiting:
         yield from joined(waiting).batches()

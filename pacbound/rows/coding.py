@@ -26,6 +26,9 @@ KINDS_REMEMBERED = 30_000
 FEW_KINDS = 2000
 #: In a comparison, each pair of kinds is a kind of its own.
 FEW_PAIRED_KINDS = 100
+#: In place of a code: no such row has come yet, or each must be graded by its own text.
+_UNSEEN = -1
+_BY_TEXT = -2
 
 
 class Codes(dict[Key, int], Generic[Key]):
@@ -61,8 +64,9 @@ class Coder:
         self._reader = reader
         self._few_kinds = FEW_PAIRED_KINDS if options.is_paired else FEW_KINDS
         is_only_a_result = reader.positions.count(reader.positions[-1]) == 1
-        # With --na, a plain number may mark a missing value.
-        self._can_use_floats = reader.grader.has_numbers and is_only_a_result and not options.na
+        # With --na or --map, a plain number may be a code for something else.
+        has_codes = bool(options.na or options.map)
+        self._can_use_floats = reader.grader.has_numbers and is_only_a_result and not has_codes
         self._uses_floats = False
         self._forget()
 
@@ -97,7 +101,7 @@ class Coder:
         self._codes: Codes[Row] = Codes(self._reader.kind_of)
         #: Numbers the rows by their cells other than the last.
         self._others: dict[Row, int] = defaultdict(count().__next__)
-        #: For those numbers and each class of floats, the code of the kind; or -1 if none came yet.
+        #: For those numbers and each class of floats, the code of the kind.
         self._codes_of_classes = array("i")
         #: For each code, whether its kind takes a value.
         self._value_flags = bytearray()
@@ -122,7 +126,7 @@ class Coder:
             numbers = map(self._others.__getitem__, zip(*others, strict=True))
             cases += 3 * np.fromiter(numbers, np.intp, len(floats))
         codes = self._codes_of_cases(cases, classes > 0, columns)
-        for index in np.flatnonzero(classes == 0).tolist():
+        for index in np.flatnonzero((classes == 0) | (codes == _BY_TEXT)).tolist():
             codes[index] = self._codes[_row_at(columns, index)]
         values = None
         if self._reader.grader.keeps_value:
@@ -139,14 +143,15 @@ class Coder:
         import numpy as np
 
         known = self._codes_of_classes
-        known.extend([-1] * (3 * max(len(self._others), 1) - len(known)))
-        new_rows = np.flatnonzero(are_plain & (np.frombuffer(known, np.intc)[cases] < 0))
+        known.extend([_UNSEEN] * (3 * max(len(self._others), 1) - len(known)))
+        new_rows = np.flatnonzero(are_plain & (np.frombuffer(known, np.intc)[cases] == _UNSEEN))
         if len(new_rows):
             _, firsts = np.unique(cases[new_rows], return_index=True)
             for index in new_rows[np.sort(firsts)].tolist():
                 kind = self._reader.kind_of(_row_at(columns, index))
                 takes_value = self._reader.grader.keeps_value and kind.mark == "kept"
-                known[cases[index]] = self._codes.add(kind._replace(takes_value=takes_value))
+                kind = kind._replace(takes_value=takes_value)
+                known[cases[index]] = _BY_TEXT if kind.if_kept else self._codes.add(kind)
         return np.frombuffer(known, np.intc)[cases]
 
     def _take_values(self, codes: "NDArray[np.intc]") -> "NDArray[np.bool_]":

@@ -67,6 +67,7 @@ class Subtractor:
             baseline=(theirs.worst, theirs.best),
             dropped=ours.dropped or theirs.dropped,
             doubted=ours.doubted or theirs.doubted,
+            is_near_miss=theirs.is_near_miss,
         )
 
     def _with_values(self, block: Block, new: Block, baseline: Block) -> Block:

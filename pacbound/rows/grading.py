@@ -12,9 +12,10 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
-#: A row is usual, or lacks its result. Or it is wrong by letter case or by spelling alone, or is
-#: right only as a number.
-GradeMark = Literal["kept", "missing", "case", "spelling", "number"]
+#: An answer is wrong only by letter case, spelling, the grouping of digits or the order of a list.
+NearMiss = Literal["case", "spelling", "grouping", "order"]
+#: A row is usual, or lacks its result, or is right only as a number, or only as two empty cells.
+GradeMark = Literal["kept", "missing", "number", "empty"] | NearMiss
 
 
 class BadCell(Exception):
@@ -25,10 +26,11 @@ class BadCell(Exception):
         self._position = position
         self._message = Message(f"{quoted(cell.strip())} ", *problem)
 
-    def located(self, table: Table, place: str) -> FileError:
+    def located(self, table: Table, place: str = "") -> FileError:
         """Return the error that says where the cell stands."""
         column = quoted(table.columns[self._position])
-        return FileError(f"{table.name}, {place}, column {column}: ", self._message)
+        where = ", ".join(filter(None, [table.name, place, f"column {column}"]))
+        return FileError(f"{where}: ", self._message)
 
 
 class Grader(ABC):
@@ -48,6 +50,14 @@ class Grader(ABC):
     def note(self, cells: Row) -> None:
         """See the result cells of a row that was read, also of one that the filters leave out."""
         return
+
+    def note_values(self, values: "NDArray[np.floating]") -> None:
+        """See the numbers that were taken as floats."""
+        return
+
+    def mixed_marks(self) -> BadCell | None:
+        """Return a cell that the other cells of its column show to have been misread, if any."""
+        return None
 
     def classes_of(self, values: "NDArray[np.floating]") -> "NDArray[np.int8]":
         """Return 0 for each number whose text must be read, and 1 or 2 for the others.

@@ -53,7 +53,7 @@ class HeldRows:
             )
             for model in block.each_model()
         ]
-        bare = Block(block.file, block.kinds, block.codes, block.values, block.scale)
+        bare = block.bare()._replace(clusters=None)
         if self._in_memory and self._in_memory[-1].block.kinds is not block.kinds:
             self._bytes += _BYTES_FOR_A_KIND * len(self._in_memory[-1].block.kinds)
         self._in_memory.append(_PackedBlock(self.size, bare, self._pack(block.clusters), ids))

@@ -3,14 +3,16 @@
 from functools import lru_cache
 
 from pacbound.errors import quoted
-from pacbound.examples import Example, ResultKind
+from pacbound.examples import MISSING, Example, ResultKind, Slice
 from pacbound.messages import Message, Setting
 from pacbound.readers.cells import Cells
 from pacbound.readers.table import Row, Table
 from pacbound.rows.block import Kind
 from pacbound.rows.grading import BadCell, Grader
-from pacbound.rows.labels import LabelGrader, PredictionGrader, equal_only_as_numbers
-from pacbound.rows.read_options import ReadOptions
+from pacbound.rows.labels import LabelGrader, PredictionGrader
+from pacbound.rows.matching import equal_only_as_numbers
+from pacbound.rows.numbers import count_in
+from pacbound.rows.read_options import ReadOptions, Role
 from pacbound.rows.roles import choose_columns
 from pacbound.rows.scores import ErrorGrader, JudgeGrader, RankGrader, ScoreGrader
 from pacbound.rows.selection import Names, Selector
@@ -23,7 +25,7 @@ _DROP = Setting("missing", "drop")
 
 
 class RowReader:
-    """Reads the columns of one table at `positions`: filters, slices, any group, then results."""
+    """Reads the columns of one table at `positions`: filters, slices, group, count, results."""
 
     def __init__(self, table: Table, options: ReadOptions, names: Names) -> None:
         self._options = options
@@ -34,8 +36,9 @@ class RowReader:
         self.grader = self._chosen_grader()
         self.selector = Selector(table, options, self.cells, self.grader, names)
         self._select = lru_cache(2**15)(self.selector.select)
-        group = [self.roles["group"]] if "group" in self.roles else []
-        self.positions = [*self.selector.positions, *group, *self.grader.positions]
+        self._keyed: list[Role] = [role for role in ("group", "count") if role in self.roles]
+        keyed = [self.roles[role] for role in self._keyed]
+        self.positions = [*self.selector.positions, *keyed, *self.grader.positions]
 
     def kind_of(self, row: Row) -> Kind:
         """Return a row's kind. One that cannot be read is refused only once it is counted."""
@@ -46,21 +49,45 @@ class RowReader:
 
     def _kind_of(self, row: Row) -> Kind:
         results = row[-len(self.grader.positions) :]
-        place = self._select(row[: len(self.selector.positions)])
+        filters = row[: len(self.selector.positions)]
+        place = self._select(filters)
+        if place == "nearly kept":
+            return Kind(None, "nearly kept", results=results, if_kept=self._if_kept(row))
         if isinstance(place, str):
             is_lost = place == "blank" and any(map(self.cells.is_missing, results))
             return Kind(None, "lost" if is_lost else place, results=results)
+        return self._kept(row, place)
+
+    def _kept(self, row: Row, place: Slice) -> Kind:
+        results = row[-len(self.grader.positions) :]
+        keys = dict(zip(self._keyed, row[len(self.selector.positions) :], strict=False))
+        times = self._count(keys["count"]) if "count" in keys else 1
+        if not times:
+            return Kind(None, "uncounted")
         example, mark = self.grader.grade(results)
         if mark == "missing":
             self._check_missing(results)
             example = example._replace(dropped=self._options.missing == "drop")
-        return Kind(self._placed(example, place, row), mark, results=results)
+        group = self._group(keys["group"]) if "group" in keys else self._options.group
+        if place or group or times > 1:
+            example = example._replace(slice=place, group=group, times=times)
+        return Kind(example, mark, results=results)
 
-    def _placed(self, example: Example, place: tuple[str, ...], row: Row) -> Example:
-        group = self._options.group
-        if "group" in self.roles:
-            group = self._group(row[len(self.selector.positions)])
-        return example._replace(slice=place, group=group) if place or group else example
+    def _if_kept(self, row: Row) -> Example | None:
+        """Return the example of a row that is left out. One that cannot be read would be missing."""
+        try:
+            return self._kept(
+                row, self.selector.slice_of(row[: len(self.selector.positions)])
+            ).example
+        except BadCell:
+            return MISSING
+
+    def _count(self, cell: str) -> int:
+        count = count_in(cell, self.cells)
+        if count is None:
+            problem = "is no count of examples; give a whole number from 0 to 10^12"
+            raise BadCell(self.roles["count"], cell, problem)
+        return count
 
     def _group(self, cell: str) -> str:
         position = self.roles["group"]
@@ -77,8 +104,9 @@ class RowReader:
         """Refuse a missing result that --missing cannot stand for."""
         positions = self.grader.positions
         policy = self._options.missing
-        if self.result_kind == "label" and self.cells.is_missing(results[0]) and policy != "drop":
-            fix = Message("fill it in, add ", _DROP, ", or see ", Setting("na"))
+        if self._lacks_label(results) and policy != "drop":
+            weaker = Message("add ", _DROP, ", which leaves such rows out of the claim")
+            fix = Message("fill it in, see ", Setting("na"), ", or ", weaker)
             raise BadCell(positions[0], results[0], "is a missing label; ", fix)
         if policy == "drop" and "judge" in self.roles:
             harm = "would discard the row's trusted grade"
@@ -89,6 +117,11 @@ class RowReader:
         if policy == "error":
             problem = Message("is missing; fill it in, or use ", Setting("missing", "worst"))
             raise BadCell(positions[-1], results[-1], problem)
+
+    def _lacks_label(self, results: Row) -> bool:
+        if isinstance(self.grader, LabelGrader):
+            return self.grader.is_missing(results[0])
+        return self.result_kind == "label" and self.cells.is_missing(results[0])
 
     def _chosen_grader(self) -> Grader:
         options, cells, roles = self._options, self.cells, self.roles

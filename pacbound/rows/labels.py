@@ -1,7 +1,5 @@
 """Grades predictions of classes."""
 
-import re
-import unicodedata
 from typing import TYPE_CHECKING
 
 from pacbound.examples import MISSING, ONE, ZERO, Example
@@ -10,6 +8,7 @@ from pacbound.readers.cells import Cells, is_fraction
 from pacbound.readers.table import Row
 from pacbound.rows.grading import BadCell, GradeMark, Grader
 from pacbound.rows.labels_seen import LabelsSeen
+from pacbound.rows.matching import Matcher, equal_only_as_numbers, near_miss
 from pacbound.rows.numbers import is_percentage, numbers_in
 from pacbound.rows.read_options import ReadOptions
 
@@ -30,20 +29,19 @@ class LabelGrader(Grader):
         self._cells = cells
         self._seen = seen
         self._threshold = options.threshold
-        self._ignore_case = options.ignore_case
+        self._matcher = Matcher(options.match, options.ignore_case, cells)
+        #: Returns the text by which a label is compared with others.
+        self.key = self._matcher.key
+        self.is_missing = self._matcher.is_missing
+        self._is_default_match = options.match is None
         self.has_numbers = self._threshold is not None
         self._positive = None if options.positive is None else self.key(options.positive)
         seen.positive = self._positive
         self._is_binary = self.has_numbers or options.grading in ("binary", "ranked")
 
-    def key(self, cell: str) -> str:
-        """Return the text by which a label is compared with others."""
-        key = self._cells.key(cell)
-        return key.casefold() if self._ignore_case else key
-
     def understood(self, position: int, cell: str) -> str | None:
         """Return a cell as filters and slices see it, or None if it is missing."""
-        if self._cells.is_missing(cell):
+        if self.is_missing(cell):
             return None
         if self._threshold is None or position == self.positions[0]:
             return self.key(cell)
@@ -67,8 +65,13 @@ class LabelGrader(Grader):
         if label is None or prediction is None:
             return Example(ONE, ZERO, label, prediction), "missing"
         if label != prediction:
-            return Example(ONE, ONE, label, prediction), _near_miss(label, prediction)
-        is_respelt = not self._is_binary and equal_only_as_numbers(*cells)
+            mark = near_miss(label, prediction)
+            return Example(ONE, ONE, label, prediction, is_near_miss=mark != "kept"), mark
+        if self._matcher.takes_empty and not any(map(str.strip, cells)):
+            return Example(ZERO, ZERO, label, prediction, doubted=True), "empty"
+        is_respelt = (
+            self._is_default_match and not self._is_binary and equal_only_as_numbers(*cells)
+        )
         return Example(ZERO, ZERO, label, prediction), "number" if is_respelt else "kept"
 
     def classes_of(self, values: "NDArray[np.floating]") -> "NDArray[np.int8]":
@@ -97,7 +100,7 @@ class LabelGrader(Grader):
             other_fix = "" if is_label else Message("add ", _THRESHOLD, " if it is a score, else ")
             fix = Message("name the positive class with ", Setting("positive"))
             return Message("is not 0 or 1; ", other_fix, fix)
-        if self._positive not in (None, key) and _near_miss(str(self._positive), key) != "kept":
+        if self._positive not in (None, key) and near_miss(str(self._positive), key) != "kept":
             # Counted as a negative, it would hide a false positive.
             fix = Message("mend it, or add ", Setting("ignore_case", True))
             return Message("is nearly the label of ", Setting("positive"), "; ", fix)
@@ -115,19 +118,3 @@ class PredictionGrader(Grader):
         if self._cells.is_missing(cells[0]):
             return MISSING, "missing"
         return Example(ZERO, ZERO, prediction=self._cells.key(cells[0])), "kept"
-
-
-def _near_miss(label: str, prediction: str) -> GradeMark:
-    """Return why a wrong prediction may have been meant as the right one, or else "kept"."""
-    if label.casefold() == prediction.casefold():
-        return "case"
-    ours, theirs = (unicodedata.normalize("NFKC", text).rstrip(".") for text in (label, prediction))
-    return "spelling" if ours.casefold() == theirs.casefold() else "kept"
-
-
-def equal_only_as_numbers(label: str, prediction: str) -> bool:
-    """007 and 7 may be two codes, and 3.1 and 3.10 two versions. 1 and 1.0 are one class."""
-    if label == prediction:
-        return False
-    ours, theirs = (re.sub(r"[.,]0*(e\+00)?$", "", cell.strip()) for cell in (label, prediction))
-    return ours != theirs and all(re.fullmatch(r"[-+\d.,eE]+", text) for text in (ours, theirs))

@@ -123,7 +123,8 @@ def log_columns(file: ResultFile, log: Log) -> tuple[list[str], list[str]]:
 
 def _rows(file: ResultFile, columns: Sequence[str]) -> Iterator[_LogRow]:
     positions = list(map(file.table.columns.index, columns))
-    for block, more in file.blocks(positions):
+    for block in file.blocks(positions):
+        more = [block.cells[position] for position in positions]
         for example, number, *cells in zip(block.examples(), block.numbers, *more, strict=True):
             by_name: dict[str | None, str] = dict(zip(columns, map(str.strip, cells), strict=True))
             yield _LogRow(example, by_name, f"{block.unit} {number}")

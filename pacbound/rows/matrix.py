@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from pacbound.doubts import Doubt, RowsMissing
 from pacbound.errors import FileError, quoted
 from pacbound.messages import Message, Setting, Text
-from pacbound.readers.columns import listing, position_of, positions_of_data, squeezed
+from pacbound.readers.columns import ROW_NAMES, listing, position_of, positions_of_data, squeezed
 from pacbound.readers.files import limits
 from pacbound.readers.table import RowBlock, Table
 from pacbound.results.account import Account
@@ -20,7 +20,6 @@ from pacbound.rows.table_reading import TableReading
 Floats = NDArray[np.float64]
 
 LARGEST = 1e100
-_ROW_NAMES = {"", "id", "index", "unnamed0"}
 _LEAVE_OUT = Message("or leave the column out with ", Setting("ignore"))
 
 
@@ -41,7 +40,7 @@ def data_columns(table: Table, ignored: Sequence[str], taken: Sequence[int] = ()
     """Return all columns but those taken, those of --ignore, and those that name the rows."""
     left_out = {*taken, *(position_of(table, name, Setting("ignore")) for name in ignored)}
     positions = positions_of_data(table, left_out)
-    naming = [position for position in positions if squeezed(table.columns[position]) in _ROW_NAMES]
+    naming = [position for position in positions if squeezed(table.columns[position]) in ROW_NAMES]
     if len(naming) == len(positions):
         raise FileError(f"{table.name} has no column of numbers left to use; check the file")
     names = listing([table.columns[position] for position in naming])

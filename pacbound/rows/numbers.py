@@ -6,6 +6,7 @@ from contextlib import suppress
 from decimal import Decimal
 from typing import TYPE_CHECKING
 
+from pacbound.bounds.planning import MAX_SAMPLES
 from pacbound.numerics.rounding import EXACT
 from pacbound.readers.cells import Cells
 from pacbound.readers.floats import Floats
@@ -27,6 +28,14 @@ def numbers_in(cell: str, cells: Cells) -> tuple[Decimal, ...]:
     if not is_percentage(cell):
         return cells.readings(cell)
     return tuple(EXACT.scaleb(number, -2) for number in cells.readings(cell.rstrip()[:-1]))
+
+
+def count_in(cell: str, cells: Cells) -> int | None:
+    """Return the one whole number of 0 or more that a cell can stand for, if there is one."""
+    if not cell.strip()[:1].isdigit():
+        return None
+    whole = [one for one in cells.readings(cell) if one <= MAX_SAMPLES and one == int(one)]
+    return int(whole[0]) if len(set(whole)) == 1 else None
 
 
 def plain_floats(column: Sequence[str], cells: Cells) -> "NDArray[np.floating]":

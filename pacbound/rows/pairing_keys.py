@@ -11,7 +11,7 @@ import msgspec
 from pacbound.errors import FileError, quoted
 from pacbound.messages import Setting
 from pacbound.readers.columns import ID_NAMES, positions_named
-from pacbound.rows.block import Block
+from pacbound.rows.block import NO_CELLS, Block
 from pacbound.rows.logs import Identity
 from pacbound.rows.result_file import ResultFile
 from pacbound.rows.result_files import ResultFiles
@@ -19,6 +19,10 @@ from pacbound.rows.result_files import ResultFiles
 _WHOLE = re.compile("0|[1-9][0-9]{0,17}")
 _HAS_WHOLE = re.compile(f",(?:{_WHOLE.pattern}),")
 _NUMBERS = msgspec.json.Decoder(list[Annotated[int, msgspec.Meta(lt=10**18)]])
+
+
+class RepeatedIdError(FileError):
+    """An id cannot pair rows, as it is empty or comes twice."""
 
 
 class KeyedRows(NamedTuple):
@@ -43,9 +47,12 @@ def keyed_blocks(model: ResultFiles, by_id: bool, has_questions: bool) -> Iterat
                 keys = [_key_of(identity, has_questions) for identity in identities]
                 yield block._replace(ids=(), pairing_keys=keys)
             continue
-        if by_id:
+        if by_id and "count" not in file.roles:  # A count above 1 repeats its row's id.
             file.id_columns.leave_out(file.roles["id"])
-        for block, cells in file.blocks([file.roles["id"]] if by_id else order_column(file)):
+        key = [file.roles["id"]] if by_id else order_column(file)
+        for block in file.blocks(key):
+            cells = [block.cells[position] for position in key]
+            block = block._replace(cells=NO_CELLS)
             if cells:
                 block = block._replace(
                     pairing_keys=file.reader.cells.keys(cells[0], na_is_key=True)
@@ -96,7 +103,9 @@ def refuse_repeated_ids(read: Sequence[KeyedRows]) -> None:
                 place = f", {rows.unit} {rows.numbers[index]}" if rows.numbers else ""
                 problem = f"the id {quoted(name_of(key))} is repeated"
                 problem = "the id is empty" if key == "" else problem
-                raise FileError(f"{rows.file}{place}: {problem}; give each row an id of its own")
+                raise RepeatedIdError(
+                    f"{rows.file}{place}: {problem}; give each row an id of its own"
+                )
             seen.add(key)
 
 

@@ -6,10 +6,9 @@ from typing import Literal, NamedTuple
 
 from pacbound.examples import Grading
 
-Role = Literal["label", "prediction", "score", "loss", "judge", "cluster", "group", "id"]
-
-#: These doubts stand for examples that got no answer, which --missing drop leaves out anyway.
-_UNANSWERED = ("empty-rows", "filtered-rows")
+Role = Literal["label", "prediction", "score", "loss", "judge", "cluster", "group", "id", "count"]
+Match = Literal["text", "number", "set"]
+Orientation = Literal["true-rows", "true-columns"]
 
 
 class ReadOptions(NamedTuple):
@@ -27,6 +26,10 @@ class ReadOptions(NamedTuple):
     expect: int | None = None
     positive: str | None = None
     trust: Sequence[str] = ()
+    #: Words with the numbers that they stand for. None marks a missing result.
+    map: Sequence[tuple[str, Decimal | None]] = ()
+    match: Match | None = None
+    matrix: Orientation | None = None
 
     # The check sets those below, by its metric.
     grading: Grading = "results"
@@ -38,9 +41,12 @@ class ReadOptions(NamedTuple):
     model_columns: Sequence[str] = ()
     #: Whether the reading may stop at any row, and the rows may still be being written.
     is_live: bool = False
-    #: Whether another model's results are subtracted from these.
+    #: Whether the rows are matched one by one with another model's.
+    is_aligned: bool = False
+    #: Whether that model's results are then subtracted from these.
     is_paired: bool = False
 
-    def settled_doubts(self) -> list[str]:
-        """Return the kinds of doubt that these options answer."""
-        return [*self.trust, *(_UNANSWERED if self.missing == "drop" else ())]
+    @property
+    def has_rival(self) -> bool:
+        """Whether these results are set against another model's."""
+        return self.is_aligned or self.group is not None

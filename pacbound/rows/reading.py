@@ -25,16 +25,17 @@ class Reading:
         file = self.first.first_file()
         ids = positions_named(file.table, ID_NAMES)
         clusters = [position for position in ids if position == file.roles.get("cluster")]
-        scene = Scene(
+        self._scene = Scene(
             self.first.name,
             self.options,
             self.held,
+            result_kind=file.reader.result_kind,
             is_log=file.table.log is not None,
             cluster_ids=file.table.columns[clusters[0]] if clusters else None,
             paired_by=self._paired_by(),
         )
         has_several_files = any(len(model.openers) > 1 for model in models)
-        self._watch = Watch(scene, has_several_files or self.options.group is not None)
+        self._watch = Watch(self._scene, has_several_files or self.options.group is not None)
 
     @property
     def name(self) -> str:
@@ -64,7 +65,8 @@ class Reading:
             notices=[*notices, *self._watch.notices(), *self._own_notices()],
             doubts=self.doubts(),
             assumptions=self._watch.assumptions(),
-            settled=self.options.settled_doubts(),
+            trusted=self.options.trust,
+            drops_missing=self.options.missing == "drop",
         )
 
     def sources(self) -> list[FileRead]:

@@ -1,35 +1,29 @@
 """Reads one file of results: grades its rows, and accounts for every one."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from typing import get_args
 
 from pacbound.doubts import Doubt, RowsMarked, RowsMissing
 from pacbound.errors import FileError, quoted
 from pacbound.messages import Message, Setting
-from pacbound.readers.columns import ID_NAMES, positions_named
+from pacbound.readers.columns import ID_NAMES, positions_named, squeezed
 from pacbound.readers.table import RowBlock, Table
 from pacbound.results.sources import FileRead
-from pacbound.rows.block import Block, Kind, LeftOut, Mark
+from pacbound.rows.block import Block, Kind
 from pacbound.rows.coding import Coder
+from pacbound.rows.file_watchers.watcher import FileScene, FileWatcher, Opener
 from pacbound.rows.grading import BadCell
 from pacbound.rows.id_columns import IdColumns
 from pacbound.rows.kinds import NO_NAME, RowReader
+from pacbound.rows.marks import Marks
 from pacbound.rows.read_options import ReadOptions
 from pacbound.rows.selection import Names
-
-_NOTICES: dict[Mark, str] = {
-    "case": "counted as wrong for letter case alone; --ignore-case would accept that.",
-    "spelling": "counted as wrong for a full stop or the form of the letters alone.",
-    "number": "counted as right where the two labels are equal only as numbers, like 007 and 7.",
-    "blank": "filtered out for having no value in a --where column.",
-}
+from pacbound.rows.watch import FILE_WATCHERS
 
 
 class ResultFile:
     """An open table, which may be one of several. Its rows can be read once."""
 
-    def __init__(self, table: Table, options: ReadOptions, names: Names) -> None:
+    def __init__(self, table: Table, options: ReadOptions, names: Names, reopen: Opener) -> None:
         self.table = table
         self.options = options
         self._names = names
@@ -38,25 +32,23 @@ class ResultFile:
         has_other_role = [position for role, position in self.roles.items() if role != "id"]
         not_ids = [*has_other_role, *self.reader.selector.fixed()]
         self.id_columns = IdColumns(table, self.reader.cells, not_ids, self.roles.get("id"))
-        table.grouping.update(self.positions())
-        table.grouping.difference_update(self.reader.grader.positions)
-        self._marks: Counter[Mark] = Counter()
+        self._watchers = self._needed_watchers(reopen)
+        self._prepare_table()
+        self._marks = Marks(table.name, options)
         self._notices: list[str] = []
-        # The list of kinds that is in use, the codes in it that were counted, and their marks.
+        # The list of kinds that is in use, and the codes in it that were counted.
         self._kinds: Sequence[Kind] = ()
         self._codes_seen: set[int] = set()
-        self._marks_seen: set[Mark] = set()
 
     def positions(self) -> list[int]:
-        """Return the columns that its examples and their ids are read from."""
-        return [*self.reader.positions, *self.roles.values(), *self.id_columns.positions]
+        """Return the columns that are read: for its examples, their ids and its watchers."""
+        return [*self._used_positions(), *self._watched_positions()]
 
-    def graded_blocks(
-        self, more: Sequence[int] = ()
-    ) -> Iterator[tuple[Block, list[Sequence[str]]]]:
-        """Yield blocks that are not yet in the account, each with its cells in `more` columns."""
+    def graded_blocks(self, more: Sequence[int] = ()) -> Iterator[Block]:
+        """Yield blocks that are not yet in the account. Their `cells` include `more` columns."""
         cluster = [self.roles["cluster"]] if "cluster" in self.roles else []
-        needed = [*self.reader.positions, *cluster, *self.id_columns.positions, *more]
+        extra = [*more, *self._watched_positions()]
+        needed = [*self.reader.positions, *cluster, *self.id_columns.positions, *extra]
         wanted = list(dict.fromkeys(needed))
         coder = Coder(self.table.name, self.reader, self.options)
         row_blocks: Iterable[RowBlock] = self.table.row_blocks(wanted)
@@ -67,46 +59,50 @@ class ResultFile:
                 continue
             columns = dict(zip(wanted, rows.columns, strict=True))
             deciding = [columns[position] for position in self.reader.positions]
-            block = coder.block_of(rows._replace(columns=deciding))
-            clusters = self.reader.cells.keys(columns[cluster[0]]) if cluster else None
-            block = block._replace(clusters=clusters, ids=self.id_columns.read(columns))
-            yield block, [columns[position] for position in more]
+            yield coder.block_of(rows._replace(columns=deciding))._replace(
+                clusters=self.reader.cells.keys(columns[cluster[0]]) if cluster else None,
+                ids=self.id_columns.read(columns),
+                cells={position: columns[position] for position in extra},
+            )
 
-    def blocks(self, more: Sequence[int] = ()) -> Iterator[tuple[Block, list[Sequence[str]]]]:
+    def blocks(self, more: Sequence[int] = ()) -> Iterator[Block]:
         """Yield the same blocks, each once it is in the account."""
-        for block, cells in self.graded_blocks(more):
+        for block in self.graded_blocks(more):
             self.count(block)
-            yield block, cells
+            yield block
         self.finish()
 
     def count(self, block: Block) -> None:
         """Put a block's rows into the account, or refuse the first one that cannot be read."""
+        for watcher in self._watchers:
+            watcher.see(block)
         if block.kinds is not self._kinds:
             self._kinds = block.kinds
             self._codes_seen = set()
         if len(self._codes_seen) < len(block.kinds):
             self._see_new_kinds(block)
+        if block.values is not None:
+            self.reader.grader.note_values(block.values)
         if block.clusters is not None:
             self._check_clusters(block, block.clusters)
-        if self._marks_seen == {"kept"}:
-            self._marks["kept"] += block.size
-            return
-        for code, rows in Counter(block.codes).items():
-            self._marks[block.kinds[code].mark] += rows
+        self._marks.add(block)
 
     def finish(self) -> None:
         """Close the account after the last row."""
-        self._marks["filtered"] += self.table.withheld
+        self._marks.add_filtered(self.table.withheld)
         self.check_columns()
 
     def result_column(self) -> str:
         return self.table.columns[self.reader.grader.positions[-1]]
 
     def rows_read(self) -> int:
-        return self._marks.total()
+        return self._marks.rows_read()
 
     def rows_kept(self) -> int:
-        return self.rows_read() - sum(self._marks[mark] for mark in get_args(LeftOut))
+        return self._marks.rows_kept()
+
+    def examples_kept(self) -> int:
+        return self._marks.examples
 
     def source(self) -> FileRead:
         """Return what was read, for the record."""
@@ -120,36 +116,18 @@ class ResultFile:
             sha256=table.sha256(),
             columns=columns,
             rows_read=self.rows_read(),
-            rows_missing=self._marks["missing"],
+            rows_missing=self._marks.rows["missing"],
             rows_filtered=self.rows_read() - self.rows_kept(),
         )
 
     def notices(self) -> list[str]:
-        fate = "each counts as the worst outcome for the bound, and the best for the lower bound."
-        if self.options.missing == "drop":
-            fate = "they are dropped, so the bound covers the answered examples only."
-        texts: dict[Mark, str] = {"missing": f"with a missing value; {fate}", **_NOTICES}
-        of_marks = [
-            f"{self.table.name}: {rows:,} row{'s' if rows > 1 else ''} {text}"
-            for mark, text in texts.items()
-            if (rows := self._marks[mark])
-        ]
-        return [*self.table.notices, *self._notices, *of_marks]
+        of_watchers = [text for watcher in self._watchers for text in watcher.notices()]
+        return [*self.table.notices, *self._notices, *of_watchers, *self._marks.notices()]
 
     def doubts(self) -> list[Doubt]:
-        doubts = list(map(self._in_view_of_the_rows, self.table.doubts))
-        if lost := self._marks["lost"]:
-            where = Setting("where")
-            cause = Message(
-                f"{self.table.name}: ",
-                where,
-                f" left out {lost:,} row(s) that lack a result and the value that it tests",
-            )
-            fix = Message(
-                "fill in the column that ", where, " tests, also for examples that crashed"
-            )
-            doubts.append(Doubt("filtered-rows", cause, fix, RowsMissing(lost)))
-        return doubts
+        of_reader = map(self._in_view_of_the_rows, self.table.doubts)
+        of_watchers = [doubt for watcher in self._watchers for doubt in watcher.doubts()]
+        return [*of_reader, *self._marks.doubts(), *of_watchers]
 
     def check_columns(self) -> None:
         """Refuse columns that the rows so far show to be unfit, and note those that may be."""
@@ -159,7 +137,40 @@ class ResultFile:
             raise FileError(problem, Setting("missing"), " is error; delete them")
         for position in table.reduced.keys() & {*self.reader.positions, self.roles.get("cluster")}:
             self._check_matrix(position)
+        if misread := self.reader.grader.mixed_marks():
+            raise misread.located(table)
         self._notices = list(self._column_notices())
+
+    def _used_positions(self) -> list[int]:
+        return [*self.reader.positions, *self.roles.values(), *self.id_columns.positions]
+
+    def _watched_positions(self) -> list[int]:
+        return [position for watcher in self._watchers for position in watcher.positions]
+
+    def _needed_watchers(self, reopen: Opener) -> list[FileWatcher]:
+        table = self.table
+        models = positions_named(table, map(squeezed, self.options.model_columns))
+        used = {*self.reader.positions, *self.roles.values(), *models}
+        unused = [position for position in range(len(table.columns)) if position not in used]
+        scene = FileScene(table, self.options, self.reader.cells, unused, reopen)
+        watchers = [watcher(scene) for watcher in FILE_WATCHERS]
+        return [watcher for watcher in watchers if watcher.is_needed()]
+
+    def _prepare_table(self) -> None:
+        """Tell the reader what the columns are for."""
+        table = self.table
+        table.grouping.update(self.positions())
+        # In memory, a list is otherwise taken for the scores of the classes.
+        if not (self.options.match == "set" and table.format == "memory"):
+            table.grouping.difference_update(self.reader.grader.positions)
+        table.grouping.discard(self.roles.get("count", -1))
+        models = positions_named(table, map(squeezed, self.options.model_columns))
+        if len(models) > 1:
+            table.grouping.difference_update(models)
+        # The digest of data in memory is of what its examples are made of.
+        table.undigested.update(
+            set(self._watched_positions()).difference(self._used_positions(), models)
+        )
 
     def _column_notices(self) -> Iterator[str]:
         kind = self.reader.result_kind
@@ -187,9 +198,10 @@ class ResultFile:
             kind = block.kinds[code]
             if kind.problem:
                 raise self._error(kind.problem, block, block.codes.index(code))
-            self.reader.grader.note(kind.results)
+            if kind.results:
+                self.reader.grader.note(kind.results)
             self._codes_seen.add(code)
-            self._marks_seen.add(kind.mark)
+            self._marks.expect(kind)
 
     def _check_clusters(self, block: Block, clusters: Sequence[str]) -> None:
         """Refuse a row without a cluster, and a cluster that lies in two groups."""
@@ -219,10 +231,12 @@ class ResultFile:
         has_ids = "id" in self.roles or positions_named(self.table, ID_NAMES)
         if isinstance(effect, RowsMissing) and has_ids:
             # A crashed example would still have its id, so empty rows at the end are only padding.
-            return doubt._replace(effect=RowsMissing(effect.rows - effect.at_end))
+            return doubt._replace(
+                effect=effect._replace(rows=effect.rows - effect.at_end, at_end=0)
+            )
         if isinstance(effect, RowsMarked) and doubt.kind == "formulas":
             # A row that was filtered out by the result of a formula might have been kept.
-            return doubt._replace(effect=RowsMarked(effect.unseen + self._marks["doubted"]))
+            return doubt._replace(effect=RowsMarked(effect.unseen + self._marks.rows["doubted"]))
         return doubt
 
     def _check_matrix(self, position: int) -> None:

@@ -2,11 +2,12 @@
 
 import os
 from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from itertools import chain
 
 from pacbound import progress
+from pacbound.bounds.planning import MAX_SAMPLES
 from pacbound.doubts import Doubt, RowsMissing, Unknown
 from pacbound.errors import FileError, InputError, quoted
 from pacbound.messages import Setting
@@ -14,13 +15,13 @@ from pacbound.readers.columns import absent_names, listing, positions_named
 from pacbound.readers.detect import open_table
 from pacbound.readers.table import Table
 from pacbound.rows.block import Block
+from pacbound.rows.confusion import as_counts
+from pacbound.rows.file_watchers.watcher import Opener
 from pacbound.rows.logs import LogReader
 from pacbound.rows.read_options import ReadOptions
 from pacbound.rows.result_file import ResultFile
 from pacbound.rows.roles import named_columns
 from pacbound.rows.selection import Names
-
-Opener = Callable[[], AbstractContextManager[Table]]
 
 
 class ResultFiles:
@@ -51,16 +52,14 @@ class ResultFiles:
             name = "standard input" if first == "-" else first
         is_one = not isinstance(first, str) or options.is_live or os.path.isfile(first)
         if len(sources) == 1 and is_one:
-            wanted = named_columns(options)
-            opener = partial(open_table, first, wanted, options.table, options.is_live)
-            return cls(name, [opener], options)
+            return cls(name, [partial(_open_table, first, {}, options)], options)
         from pacbound.readers import paths
 
         notices: list[str] = []
         files = paths.expand(list(map(str, sources)), notices)
         constants = paths.constant_columns(files) if files != [first] else [{}]
         openers = [
-            partial(_open_with_constants, file, own, options)
+            partial(_open_table, file, own, options)
             for file, own in zip(files, constants, strict=True)
         ]
         if len(sources) > 1:
@@ -83,7 +82,7 @@ class ResultFiles:
             if log := file.table.log:
                 yield from self.logs.blocks(file, log)
             else:
-                yield from (block for block, _ in file.blocks())
+                yield from file.blocks()
 
     def unchecked_files(self) -> Iterator[ResultFile]:
         """Yield each file in turn, for a caller that hands their rows to other readers."""
@@ -124,7 +123,9 @@ class ResultFiles:
             if not file.rows_read():  # A worker may have crashed after writing its header.
                 cause = f"{file.table.name} has no rows below its header"
                 fix = "write it again, or leave it out"
-                doubts.append(Doubt("empty-rows", cause, fix, RowsMissing(largest)))
+                doubts.append(
+                    Doubt("empty-rows", cause, fix, RowsMissing(largest, are_unanswered=True))
+                )
         if len({bool(positions_named(file.table, ["dochash"])) for file in self.files}) > 1:
             cause = f"{self.name}: only some files have a doc_hash, so repeats cannot be seen"
             doubts.append(Doubt("hidden-repeats", cause, "write all alike", Unknown()))
@@ -139,7 +140,7 @@ class ResultFiles:
         table = None
         try:
             table = stack.enter_context(opener())
-            file = ResultFile(table, self.options, self.names)
+            file = ResultFile(table, self.options, self.names, opener)
             self.check_file(file)
             self._check_alike(file)
         except (FileError, InputError) as error:
@@ -169,7 +170,7 @@ class ResultFiles:
         if not rows:
             raise FileError(f"{self.name} has no rows below its header; give a file with results")
         size, unit = (self.logs.size, "examples") if self.files[0].table.log else (rows, "rows")
-        expected = self.options.expect
+        expected = None if self.options.matrix else self.options.expect
         if expected is not None and size != expected:
             fault = "a file is cut short or absent" if size < expected else "some come twice"
             raise FileError(
@@ -184,6 +185,10 @@ class ResultFiles:
                 Setting("where", *self.options.where[:4]),
                 f" keeps no row; the rows have {seen} instead",
             )
+        examples = sum(file.examples_kept() for file in self.files)
+        if not 0 < examples <= MAX_SAMPLES:
+            total = "more than 10^12" if examples else "0"
+            raise FileError(f"{self.name}: the counts add up to {total}; check them")
 
     def _check_labels(self) -> None:
         place = f"{self.name}, column {quoted(self.files[0].result_column())}"
@@ -191,12 +196,14 @@ class ResultFiles:
 
 
 @contextmanager
-def _open_with_constants(
-    path: str, constants: dict[str, str], options: ReadOptions
-) -> Iterator[Table]:
-    """Open one of several files, with the columns that its path gives."""
-    from pacbound.readers.paths import with_columns
+def _open_table(source: object, constants: dict[str, str], options: ReadOptions) -> Iterator[Table]:
+    """Open a path or data in memory, with any further columns that its path gives."""
+    wanted = [] if options.matrix else absent_names(named_columns(options), constants)
+    with open_table(source, wanted, options.table, options.is_live) as table:
+        if options.matrix:
+            table = as_counts(table, options.matrix, options)
+        if constants:
+            from pacbound.readers.paths import with_columns
 
-    wanted = absent_names(named_columns(options), constants)
-    with open_table(path, wanted, options.table) as table:
-        yield with_columns(table, constants)
+            table = with_columns(table, constants)
+        yield table

@@ -4,6 +4,7 @@ from pacbound.errors import InputError
 from pacbound.messages import Message, Setting, Text, listed
 from pacbound.readers.columns import column_error, listing, position_of, positions_named
 from pacbound.readers.table import Log, Table
+from pacbound.rows.confusion import looks_like_a_matrix
 from pacbound.rows.filters import column_of
 from pacbound.rows.read_options import ReadOptions, Role
 
@@ -34,6 +35,8 @@ def choose_columns(options: ReadOptions, table: Table) -> dict[Role, int]:
     roles = {
         role: position_of(table, name, _option_of(role)) for role, name in options.columns.items()
     }
+    if "count" in roles and (table.log or list(roles.values()).count(roles["count"]) > 1):
+        raise InputError(Setting("count"), " needs a column of its own, in a plain table; check it")
     if options.grading == "predictions":
         if "prediction" not in roles:
             roles["prediction"] = _lone_prediction(table)
@@ -64,6 +67,13 @@ def _check_options(options: ReadOptions, roles: dict[Role, int]) -> None:
     if "judge" in roles and roles.get("score", roles.get("loss")) in (None, roles["judge"]):
         problem = Message(Setting("judge"), " needs another column of trusted grades")
         raise InputError(problem, "; add ", _SCORE_OR_LOSS)
+    if options.map and "label" in roles:
+        raise InputError(Setting("map"), " is for ", _SCORE_OR_LOSS, ", not labels; drop it")
+    if options.match and ("label" not in roles or has_numbers or has_threshold):
+        raise InputError(Setting("match"), " compares the classes in ", _BOTH_LABELS, "; drop it")
+    if options.matrix and (has_numbers or options.grading == "attempts"):
+        problem = " holds classes, and this needs a row for each example; give those"
+        raise InputError(Setting("matrix"), problem)
     if "label" not in roles:
         if has_threshold or options.ignore_case:
             option = _THRESHOLD if has_threshold else Setting("ignore_case", True)
@@ -106,6 +116,13 @@ def _inferred(table: Table, named: dict[Role, int], needs_pair: bool) -> dict[Ro
     fix = Message("name them with ", _BOTH_LABELS, ", or ", _SCORE, ", or ", _LOSS)
     problem = "has columns whose meaning is not plain from their names"
     with_names = Message(f"{problem} ({listing(table.columns)}); ", fix)
+    if looks_like_a_matrix(table):
+        with_names = Message(
+            "looks like a confusion matrix; add ",
+            Setting("matrix", "true-rows"),
+            " if each row is a true class, or ",
+            Setting("matrix", "true-columns"),
+        )
     raise column_error(table, with_names, Message(f"{problem}; ", fix))
 
 

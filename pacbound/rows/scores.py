@@ -3,6 +3,7 @@
 from decimal import Decimal
 from typing import TYPE_CHECKING
 
+from pacbound.errors import quoted
 from pacbound.examples import MISSING, ONE, ZERO, Example, Scale
 from pacbound.messages import Message, Placeholder, Setting, Text
 from pacbound.numerics.rounding import EXACT
@@ -12,6 +13,7 @@ from pacbound.rows.grading import BadCell, GradeMark, Grader
 from pacbound.rows.labels import LabelGrader
 from pacbound.rows.numbers import is_percentage, numbers_in
 from pacbound.rows.read_options import ReadOptions
+from pacbound.rows.words import Words
 
 if TYPE_CHECKING:
     import numpy as np
@@ -30,6 +32,31 @@ class _NumberGrader(Grader):
         self._options = options
         needs_range = options.grading not in ("values", "ranked")
         self._low, self._high = options.range or ((ZERO, ONE) if needs_range else _ANY_NUMBER)
+        #: For each column and decimal mark, a cell that has it.
+        self._marked: dict[tuple[int, str], str] = {}
+        #: The same for the likes of 1,250, which only the range shows to be no thousands.
+        self._ambiguous: dict[tuple[int, str], str] = {}
+
+    def note(self, cells: Row) -> None:
+        for position, cell in zip(self.positions, cells, strict=False):
+            mark = next((mark for mark in ",." if mark in cell), None)
+            readings = self._cells.readings(cell) if mark else ()
+            if mark and len(readings) == 1:
+                self._marked.setdefault((position, mark), cell)
+            elif mark and readings and self._low <= readings[0] <= self._high:
+                self._ambiguous.setdefault((position, mark), cell)
+
+    def note_values(self, values: "NDArray[np.floating]") -> None:
+        key = self.positions[-1], "."
+        if key not in self._marked and len(fractions := values[values % 1 > 0]):
+            self._marked[key] = str(fractions[0])
+
+    def mixed_marks(self) -> BadCell | None:
+        for (position, mark), cell in self._ambiguous.items():
+            if other := self._marked.get((position, "." if mark == "," else ",")):
+                problem = f"was read as a decimal, but {quoted(other.strip())} has the other mark"
+                return BadCell(position, cell, f"{problem}; save the numbers without grouping")
+        return None
 
     def classes_of(self, values: "NDArray[np.floating]") -> "NDArray[np.int8]":
         import numpy as np
@@ -76,9 +103,10 @@ class ScoreGrader(_NumberGrader):
         # In a narrow range far from zero, a float has too few digits left.
         is_wide = max(abs(float(low)), abs(float(high))) <= 16 * float(EXACT.subtract(high, low))
         self.has_numbers = is_wide and options.grading != "attempts"
+        self._words = Words(options, cells, is_score and (low, high) == (0, 1))
 
     def grade(self, cells: Row) -> tuple[Example, GradeMark]:
-        value = self._number(cells[0], self.positions[0])
+        value = self._value(cells[0])
         if value is None:
             return MISSING, "missing"
         (loss,) = self._scale.losses([value])
@@ -86,6 +114,21 @@ class ScoreGrader(_NumberGrader):
             problem = "is neither a success nor a failure; grade each attempt as 0 or 1"
             raise BadCell(self.positions[0], cells[0], problem)
         return Example(loss, loss, value=value), "kept"
+
+    def _value(self, cell: str) -> Decimal | None:
+        if cell not in self._words:
+            return self._number(cell, self.positions[0])
+        value = self._words[cell]
+        if value is not None and not self._low <= value <= self._high:
+            problem = Message(f"is mapped to {value}, which ", self._problem(True, []))
+            raise BadCell(self.positions[0], cell, problem)
+        return value
+
+    def _problem(self, is_number: bool, possible: list[Decimal]) -> Text:
+        problem = super()._problem(is_number, possible)
+        if is_number:
+            return problem
+        return Message(problem, ", or ", Setting("map", "WORD=NUMBER"), " if it has a value")
 
 
 class JudgeGrader(Grader):
@@ -95,6 +138,13 @@ class JudgeGrader(Grader):
         self._trusted = trusted
         self._judge = judge
         self.positions = (*trusted.positions, *judge.positions)
+
+    def note(self, cells: Row) -> None:
+        self._trusted.note(cells[:1])
+        self._judge.note(cells[1:])
+
+    def mixed_marks(self) -> BadCell | None:
+        return self._trusted.mixed_marks() or self._judge.mixed_marks()
 
     def grade(self, cells: Row) -> tuple[Example, GradeMark]:
         trusted, _ = self._trusted.grade(cells[:1])
@@ -133,4 +183,5 @@ class RankGrader(_NumberGrader):
         return Example(ZERO, ZERO, label, value=value), "kept"
 
     def note(self, cells: Row) -> None:
+        super().note(cells)
         self._labels.note(cells[:1])

@@ -60,11 +60,16 @@ class Selector:
         """Return the columns that have one value within each slice."""
         return [*self.by, *(test.position for test in self.filters if test.sign == "=")]
 
-    def select(self, cells: Row) -> Slice | Literal["filtered", "blank"]:
+    def select(self, cells: Row) -> Slice | Literal["filtered", "blank", "nearly kept"]:
         """Return the row's slice, or why it is left out: "blank" if a filter found no value."""
         marks = set(map(self._test, self.filters, cells))
-        if marks - {"kept"}:
-            return "filtered" if "filtered" in marks else "blank"
+        if "filtered" in marks:
+            return "filtered"
+        if "blank" in marks:
+            return "blank"
+        return "nearly kept" if "nearly kept" in marks else self.slice_of(cells)
+
+    def slice_of(self, cells: Row) -> Slice:
         return self._slice(cells[len(self.filters) :]) if self.by else ()
 
     def _key(self, position: int, cell: str) -> str | None:
@@ -75,7 +80,7 @@ class Selector:
 
     def _test(self, test: Filter, cell: str) -> str:
         labels = self._labels if self._labels and test.position in self._labels.positions else None
-        is_missing = self._cells.is_missing(cell)
+        is_missing = (labels or self._cells).is_missing(cell)
         if labels and is_missing:
             return "kept"  # It might have matched, so the filter cannot clear it away.
         key = self._cells.key(cell)
@@ -94,7 +99,10 @@ class Selector:
             self._names.rejected.add(key)
         if passes:
             return "kept"
-        return "blank" if is_missing else "filtered"
+        if is_missing:
+            return "blank"
+        is_near = test.sign == "=" and _loosely(cell) == _loosely(test.value)
+        return "nearly kept" if is_near else "filtered"
 
     def _slice(self, cells: Sequence[str]) -> Slice:
         keys, names = [], []
@@ -118,3 +126,8 @@ class Selector:
             problem = f"makes over {MAX_SLICES:,} slices; group them more coarsely"
             raise BadCell(self.by[-1], cells[-1], problem)
         return tuple(keys)
+
+
+def _loosely(text: str) -> str:
+    """Return a text without its letter case and its spaces."""
+    return "".join(text.split()).casefold()

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from itertools import chain, islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from pacbound.errors import FileError, InputError
-from pacbound.messages import Usage
+from pacbound.messages import Message, Setting, Usage
 from pacbound.readers.table import RowBlock, Table
 from pacbound.rows.read_options import ReadOptions
 from pacbound.rows.result_files import ResultFiles
@@ -32,8 +32,16 @@ class Source(NamedTuple):
         check_same_order([*columns, *self.arrays.values()])
         if self.file is not None and self.files:
             raise InputError("both file and files are given; list them all in files")
+        if options.is_live and "count" in options.columns:
+            fix = Message("use ", Setting("sequential", True), " in its place")
+            raise InputError(
+                Setting("stop_early", True),
+                " needs the examples in their order, which counts do not show; ",
+                fix,
+            )
         if self.file is not None or self.files:
-            results = ResultFiles.of(self.files or [self.file], options)
+            file = _with_named_index(self.file) if options.matrix else self.file
+            results = ResultFiles.of(self.files or [file], options)
             return _with_arrays(results, self.arrays) if self.arrays else results
         if not self.arrays:
             usage = Usage(self.command, "FILE ...")
@@ -57,6 +65,14 @@ def check_same_order(arrays: Iterable[object]) -> None:
                 "by position; align them with .reindex(), or say that position is meant with "
                 ".to_numpy()"
             )
+
+
+def _with_named_index(data: Any) -> object:
+    """Return a pandas frame whose index is read even if it had no name. It holds the classes."""
+    is_frame = hasattr(data, "rename_axis") and hasattr(data, "columns")
+    if not is_frame or type(data.index).__name__ == "RangeIndex":
+        return data
+    return data.rename_axis(index="(class)")
 
 
 def _of_arrays(arrays: Arrays, options: ReadOptions) -> ResultFiles:

@@ -15,7 +15,7 @@ class StepwiseReading(Reading):
         super().__init__(results)
         self._rows_wanted = rows_wanted
         self._file = results.first_file()
-        self._graded = (block for block, _ in self._file.graded_blocks())
+        self._graded = self._file.graded_blocks()
         #: The rows that are graded, but were not asked for yet.
         self._ahead: Block | None = None
 

@@ -53,5 +53,5 @@ class TableReading:
             notices=[*table.notices, *notices, *self._watch.notices()],
             doubts=[doubt for doubt in doubts if doubt.kind not in harmless],
             assumptions=self._watch.assumptions(),
-            settled=self._trust,
+            trusted=self._trust,
         )

@@ -25,6 +25,7 @@ _FOR_ANY_METRIC = {
     *("file", "files", "baseline", "label_file", "prediction_file", "models", "model_column"),
     *("label", "prediction", "score", "loss", "threshold", "positive", "ignore_case", "range"),
     *("id", "where", "missing", "na", "table", "expect", "trust"),
+    *("count", "matrix", "map", "match"),
     *("unpaired", "unlabelled", "baseline_certificate"),
     *("note", "plot", "explain", "sweep"),
 }

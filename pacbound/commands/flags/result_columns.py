@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Literal
 
 from pacbound.checks.row_scope import RowScope
 from pacbound.commands.flags.result_files import Column, FileOptions, RowOptions, given_roles
+from pacbound.commands.flags.word_maps import Maps, parsed_map, word_maps
 from pacbound.messages import Message
 from pacbound.options import option, parsers
 from pacbound.options.option import IfDropped, Option, Switch, flag, repeated, switch
@@ -33,6 +34,12 @@ class Results(RowOptions, FileOptions):
     loss: Column = flag(
         name_or_data, "COL", "Column in which lower is better.", if_dropped=IfDropped.HARMLESS
     )
+    map: Maps = repeated(
+        word_maps,
+        "WORD=NUMBER",
+        "Read this word or code in a column of scores or losses as this number, or NA as missing.",
+        if_dropped=IfDropped.HARMLESS,
+    )
     cluster: Column = flag(
         name_or_data,
         "COL",
@@ -48,10 +55,14 @@ class Results(RowOptions, FileOptions):
     def read_options(self) -> "ReadOptions":
         self.at_most_one(Results.label, Results.score, Results.loss)
         self.at_most_one(Results.prediction, Results.score, Results.loss)
-        return super().read_options()._replace(threshold=self.threshold)
+        return (
+            super()
+            .read_options()
+            ._replace(threshold=self.threshold, map=[parsed_map(one) for one in self.map])
+        )
 
     def row_scope(self) -> RowScope:
-        return super().row_scope()._replace(has_clusters=self.cluster is not None)
+        return super().row_scope()._replace(has_clusters=self.cluster is not None, maps=self.map)
 
     def result_role(self) -> Literal["score", "loss"] | None:
         """Return whether the results were named as scores or as losses, if as either."""

@@ -61,6 +61,10 @@ class Labels(FileOptions):
     ignore_case: Switch = switch(
         "Compare labels without regard to letter case.", if_dropped=IfDropped.HARMLESS
     )
+    match: option.Choice[Literal["text", "number", "set"]] = one_of(
+        "Compare labels as they stand, as numbers without their commas, or as lists in any order.",
+        if_dropped=IfDropped.HARMLESS,
+    )
     range: option.Pair = flag(
         parsers.interval,
         "LO HI",
@@ -105,11 +109,23 @@ class RowOptions(Labels, FileOptions):
         "Refuse the input unless it has N rows before any filter.",
         if_dropped=IfDropped.NOTICE,
     )
+    count: Column = flag(
+        name_or_data,
+        "COL",
+        "Column that says how many examples each row stands for.",
+        if_dropped=IfDropped.ROWS_NEED_WITHOUT,
+    )
+    matrix: option.Choice[Literal["true-rows", "true-columns"]] = one_of(
+        "The file is a confusion matrix of counts, with the true classes on this side.",
+        if_dropped=IfDropped.ROWS_NEED_WITHOUT,
+    )
     trust: Kinds = TRUST
 
     def columns(self) -> "dict[Role, Iterable[object]]":
         """Return the name, or else the values, of each column that was given a role."""
-        return given_roles({"label": self.label, "prediction": self.prediction, "id": self.id})
+        return given_roles(
+            {"label": self.label, "prediction": self.prediction, "id": self.id, "count": self.count}
+        )
 
     def arrays(self, beside_file: bool) -> dict[str, Iterable[object]]:
         """Return the columns that were given as values, by their role."""
@@ -125,9 +141,18 @@ class RowOptions(Labels, FileOptions):
         from pacbound.rows.read_options import ReadOptions
 
         # Values that are given in place of a name become a column that is named by its role.
-        columns = self.columns().items()
+        given = self.columns().items()
+        columns = {role: column if isinstance(column, str) else role for role, column in given}
+        if self.matrix:
+            from pacbound.rows.confusion import COLUMNS
+
+            for role in columns.keys() - {"group"}:
+                raise self.refusal(
+                    self.flags[role], "a confusion matrix has no such column; drop it"
+                )
+            columns |= COLUMNS
         return ReadOptions(
-            {role: column if isinstance(column, str) else role for role, column in columns},
+            columns,
             where=self.where,
             range=self.range,
             ignore_case=self.ignore_case,
@@ -137,6 +162,8 @@ class RowOptions(Labels, FileOptions):
             expect=self.expect,
             positive=self.positive,
             trust=self.trust,
+            match=self.match,
+            matrix=self.matrix,
         )
 
     def source(self, file: object, files: Sequence[str] = ()) -> "Source":
@@ -153,6 +180,7 @@ class RowOptions(Labels, FileOptions):
             drops_missing=self.missing == "drop",
             range=self.range,
             trust=self.trust,
+            has_counts=self.has(RowOptions.count, RowOptions.matrix),
         )
 
 

@@ -175,7 +175,7 @@ class Body:
             f"{self._first_skipped}"
         )
         fix = "if they stand for missing results, write NA in them"
-        return Doubt("empty-rows", cause, fix, RowsMissing(missing, at_end))
+        return Doubt("empty-rows", cause, fix, RowsMissing(missing, at_end, are_unanswered=True))
 
     def _require_example(self, row: RowCells, word: str, number: int) -> None:
         """Refuse a row of the wrong width, a repeated header or a total."""

@@ -164,6 +164,12 @@ def _is_header_despite_values(
 ) -> bool:
     """Return whether a row is a header although some of its cells are values."""
     names = [cell.strip() for cell in header]
+    if (
+        not names[0]
+        and len(names) > 2
+        and set(names[1:]) == {row[0].strip() for row in below if row}
+    ):
+        return True  # The classes of a confusion matrix.
     numbered = names if names[0] else names[1:]
     if numbered == [str(number) for number in range(len(numbered))]:
         # The names that pandas gives unasked. "0" and "0,1" could as well be outcomes.

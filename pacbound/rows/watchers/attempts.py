@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from pacbound.doubts import Doubt, ExamplesLost
 from pacbound.examples import ONE, ZERO, Example, Slice
 from pacbound.rows.block import Block
-from pacbound.rows.watchers.watcher import Scene, Watcher
+from pacbound.rows.watchers.watcher import Scene, Watcher, side_of
 
 #: A cluster's name, its slice and its group.
 Task = tuple[str | None, Slice, str | None]
@@ -51,14 +51,12 @@ class RetryWatcher(Watcher):
         return "cluster" in options.columns and options.grading not in ("attempts", "predictions")
 
     def see(self, block: Block) -> None:
-        # Unpaired models come one after the other, each as a group.
-        first = next((kind.example for kind in block.kinds if kind.example), None)
-        side = first.group if first and self.scene.options.group else None
+        side = side_of(block, self.scene)
         models = {(number, side): model for number, model in enumerate(block.each_model())}
         for key, model in models.items():
             if (solved := self._solved.setdefault(key, set())) is not None:
                 successes = _tasks(model.take(_successes(model)))
-                size = len(solved) + len(successes)
+                size = len(solved) + successes.total()
                 solved.update(successes)
                 if len(solved) < size:
                     self._solved[key] = None
@@ -82,15 +80,14 @@ class RetryWatcher(Watcher):
         return []
 
 
-def _tasks(block: Block) -> list[Task]:
-    """Return the task of each row that counts."""
-    examples = [block.kinds[code].example for code in block.codes]
+def _tasks(block: Block) -> Counter[Task]:
+    """Return how many attempts that count the rows hold for each task."""
+    tasks: Counter[Task] = Counter()
     clusters: Sequence[str | None] = block.clusters or [None] * block.size
-    return [
-        (cluster, example.slice, example.group)
-        for example, cluster in zip(examples, clusters, strict=True)
-        if example and not example.dropped
-    ]
+    for (code, cluster), rows in Counter(zip(block.codes, clusters, strict=True)).items():
+        if (example := block.kinds[code].example) and not example.dropped:
+            tasks[cluster, example.slice, example.group] += rows * example.times
+    return tasks
 
 
 def _successes(block: Block) -> list[int]:

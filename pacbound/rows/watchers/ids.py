@@ -12,7 +12,7 @@ from pacbound.errors import quoted
 from pacbound.readers.columns import squeezed
 from pacbound.rows.block import Block, IdColumn
 from pacbound.rows.watchers.repeats import IdBlock, doubts_about, find_repeats
-from pacbound.rows.watchers.watcher import Scene, Watcher
+from pacbound.rows.watchers.watcher import Scene, Watcher, side_of
 
 #: Finding repeats takes 8 bytes for each id.
 IDS_CHECKED = 20_000_000
@@ -107,10 +107,11 @@ class IdWatcher(Watcher):
         return self._rows > IDS_CHECKED and not column.is_rising
 
     def _repeats_in(self, column: _Column) -> Iterator[Doubt]:
-        if column.is_rising:
+        has_counts = "count" in self.scene.options.columns
+        if column.is_rising and not has_counts:
             return
         size = min(self._rows, IDS_CHECKED)
-        repeats = find_repeats(partial(self._id_blocks, column, size), size)
+        repeats = find_repeats(partial(self._id_blocks, column, size), size, has_counts)
         for doubt in doubts_about(repeats, column.name, self.scene):
             # Nothing shows how often the ids that were not checked repeat.
             yield doubt._replace(effect=Unknown()) if self._is_cut_short(column) else doubt
@@ -144,13 +145,10 @@ class IdWatcher(Watcher):
 
     def _blanks_in(self, column: _Column) -> dict[str | None, _Blanks]:
         """Return the rows that count although they have no id, for each sample."""
-        are_unpaired = self.scene.options.group is not None
         blanks: dict[str | None, _Blanks] = defaultdict(partial(_Blanks, column.name))
         for start, file, block, own in self._id_blocks(column, self._rows):
             examples = {code: block.kinds[code].example for code in set(block.codes)}
-            if not (first := next(filter(None, examples.values()), None)):
-                continue
-            found = blanks[first.group if are_unpaired else None]
+            found = blanks[side_of(block, self.scene)]
             found.has_ids |= any(map(examples.__getitem__, compress(block.codes, own.ids)))
             for row in compress(range(block.size), map(not_, own.ids)):
                 if (example := examples[block.codes[row]]) and not example.dropped:

@@ -45,14 +45,23 @@ class Repeat(NamedTuple):
     file: str
     rows: list[Sighting]
 
+    @property
+    def size(self) -> int:
+        """How many examples the rows were counted as."""
+        return sum(row.like.times for row in self.rows)
 
-def find_repeats(read: Callable[[], Iterable[IdBlock]], size: int) -> list[Repeat]:
+
+def find_repeats(
+    read: Callable[[], Iterable[IdBlock]], size: int, has_counts: bool
+) -> list[Repeat]:
     """Return the ids that come twice within a slice, among at most `size` rows.
 
     The rows are read twice. Hashes first narrow them down, in 8 bytes for each. The ids themselves
     then decide, so two ids with one hash do no harm.
     """
     suspects = _repeated_hashes(read(), size)
+    if has_counts:  # A row that stands for several examples repeats its own id.
+        suspects.update(hash(identity) for ids in read() for identity in _identities(ids)[1])
     firsts: dict[Hashable, Sighting] = {}
     repeats: dict[Hashable, Repeat] = {}
     for ids in read() if suspects else ():
@@ -68,6 +77,8 @@ def find_repeats(read: Callable[[], Iterable[IdBlock]], size: int) -> list[Repea
                 repeats[identity].rows.append(sighting)
             elif first := firsts.pop(identity, None):
                 repeats[identity] = Repeat(ids.column.ids[row], ids.file, [first, sighting])
+            elif like.times > 1:
+                repeats[identity] = Repeat(ids.column.ids[row], ids.file, [sighting])
             else:
                 firsts[identity] = sighting
     return list(repeats.values())
@@ -95,7 +106,7 @@ def doubts_about(repeats: Sequence[Repeat], column: str, scene: Scene) -> Iterat
         yield Doubt("shared-ids", cause, fix, Unknown())
         repeats = list(_within_groups(repeats))
     if repeats := [one for one in repeats if not _is_one_cluster(one)]:
-        extra = sum(len(one.rows) - 1 for one in repeats)
+        extra = sum(one.size - 1 for one in repeats)
         cause = (
             f"{file}: {extra:,} row(s) repeat the {column} of an earlier row, such as "
             f"{quoted(repeats[0].id)}, and were counted as further examples"
@@ -146,7 +157,7 @@ def _repeated_hashes(blocks: Iterable[IdBlock], size: int) -> set[int]:
 def _repeated_attempts(repeats: Sequence[Repeat], column: str, file: str) -> Iterator[Doubt]:
     """Attempts are not averaged, so a row that comes twice within its task is one too many."""
     for repeat in repeats:
-        if len({row.cluster for row in repeat.rows}) < len(repeat.rows):
+        if len({row.cluster for row in repeat.rows}) < repeat.size:
             cause = (
                 f"{file}: the {column} {quoted(repeat.id)} comes twice within a task, and was "
                 "counted as two attempts"
@@ -171,7 +182,8 @@ def _within_groups(repeats: Sequence[Repeat]) -> Iterator[Repeat]:
         groups: dict[str | None, list[Sighting]] = defaultdict(list)
         for row in repeat.rows:
             groups[row.like.group].append(row)
-        yield from (repeat._replace(rows=rows) for rows in groups.values() if len(rows) > 1)
+        within = (repeat._replace(rows=rows) for rows in groups.values())
+        yield from (one for one in within if one.size > 1)
 
 
 def _is_one_cluster(repeat: Repeat) -> bool:

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from typing import NamedTuple
 
 from pacbound.doubts import Doubt
+from pacbound.examples import ResultKind
 from pacbound.rows.block import Block
 from pacbound.rows.held import HeldRows
 from pacbound.rows.read_options import ReadOptions
@@ -15,8 +16,9 @@ class Scene(NamedTuple):
     #: What messages call the rows.
     name: str
     options: ReadOptions
-    #: The rows that have gone by, if they have ids or are from one of several files.
+    #: The rows that have gone by, as far as a doubt may go back to them.
     held: HeldRows
+    result_kind: ResultKind | None = None
     #: Whether the command can take the rows that share an id as one cluster.
     has_clusters: bool = True
     #: Whether the rows are those of an evaluation log.
@@ -43,9 +45,20 @@ class Watcher(ABC):
     def doubts(self) -> list[Doubt]:
         """Return the doubts about the rows so far. More rows may follow."""
 
+    def needs_rows(self) -> bool:
+        """Whether its doubt would go back to all the rows. Once it does not, it never does."""
+        return False
+
     def notices(self) -> list[str]:
         return []
 
     def assumptions(self) -> list[str]:
         """Return what a claim must assume beyond what it could check."""
         return []
+
+
+def side_of(block: Block, scene: Scene) -> str | None:
+    """Return which of two unpaired models a block is of. They come one after the other."""
+    if scene.options.group is None:
+        return None
+    return next((kind.example.group for kind in block.kinds if kind.example), None)

@@ -1,0 +1,161 @@
+"""Reads a confusion matrix as a table with a row of counts for each of its cells."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from itertools import islice
+from typing import NamedTuple
+
+from pacbound.errors import FileError, quoted
+from pacbound.messages import Setting
+from pacbound.readers.cells import Cells
+from pacbound.readers.columns import ROW_NAMES, listing, squeezed
+from pacbound.readers.table import Row, RowBlock, Table
+from pacbound.rows.numbers import count_in, numbers_in
+from pacbound.rows.read_options import Orientation, ReadOptions, Role
+
+#: The columns of the table that a matrix becomes.
+COLUMNS: dict[Role, str] = {"label": "label", "prediction": "prediction", "count": "count"}
+MAX_CLASSES = 5000
+
+
+class _Grid(NamedTuple):
+    #: Empty if the file names only its columns.
+    row_names: Sequence[str]
+    column_names: Sequence[str]
+    cells: Sequence[Sequence[str]]
+    unit: str
+    numbers: Sequence[int]
+
+
+def as_counts(table: Table, orientation: Orientation, options: ReadOptions) -> Table:
+    """Return the table of a matrix's cells, or refuse a file that is no matrix of counts."""
+    cells = Cells(table.separator)
+    grid = _read_grid(table, cells)
+    if options.expect not in (None, len(grid.cells)):
+        problem = f"{table.name} has {len(grid.cells):,} rows, but "
+        raise FileError(problem, Setting("expect"), f" is {options.expect:,}; check both")
+    counts = _counts(table.name, grid, cells)
+    _refuse_totals(table.name, grid, counts)
+    rows, columns, notices = _classes(table.name, grid, orientation, options.ignore_case)
+
+    def row_blocks(positions: Sequence[int]) -> Iterator[RowBlock]:
+        for name, row, number in zip(rows, counts, grid.numbers, strict=True):
+            sides = [[name] * len(row), columns]
+            long = [*(sides if orientation == "true-rows" else sides[::-1]), list(map(str, row))]
+            yield RowBlock(
+                [long[position] for position in positions], grid.unit, [number] * len(row)
+            )
+
+    return replace(
+        table,
+        columns=list(COLUMNS.values()),
+        row_blocks=row_blocks,
+        notices=[*table.notices, *notices],
+        array=None,
+        index_positions=set(),
+        reduced={},
+    )
+
+
+def looks_like_a_matrix(table: Table) -> bool:
+    """Whether a table is a square of numbers. This uses up its rows."""
+    if table.log or table.is_open_ended or not 2 <= len(table.columns) <= MAX_CLASSES:
+        return False
+    cells = Cells(table.separator)
+    with suppress(FileError):
+        grid = _read_grid(table, cells, most=len(table.columns))
+        are_numbers = all(numbers_in(cell, cells) for row in grid.cells for cell in row)
+        return are_numbers and len(grid.cells) == len(grid.column_names) > 1
+    return False
+
+
+def _read_grid(table: Table, cells: Cells, most: int = MAX_CLASSES) -> _Grid:
+    if table.log:
+        raise FileError(f"{table.name} is a log, and no confusion matrix; drop ", Setting("matrix"))
+    placed = (
+        (row, block.unit, number)
+        for block in table.row_blocks(range(len(table.columns)))
+        for row, number in zip(block.rows, block.numbers, strict=True)
+    )
+    found = list(islice(placed, most + 1))
+    if not 1 <= len(found) <= most:
+        size = f"over {most:,} rows" if found else "no rows"
+        raise FileError(f"{table.name} has {size}; a confusion matrix has one for each class")
+    rows = [row for row, _, _ in found]
+    names = _column_of_names(table, rows, cells)
+    others = [position for position in range(len(table.columns)) if position != names]
+    return _Grid(
+        row_names=[] if names is None else [row[names].strip() for row in rows],
+        column_names=[table.columns[position] for position in others],
+        cells=[[row[position] for position in others] for row in rows],
+        unit=found[0][1],
+        numbers=[number for _, _, number in found],
+    )
+
+
+def _column_of_names(table: Table, rows: Sequence[Row], cells: Cells) -> int | None:
+    """Return the column that names the rows. A bare square of numbers has none."""
+    if table.index_positions:
+        return min(table.index_positions)
+    named = [one for one, name in enumerate(table.columns) if squeezed(name) in ROW_NAMES]
+    if named:
+        return named[0]
+    is_bare = all(numbers_in(row[0], cells) for row in rows) and len(rows) == len(table.columns)
+    return None if is_bare else 0
+
+
+def _counts(name: str, grid: _Grid, cells: Cells) -> list[list[int]]:
+    counts = []
+    for row, number in zip(grid.cells, grid.numbers, strict=True):
+        found = [count_in(cell, cells) for cell in row]
+        if None in found:
+            cell = quoted(row[found.index(None)].strip())
+            raise FileError(
+                f"{name}, {grid.unit} {number}: {cell} is no count of examples; save the matrix "
+                "with whole numbers in every cell, and not normalised"
+            )
+        counts.append([count or 0 for count in found])
+    return counts
+
+
+def _refuse_totals(name: str, grid: _Grid, counts: Sequence[Sequence[int]]) -> None:
+    """Margins, such as those of pandas.crosstab, would count every example four times."""
+    sides = counts, list(zip(*counts, strict=True))
+    if len(counts) > 2 and all(sum(line[:-1]) == line[-1] for side in sides for line in side):
+        raise FileError(
+            f"{name}: the last row and the column {quoted(grid.column_names[-1])} hold the totals "
+            "of the others; delete both"
+        )
+
+
+def _classes(
+    name: str, grid: _Grid, orientation: Orientation, ignore_case: bool
+) -> tuple[Sequence[str], Sequence[str], list[str]]:
+    """Return the class of each row and of each column, and a notice if position decided."""
+    rows = grid.row_names or grid.column_names
+    columns = grid.column_names
+    row_keys, column_keys = (_keys(name, side, ignore_case) for side in (rows, columns))
+    if row_keys == column_keys:
+        return rows, columns, []
+    if row_keys & column_keys or len(rows) != len(columns):
+        raise FileError(
+            f"{name}: the classes {listing(sorted(row_keys ^ column_keys), 5)} are on one side of "
+            "the matrix only; give both sides the same classes, with zeros where there are none"
+        )
+    pairs = [
+        f"{quoted(row)} with {quoted(column)}" for row, column in zip(rows, columns, strict=True)
+    ]
+    notice = (
+        f"{name}: no class is named on both sides, so they were matched by position: "
+        f"{', '.join(pairs[:3])}{', ...' if pairs[3:] else ''}."
+    )
+    true_side = rows if orientation == "true-rows" else columns
+    return true_side, true_side, [notice]
+
+
+def _keys(name: str, classes: Sequence[str], ignore_case: bool) -> set[str]:
+    keys = {Cells().key(one.casefold() if ignore_case else one) for one in classes}
+    if len(keys) < len(classes) or "" in keys:
+        raise FileError(f"{name}: a class has no name, or comes twice; give each a name of its own")
+    return keys

@@ -1,0 +1,1 @@
+"""Watchers of one file, which also see cells that play no part in its examples."""

@@ -1,0 +1,111 @@
+"""Watches for a table in which each row stands for many examples."""
+
+from collections.abc import Iterator, Sequence
+from functools import lru_cache, partial
+
+from pacbound.doubts import Doubt, Effect, ExamplesChanged, Unknown
+from pacbound.errors import quoted
+from pacbound.examples import WeightedExample
+from pacbound.messages import Message, Setting
+from pacbound.readers.columns import ID_NAMES, ROW_NAMES, positions_named, squeezed
+from pacbound.rows.block import Block
+from pacbound.rows.file_watchers.watcher import FileScene, FileWatcher
+from pacbound.rows.numbers import count_in
+
+_COUNT_NAMES = ("count", "n", "freq", "frequency")
+#: A column whose first so many values all differ is taken to differ in every row.
+_ENOUGH_DISTINCT = 10_000
+
+
+class CountedRows(FileWatcher):
+    """In such a table no two rows are alike but for their counts, and no column names examples."""
+
+    def __init__(self, scene: FileScene) -> None:
+        super().__init__(scene)
+        table = scene.table
+        named = [one for one in positions_named(table, _COUNT_NAMES) if one in scene.unused]
+        self._suspects = [_Suspect(scene, position) for position in named]
+        self.positions = range(len(table.columns))
+
+    def is_needed(self) -> bool:
+        options = self.scene.options
+        # Rows that an id pairs with another model's are single examples.
+        are_named = options.is_aligned and "id" in options.columns
+        is_plain = not self.scene.table.log and "count" not in options.columns
+        return bool(self._suspects) and is_plain and not are_named
+
+    def see(self, block: Block) -> None:
+        self._suspects = [suspect for suspect in self._suspects if suspect.still_fits(block)]
+
+    def doubts(self) -> list[Doubt]:
+        return [suspect.doubt() for suspect in self._suspects if suspect.is_likely()]
+
+
+class _Suspect:
+    """One column that may hold counts."""
+
+    def __init__(self, scene: FileScene, position: int) -> None:
+        self._scene = scene
+        self._position = position
+        table = scene.table
+        self._others = [
+            other
+            for other, name in enumerate(table.columns)
+            if other != position
+            and (other not in scene.unused or not _names_rows(scene, other, name))
+        ]
+        self._count_in = lru_cache(2**12)(partial(count_in, cells=scene.cells))
+        self._hashes: set[int] = set()
+        #: The values of each unused column in which none has come twice yet.
+        self._distinct: dict[int, set[str]] = {
+            one: set() for one in self._others if one in scene.unused
+        }
+        self._blocks: list[tuple[Block, Sequence[int]]] = []
+        self._rows = 0
+
+    def still_fits(self, block: Block) -> bool:
+        """Take more rows, and return whether they may all still be rows of counts."""
+        counts = [
+            count
+            for cell in block.cells[self._position]
+            if (count := self._count_in(cell)) is not None
+        ]
+        self._rows += block.size
+        self._hashes.update(
+            map(hash, zip(*(block.cells[one] for one in self._others), strict=True))
+        )
+        for position, values in self._distinct.items():
+            values.update(block.cells[position])
+        self._distinct = {
+            one: seen for one, seen in self._distinct.items() if len(seen) == self._rows
+        }
+        self._blocks.append((block.bare(), counts))
+        is_named = self._distinct and self._rows >= _ENOUGH_DISTINCT
+        return len(counts) == block.size and len(self._hashes) == self._rows and not is_named
+
+    def is_likely(self) -> bool:
+        are_all_one = all(count == 1 for _, counts in self._blocks for count in counts)
+        return not (self._distinct and self._rows > 1) and not are_all_one
+
+    def doubt(self) -> Doubt:
+        table = self._scene.table
+        column = table.columns[self._position]
+        cause = (
+            f"{table.name}: no two rows are alike but for the column {quoted(column)}, so it may "
+            "say how many examples each row stands for"
+        )
+        effect: Effect = Unknown() if self._scene.options.is_aligned else ExamplesChanged(self)
+        return Doubt(
+            "counted-rows", cause, Message("if it does, add ", Setting("count", column)), effect
+        )
+
+    def __iter__(self) -> Iterator[WeightedExample]:
+        """Yield the examples that the counts would add, or take away."""
+        for block, counts in self._blocks:
+            for example, count in zip(block.examples(), counts, strict=True):
+                if example and count != 1:
+                    yield example, count - 1
+
+
+def _names_rows(scene: FileScene, position: int, name: str) -> bool:
+    return position in scene.table.index_positions or squeezed(name) in ROW_NAMES | ID_NAMES

@@ -1,0 +1,58 @@
+"""Watches for classes that were given where scores are needed."""
+
+import os
+from contextlib import suppress
+
+from pacbound import saving
+from pacbound.errors import FileError
+from pacbound.readers.columns import ID_NAMES, ROW_NAMES, listing, squeezed
+from pacbound.rows.block import Block
+from pacbound.rows.file_watchers.watcher import FileScene, FileWatcher
+from pacbound.rows.numbers import numbers_in
+
+
+class TwoScores(FileWatcher):
+    def __init__(self, scene: FileScene) -> None:
+        super().__init__(scene)
+        self._scores: set[float] = set()
+
+    def is_needed(self) -> bool:
+        return self.scene.options.grading == "ranked"
+
+    def see(self, block: Block) -> None:
+        if len(self._scores) > 2:
+            return
+        for batch in block.batches():
+            if batch.values is not None:
+                self._scores.update(batch.values.tolist())
+            elif batch.like.value is not None:
+                self._scores.add(float(batch.like.value))
+
+    def notices(self) -> list[str]:
+        if len(self._scores) != 2:
+            return []
+        notice = (
+            f"{self.scene.table.name}: the predictions take only two values, so they may be "
+            "classes. A ranking is judged better by scores"
+        )
+        others = self._other_numbers()
+        return [f"{notice}: {listing(others, 5)} may hold them." if others else f"{notice}."]
+
+    def _other_numbers(self) -> list[str]:
+        """Return the unused columns whose first cells are numbers, or all if there is no telling."""
+        scene = self.scene
+        names = scene.table.columns
+        positions = [
+            one for one in scene.unused if squeezed(names[one]) not in ROW_NAMES | ID_NAMES
+        ]
+        is_on_disk = os.path.isfile(scene.table.name) and not saving.is_stream(scene.table.name)
+        if positions and (is_on_disk or scene.table.format == "memory"):
+            with suppress(FileError), scene.reopen() as table:
+                columns = next(table.row_blocks(positions)).columns
+                pairs = zip(positions, columns, strict=True)
+                positions = [one for one, cells in pairs if self._are_numbers(list(cells[:50]))]
+        return [names[position] for position in positions]
+
+    def _are_numbers(self, cells: list[str]) -> bool:
+        filled = [cell for cell in cells if not self.scene.cells.is_missing(cell)]
+        return bool(filled) and all(numbers_in(cell, self.scene.cells) for cell in filled)

@@ -1,0 +1,63 @@
+"""Watches for rows that are meant to count unequally."""
+
+from pacbound.doubts import Doubt, Unknown
+from pacbound.errors import quoted
+from pacbound.messages import Message, Setting
+from pacbound.readers.columns import positions_named, squeezed
+from pacbound.rows.block import Block, pick
+from pacbound.rows.file_watchers.watcher import FileScene, FileWatcher
+
+#: The rows of one stratum count equally, and each stratum is a sample of its own.
+_FIX = Message(
+    "if the rows were drawn stratum by stratum, bound each with ",
+    Setting("by"),
+    "; else draw a set in which all rows count equally",
+)
+
+
+class WeightedRows(FileWatcher):
+    """A column named weight may as well be a feature, so it gets only a notice."""
+
+    def __init__(self, scene: FileScene) -> None:
+        super().__init__(scene)
+        named = positions_named(scene.table, ["sampleweight", "weight"])
+        self.positions = [position for position in named if position in scene.unused]
+        #: For each column and slice, the first weight.
+        self._firsts: dict[tuple[int, tuple[str, ...]], str] = {}
+        self._unequal: list[int] = []
+
+    def is_needed(self) -> bool:
+        return bool(self.positions)
+
+    def see(self, block: Block) -> None:
+        for position in set(self.positions).difference(self._unequal):
+            rows = block.kept_rows()
+            cells = zip(pick(block.codes, rows), pick(block.cells[position], rows), strict=True)
+            for code, cell in set(cells):
+                example = block.kinds[code].example
+                assert example is not None
+                weight = self.scene.cells.key(cell)
+                if self._firsts.setdefault((position, example.slice), weight) != weight:
+                    self._unequal.append(position)
+                    break
+
+    def doubts(self) -> list[Doubt]:
+        return [
+            Doubt("weighted-rows", self._cause(name), _FIX, Unknown())
+            for name in self._unequal_columns()
+            if squeezed(name) != "weight"
+        ]
+
+    def notices(self) -> list[str]:
+        return [
+            f"{self._cause(name)}. If it is a feature, all is well."
+            for name in self._unequal_columns()
+            if squeezed(name) == "weight"
+        ]
+
+    def _unequal_columns(self) -> list[str]:
+        return [self.scene.table.columns[position] for position in sorted(self._unequal)]
+
+    def _cause(self, column: str) -> str:
+        name = self.scene.table.name
+        return f"{name}: the rows differ in {quoted(column)}, but were all counted equally"
