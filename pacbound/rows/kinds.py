@@ -74,7 +74,7 @@ class RowReader:
         return Kind(example, mark, results=results)
 
     def _if_kept(self, row: Row) -> Example | None:
-        """Return the example of a row that is left out. One that cannot be read would be missing."""
+        """Return the example of a row that is left out. An unreadable one would be missing."""
         try:
             return self._kept(
                 row, self.selector.slice_of(row[: len(self.selector.positions)])

@@ -22,7 +22,7 @@ _WHERE = Setting("where")
 _NOTICES: dict[Mark, str] = {
     "case": "counted as wrong for letter case alone; --ignore-case would accept that.",
     "spelling": "counted as wrong for a full stop or the form of the letters alone.",
-    "grouping": "counted as wrong for commas between digits alone; --match number would accept that.",
+    "grouping": "counted as wrong for commas in a number alone; --match number would accept that.",
     "order": "counted as wrong for the order of a list alone; --match set would accept that.",
     "number": "counted as right where the two labels are equal only as numbers, like 007 and 7.",
     "blank": "filtered out for having no value in a --where column.",

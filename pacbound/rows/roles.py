@@ -2,7 +2,15 @@
 
 from pacbound.errors import InputError
 from pacbound.messages import Message, Setting, Text, listed
-from pacbound.readers.columns import column_error, listing, position_of, positions_named
+from pacbound.readers.columns import (
+    LABEL_NAMES,
+    PREDICTION_NAMES,
+    SCORE_NAMES,
+    column_error,
+    listing,
+    position_of,
+    positions_named,
+)
 from pacbound.readers.table import Log, Table
 from pacbound.rows.confusion import looks_like_a_matrix
 from pacbound.rows.filters import column_of
@@ -10,10 +18,9 @@ from pacbound.rows.read_options import ReadOptions, Role
 
 # "score" and "error" are not here: one may be a probability, the other a message.
 PLAIN_NAMES: dict[Role, set[str]] = {
-    "label": {"ytrue", "label", "labels", "truelabel", "groundtruth", "actual", "target", "gold"},
-    "prediction": {"ypred", "yhat", "prediction", "predictions", "predicted", "pred"}
-    | {"predictedlabel", "predlabel"},
-    "score": {"correct", "iscorrect", "passed"},
+    "label": LABEL_NAMES,
+    "prediction": PREDICTION_NAMES,
+    "score": SCORE_NAMES,
 }
 
 _SCORE = Setting("score")
@@ -72,8 +79,8 @@ def _check_options(options: ReadOptions, roles: dict[Role, int]) -> None:
     if options.match and ("label" not in roles or has_numbers or has_threshold):
         raise InputError(Setting("match"), " compares the classes in ", _BOTH_LABELS, "; drop it")
     if options.matrix and (has_numbers or options.grading == "attempts"):
-        problem = " holds classes, and this needs a row for each example; give those"
-        raise InputError(Setting("matrix"), problem)
+        reason = " holds classes, and this needs a row for each example; give those"
+        raise InputError(Setting("matrix"), reason)
     if "label" not in roles:
         if has_threshold or options.ignore_case:
             option = _THRESHOLD if has_threshold else Setting("ignore_case", True)

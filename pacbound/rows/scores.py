@@ -103,7 +103,7 @@ class ScoreGrader(_NumberGrader):
         # In a narrow range far from zero, a float has too few digits left.
         is_wide = max(abs(float(low)), abs(float(high))) <= 16 * float(EXACT.subtract(high, low))
         self.has_numbers = is_wide and options.grading != "attempts"
-        self._words = Words(options, cells, is_score and (low, high) == (0, 1))
+        self._words = Words(options, cells, is_score and low == 0 and high == 1)
 
     def grade(self, cells: Row) -> tuple[Example, GradeMark]:
         value = self._value(cells[0])

@@ -39,7 +39,7 @@ class TwoScores(FileWatcher):
         return [f"{notice}: {listing(others, 5)} may hold them." if others else f"{notice}."]
 
     def _other_numbers(self) -> list[str]:
-        """Return the unused columns whose first cells are numbers, or all if there is no telling."""
+        """Return the unused columns that begin with numbers, or all if there is no telling."""
         scene = self.scene
         names = scene.table.columns
         positions = [

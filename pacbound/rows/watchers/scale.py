@@ -1,12 +1,14 @@
 """Watches for shares in a column whose range is that of percentages, as Excel stores them."""
 
 from dataclasses import dataclass
+from decimal import Decimal
 
 from pacbound.doubts import Doubt, Effect, Unknown, ValuesAreShares
 from pacbound.messages import Message, Setting
 from pacbound.rows.block import Block
 from pacbound.rows.watchers.watcher import Scene, Watcher, side_of
 
+_PERCENTAGES = Decimal(0), Decimal(100)
 _FIX = Message("if they are, use ", Setting("range", 0, 1), " and give the limit as a share")
 
 
@@ -32,7 +34,7 @@ class ScaleWatcher(Watcher):
 
     @classmethod
     def is_needed(cls, scene: Scene) -> bool:
-        return scene.options.range == (0, 100) and scene.result_kind in ("score", "loss")
+        return scene.options.range == _PERCENTAGES and scene.result_kind in ("score", "loss")
 
     def needs_rows(self) -> bool:
         return not any(values.any_above_one for values in self._models.values())
