@@ -4,6 +4,7 @@
 """
 
 import math
+from functools import lru_cache
 
 
 def rough_z_squared(log_delta: float) -> float:
@@ -11,6 +12,7 @@ def rough_z_squared(log_delta: float) -> float:
     return max(-2 * log_delta - math.log(1 - 9 * log_delta), 0.01)
 
 
+@lru_cache(maxsize=256)  # The rows of a batch share a few deltas.
 def normal_quantile(log_delta: float) -> float:
     """Return z to five places or so, for a delta up to 1/2 that does not underflow."""
     z = math.sqrt(rough_z_squared(log_delta))
