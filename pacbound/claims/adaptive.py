@@ -6,6 +6,7 @@ from dataclasses import replace
 from pacbound import progress
 from pacbound.claims.certify import certify, with_confidence
 from pacbound.claims.claim import Claim
+from pacbound.claims.given_counts import has_counts
 from pacbound.errors import FileError, PacboundError
 from pacbound.messages import Setting
 from pacbound.metrics.metric import Interval, Observed
@@ -28,7 +29,7 @@ def verdict_only(claim: Claim, prove: Callable[[Claim], Certificate]) -> Certifi
     blank = certify(claim._replace(inputs=inputs, column=None), Interval("", 0), Observed(0, 0))
     opening = with_confidence(claim.budget.delta) if passed else "It is not proved that"
     method = claim.inputs.get("method")
-    reads_rows = "samples" not in claim.inputs
+    reads_rows = not has_counts(claim.inputs)
     return replace(
         blank,
         bound=None,

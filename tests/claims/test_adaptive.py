@@ -71,3 +71,13 @@ def test_an_error_in_a_later_file_does_not_show_that_the_first_was_read(write):
         write("first", first)
         results.append(cli(f"validate first later {FLAGS}"))
     assert results[0] == results[1]
+
+
+@pytest.mark.parametrize(
+    ("data", "has_rows"),
+    [("r", True), ("-k 0 -n 60", False), ("--tp 30 --fp 0 --fn 0 --tn 30", False)],
+)
+def test_only_rows_are_said_to_be_checked_for_repeats(data, has_rows, write):
+    write("r", GOOD)
+    assumptions = cli(f"validate {data} {FLAGS} --json").json["assumptions"]
+    assert any("column of ids" in text for text in assumptions) == has_rows

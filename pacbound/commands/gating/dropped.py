@@ -7,6 +7,7 @@ import json
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple, assert_never
 
+from pacbound.claims.given_counts import has_counts
 from pacbound.commands.base import registry
 from pacbound.commands.base.check import Check
 from pacbound.errors import InputError, quoted
@@ -68,7 +69,7 @@ def weigh_dropped(
     `options` are those that the check is left with. Each dropped flag comes with its default.
     """
     # Whatever is not plainly a calculation on numbers is taken to read rows.
-    reads_rows = not (command.is_calculator and options.keys() & {"samples", "tp"})
+    reads_rows = not (command.is_calculator and has_counts(options))
     undeclared = set()
     noticed = set()
     needs_sequential = False
