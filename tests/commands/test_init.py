@@ -29,6 +29,24 @@ def test_init_then_gate_then_verify(name, flags, write):
     assert cli("verify report.json").code == 0
 
 
+@pytest.mark.parametrize(
+    ("rows", "flags", "samples"),
+    [
+        ("y_true,y_pred,n\na,a,400\na,b,7\nb,b,500\n", "--count n", 907),
+        (",a,b\na,400,7\nb,3,500\n", "--matrix true-columns --metric recall --positive a", 403),
+        ("grade\n" + "good\ntie\n" * 99, "--score grade --map good=1 --map tie=0.5", 198),
+        ("y_true,y_pred\n" + '1000,"1,000"\n' * 99, "--match number", 99),
+    ],
+    ids=["count", "matrix", "map", "match"],
+)
+def test_it_keeps_the_flags_that_say_how_to_read_the_file(rows, flags, samples, write):
+    assert cli(f"init {write('r.csv', rows)} {flags}").code == 0
+    ran = cli("gate --json --json-file report.json")
+    assert (ran.code, ran.json["checks"][0]["samples"]) == (0, samples)
+    write("alone.json", cli(f"validate r.csv {flags} --json").out)
+    assert [cli(f"verify {name}").code for name in ("report.json", "alone.json")] == [0, 0]
+
+
 def test_the_checks_in_its_comments_run_too(write):
     rows = "region,correct\n" + "a,1\nb,1\n" * 200
     cli("init", write("r.csv", rows))

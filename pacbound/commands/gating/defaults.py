@@ -4,8 +4,11 @@ from collections.abc import Mapping
 
 from pacbound.commands.base.check import Check
 from pacbound.commands.flags.result_files import file_flags
+from pacbound.commands.threshold import Threshold
 from pacbound.errors import InputError
+from pacbound.examples import Grading
 from pacbound.metrics import catalogue
+from pacbound.options import parsers
 
 # A check that has one key of a group takes no other of that group from the defaults.
 _RIVALS = (
@@ -26,6 +29,13 @@ _ERRORS |= {"baseline_errors", "baseline_correct", "baseline_samples"}
 _CONFUSION = {"tp", "fp", "fn", "tn"}
 _COUNTS = {"samples", *_DISAGREEMENTS, *_ERRORS, *_CONFUSION}
 _FILES = {"file", "files", "baseline", "label_file", "prediction_file"}
+# The keys that make one row stand for several examples.
+_COUNTED_ROWS = {"count", "matrix"}
+# The keys that are about columns, of which a confusion matrix has none.
+_COLUMNS = {"label", "prediction", "score", "loss", "id", "count", "threshold", "range"}
+_LABELS = {"label", "prediction", "label_file", "prediction_file", "matrix"}
+# The gradings whose predictions are numbers, and no classes.
+_OF_NUMBERS = ("ranked", "errors", "values")
 
 
 def with_defaults(
@@ -35,8 +45,12 @@ def with_defaults(
     known = {name.rstrip("_") for name in command.flags} - {"plot"}
     fitting = known - _displaced(command, own) - _unfit_for_data(command, own, defaults)
     taken = {name: value for name, value in defaults.items() if name in fitting}
-    unfit = _unfit_for_metric(command, {**taken, **own})
-    return {name: value for name, value in taken.items() if name not in unfit} | dict(own)
+    options = taken | dict(own)
+    # Each step sees only what the steps before it have left.
+    for unfit_keys in (_unfit_ways_to_count, _unfit_for_matrix, _unfit_for_metric, _unfit_readings):
+        unfit = unfit_keys(command, options) - own.keys()
+        options = {name: value for name, value in options.items() if name not in unfit}
+    return options
 
 
 def _displaced(command: type[Check], own: Mapping[str, object]) -> set[str]:
@@ -44,7 +58,12 @@ def _displaced(command: type[Check], own: Mapping[str, object]) -> set[str]:
     groups = list(_RIVALS)
     if not command.limits_combine:
         groups.append({name for name, flag in command.flags.items() if flag.is_limit})
-    return {name for rivals in groups if rivals & own.keys() for name in rivals}
+    displaced = {name for rivals in groups if rivals & own.keys() for name in rivals}
+    if own.keys() & _COLUMNS:
+        displaced.add("matrix")
+    if own.keys() & _COUNTED_ROWS:
+        displaced.add("stop_early")
+    return displaced
 
 
 def _unfit_for_data(
@@ -76,15 +95,27 @@ def _unfit_for_counts(
     return set()
 
 
+def _unfit_ways_to_count(command: type[Check], options: Mapping[str, object]) -> set[str]:
+    """Return those of `count` and `matrix` that this check cannot use."""
+    if _is_on(options, "stop_early") or options.keys() & {"label_file", "prediction_file"}:
+        return _COUNTED_ROWS
+    is_paired = "unpaired" in command.flags and not _is_on(options, "unpaired")
+    if is_paired and not _has_column_per_model(options):
+        return _COUNTED_ROWS
+    if "models" in options or _grading(command, options) in (*_OF_NUMBERS, "attempts"):
+        return {"matrix"}
+    return set()
+
+
+def _unfit_for_matrix(command: type[Check], options: Mapping[str, object]) -> set[str]:
+    return _COLUMNS if "matrix" in options else set()
+
+
 def _unfit_for_metric(command: type[Check], options: Mapping[str, object]) -> set[str]:
     """Return the keys that describe another kind of result than this check's metric reads."""
-    if "metric" not in command.flags:
+    grading = _grading(command, options)
+    if grading is None:
         return set()
-    try:
-        name = catalogue.parse(options.get("metric", "error"))
-    except InputError:
-        return set()  # The check's own parser says what is wrong.
-    grading = catalogue.named(name, None, is_score=False).grading
     if options.keys() & {"score", "loss"} or grading in ("errors", "values"):
         return {"positive", "threshold", "ignore_case"}
     if grading == "ranked":
@@ -95,3 +126,42 @@ def _unfit_for_metric(command: type[Check], options: Mapping[str, object]) -> se
     if grading != "binary" and "threshold" not in options:
         unfit.add("positive")
     return unfit
+
+
+def _unfit_readings(command: type[Check], options: Mapping[str, object]) -> set[str]:
+    """Return `map` unless the check reads scores or losses, and `match` unless it compares classes.
+
+    Where only the file can tell, the check takes both, and refuses the one that does not fit.
+    """
+    if options.keys() & {"score", "loss"}:
+        return {"match"}
+    grading = _grading(command, options)
+    if grading in _OF_NUMBERS or "threshold" in options or _is_on(options, "unlabelled"):
+        return {"map", "match"}
+    if grading in ("binary", "classes") or options.keys() & _LABELS:
+        return {"map"}
+    return {"match"} if _has_column_per_model(options) else set()
+
+
+def _grading(command: type[Check], options: Mapping[str, object]) -> Grading | None:
+    """Return what kind of result the check reads, or None if its options do not say."""
+    if command is Threshold:
+        return "ranked"
+    if "metric" not in command.flags:
+        return None
+    try:
+        name = catalogue.parse(options.get("metric", "error"))
+    except InputError:
+        return None  # The check's own parser says what is wrong.
+    return catalogue.named(name, None, is_score=False).grading
+
+
+def _has_column_per_model(options: Mapping[str, object]) -> bool:
+    return "models" in options and "model_column" not in options
+
+
+def _is_on(options: Mapping[str, object], switch: str) -> bool:
+    try:
+        return parsers.switch(options.get(switch, False))
+    except InputError:
+        return False  # The check's own parser says what is wrong.
