@@ -35,9 +35,13 @@ class Ran(NamedTuple):
         return " ".join(self.out.split())
 
 
-def cli(line, *more):
-    """Run a command line in this process."""
-    out, err = io.StringIO(), io.StringIO()
+class Utf8Stream(io.StringIO):
+    encoding = "utf-8"
+
+
+def cli(line, *more, stream=io.StringIO):
+    """Run a command line in this process. Without an encoding, its pictures are in ASCII."""
+    out, err = stream(), stream()
     with redirect_stdout(out), redirect_stderr(err):
         code = run([*shlex.split(line), *map(str, more)])
     return Ran(code, out.getvalue(), err.getvalue())

@@ -15,7 +15,7 @@ import pytest
 
 import pacbound
 from pacbound.commands.base import registry
-from tests.conftest import EXAMPLES, ROOT, cli
+from tests.conftest import EXAMPLES, ROOT, Utf8Stream, cli
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # Blocks marked bash, py or text need an install, PyTorch or a data set, and are not run.
@@ -23,6 +23,8 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(
     r'^```(?:(sh|console|python)|\w+ title="(.+?)")\n(.*?)^```', re.MULTILINE | re.DOTALL
 )
+# A call in which the shell has nothing to do but to split the words and drop a comment.
+PLAIN_CALL = re.compile(r"pacbound ([\w ./,%^@=+-]+)(?: # .*)?")
 
 
 def read(name):
@@ -44,11 +46,19 @@ def shell(line):
     )
 
 
-def check_transcript(text):
+def run_quickly(line):
+    """Run a plain call of pacbound in this process, and leave any other line to the shell."""
+    call = PLAIN_CALL.fullmatch(line)
+    if not call:
+        return shell(line)
+    return subprocess.CompletedProcess(line, *cli(call[1], stream=Utf8Stream))
+
+
+def check_transcript(text, run_line):
     """Each command prints what follows it. A line of three dots stands for any lines."""
     for step in re.split(r"^\$ ", text, flags=re.MULTILINE)[1:]:
         line, _, output = step.partition("\n")
-        ran, parts = shell(line), re.split(r"^\.\.\.\n", output, flags=re.MULTILINE)
+        ran, parts = run_line(line), re.split(r"^\.\.\.\n", output, flags=re.MULTILINE)
         pattern = r"(?:.*\n)*".join(map(re.escape, parts))
         assert re.fullmatch(pattern, ran.stdout), f"{line}\n{ran.stdout}{ran.stderr}"
         if stated := re.search(r"# exit (\d)$", line):
@@ -63,7 +73,7 @@ def test_examples(page, clone):
         shutil.rmtree("docs")  # Its reader starts in an empty folder.
     if "| jq" in read(page) and not shutil.which("jq"):
         pytest.skip("needs jq")
-    run_examples(page, lambda code: exec(code, {}))
+    run_examples(page, run_quickly, lambda code: exec(code, {}))
 
 
 def test_the_readme_needs_only_its_own_install(clone, monkeypatch, tmp_path):
@@ -84,25 +94,25 @@ def test_the_readme_needs_only_its_own_install(clone, monkeypatch, tmp_path):
     def run_python(code):
         subprocess.run([sys.executable, "-c", code], check=True)
 
-    run_examples(PAGES[0], run_python)
+    run_examples(PAGES[0], shell, run_python)
 
 
 def names(requirements):
     return {re.match(r"[\w.-]+", one)[0].lower().replace("_", "-") for one in requirements}
 
 
-def run_examples(page, run_python):
+def run_examples(page, run_line, run_python):
     for language, file, code in BLOCK.findall(read(page)):
         if file:
             Path(file).write_text(code, encoding="utf-8")
         elif language == "python":
             run_python(code)
         elif language == "console":
-            check_transcript(code)
+            check_transcript(code, run_line)
         else:
             lines = code.replace("\\\n", "")
             for line in re.findall(r"^(?:pacbound|pytest) .*", lines, re.MULTILINE):
-                ran, stated = shell(line), re.search(r"# exit (\d)$", line)
+                ran, stated = run_line(line), re.search(r"# exit (\d)$", line)
                 assert ran.returncode == (int(stated[1]) if stated else 0), (line, ran.stderr)
                 if figure := re.search(r"# 0\.(\d+)$", line):
                     assert f"{float(ran.stdout):.{len(figure[1])}f}" == f"0.{figure[1]}"
