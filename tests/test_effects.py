@@ -454,7 +454,7 @@ def test_every_flag_says_which_metrics_it_is_for(name):
 # An error names an option by a Flag or a Setting, which the library spells as a keyword.
 
 #: These have no keyword: they belong to the command line alone, or to another program.
-NO_KEYWORDS = {"--json", "--log_samples", "--predict_only"}
+NO_KEYWORDS = {"--json", "--log_samples", "--predict_only", "--epochs-reducer"}
 CARRIERS = re.compile(r"Error$|^Message$|^Doubt$|^BadCell$|refusal$")
 
 

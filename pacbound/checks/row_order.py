@@ -27,6 +27,7 @@ def with_order_checked(
     whole = deepcopy(so_far)
     unreadable = 0
     notices = []
+    known = {doubt.notice() for doubt in reading.first.doubts()}
     try:
         for block in reading.rest():
             unreadable += _unreadable_rows(block)
@@ -34,11 +35,14 @@ def with_order_checked(
                 whole.add(batch)
     except FileError as error:
         notices.append(f"The order of the rows was checked only up to a fault. {error}.")
+    unreadable += reading.lines_passed_over()
     if unreadable:
         notices.append(
             f"{reading.name}: {unreadable:,} row(s) after the stop cannot be read, and were left "
             "out of the check of the rows' order."
         )
+    later = [doubt for doubt in reading.first.doubts() if doubt.notice() not in known]
+    notices += [f"After the stop: {doubt.cause}." for doubt in later]
     account = account._replace(notices=[*account.notices, *notices])
     whole.take_stock()
     if claim.verdict(metric.bound(whole.whole, claim.budget)) != "fail":

@@ -8,6 +8,7 @@ from pacbound.checks.comparison import (
     difference_metric,
     paired_mean,
 )
+from pacbound.checks.valid_fixes import ONE_ROW_EACH, fixed_size
 from pacbound.claims.certify import certify_metric
 from pacbound.claims.proof import Proof
 from pacbound.commands.base import Budget, Certificate, Claim, Question, function
@@ -108,7 +109,12 @@ class Compare(
     )
 
     def claim(self, budget: Budget) -> Claim:
-        self.at_most_one(Sequential.sequential, Arms.unpaired, Compare.method)
+        self.forbid_beside_looks(Compare.sequential, Compare.method)
+        if self.sequential:
+            problem = "no sequential bound is proved for it; "
+            reason = Message(problem, fixed_size(Compare.sequential))
+            self.forbid(Compare.unpaired, Compare.unlabelled, reason=reason)
+        self.at_most_one(Arms.unpaired, Compare.method)
         if self._has_rows():
             self._check_baseline_certificate()
             self._check_unlabelled()
@@ -222,8 +228,10 @@ class Compare(
             raise self.refusal(certificate, "it goes with ", Compare.unlabelled, "; add that")
         reason = Message("this bounds the model's own error; use ", Compare.max_risk)
         self.forbid(Compare.margin, reason=reason)
-        reason = Message("the baseline's certificate is about all examples alike; drop it")
-        self.forbid(Compare.where, Compare.by, Compare.cluster, reason=reason)
+        about = "the baseline's certificate is about all examples alike; "
+        self.forbid(Compare.cluster, reason=Message(about, ONE_ROW_EACH))
+        reason = Message(about, "drop it")
+        self.forbid(Compare.where, Compare.by, reason=reason)
         if self.missing == "drop":
             raise self.refusal(Compare.missing, reason)
 
@@ -235,8 +243,9 @@ class Compare(
         )
         self.forbid(Compare.label, Compare.score, Compare.loss, Compare.metric, reason=reason)
         self.forbid(Compare.threshold, Compare.positive, Compare.ignore_case, reason=reason)
+        self.forbid(Compare.match, Compare.map, Compare.matrix, reason=reason)
         self.forbid(Compare.range, Compare.method, Compare.two_sided, reason=reason)
-        self.forbid(Compare.sequential, Compare.unpaired, reason=reason)
+        self.forbid(Compare.unpaired, reason=reason)
 
 
 compare = function(Compare)

@@ -29,7 +29,8 @@ class Seeger(KlGibbs):
 
     def cost(self, kl: float, samples: float, budget: Budget) -> float:
         if exact := self.constant == "exact":
-            reason = Message(Setting("constant", "exact"), " needs independence; drop one")
+            constant = Setting("constant", "exact")
+            reason = Message(constant, " needs independence; drop ", constant)
             self.forbid(Seeger.chromatic_number, reason=reason)
         return pac_bayes.cost(kl, samples, budget.log_upper, exact)
 

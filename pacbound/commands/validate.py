@@ -206,7 +206,7 @@ class Validate(CountedCheck, ConfusionCounts, TwoSidedCheck, Evaluation, Picture
         paths = [path for path in (self.file, *self.files) if isinstance(path, str)]
         if len(paths) > 1 or any(map(is_several, paths)):
             raise InputError("there are several files, but ", reason)
-        reason = Message("where ", Validate.stop_early, " stops tells more; drop one")
+        reason = Message("where ", Validate.stop_early, " stops tells more; ", fix)
         self.forbid(Validate.adaptive, reason=reason)
         if not self.limits():
             fix = Message("add one such as ", Validate.max_risk)

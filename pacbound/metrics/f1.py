@@ -8,7 +8,7 @@ from typing import NamedTuple
 from pacbound.bounds.budget import Budget
 from pacbound.bounds.holdout import Losses
 from pacbound.errors import quoted
-from pacbound.examples import Example
+from pacbound.examples import Batch, Example
 from pacbound.messages import Message, Setting
 from pacbound.metrics import advice
 from pacbound.metrics.metric import (
@@ -107,13 +107,18 @@ class _ConfusionTally(Tally[Classes]):
     def __init__(self, is_macro: bool) -> None:
         self._is_macro = is_macro
         self._pairs: Counter[tuple[str | None, str | None]] = Counter()
-        self._dropped: set[str | None] = set()
+        #: A class that was seen must keep a result, whatever is dropped or taken away.
+        self._seen: set[str | None] = set()
 
     def add(self, example: Example, count: int) -> None:
         self._pairs[example.label, example.prediction] += count
 
+    def add_batch(self, batch: Batch) -> None:
+        self._seen.add(batch.like.label)
+        super().add_batch(batch)
+
     def see_dropped(self, example: Example) -> None:
-        self._dropped.add(example.label)
+        self._seen.add(example.label)
 
     def evidence(self) -> Classes | None:
         labels, right, wrong, unanswered = (Counter[str | None]() for _ in range(4))
@@ -127,7 +132,7 @@ class _ConfusionTally(Tally[Classes]):
                 wrong.update({label: count, prediction: count})
         if not self._is_macro and not labels["1"]:
             raise LackingError("no positives")
-        if self._is_macro and (lost := [one for one in self._dropped if one and not labels[one]]):
+        if self._is_macro and (lost := [one for one in self._seen if one and not labels[one]]):
             fix = Message("use ", Setting("missing", "worst"))
             raise LackingError(f"no result in the class {quoted(min(lost))}", fix)
         classes = [label for label in +labels if label is not None] if self._is_macro else ["1"]

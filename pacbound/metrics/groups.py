@@ -198,7 +198,7 @@ class _GroupTally(Tally[Groups]):
                     raise LackingError("no result")
                 groups[name] = sample
             except LackingError as lack:
-                leave_out = Message("leave that group out with ", Setting("where"))
+                leave_out = Message("leave that group out of the claim with ", Setting("where"))
                 fix = lack.fix or Message(leave_out, ", or merge it with another")
                 raise LackingError(f"{lack.what} in the group {quoted(name)}", fix) from None
         if len(groups) < 2:

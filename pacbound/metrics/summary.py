@@ -61,7 +61,7 @@ class Summary(Generic[Evidence]):
         A negative count takes examples away. So many `missing` results are added to every slice.
         """
         known = set(self._slices)
-        steps = [(self._tallies(example)[-1], example, count) for example, count in changes]
+        steps = [(self._deciding_tally(example), example, count) for example, count in changes]
         tallies = list(self._slices.values()) or [self._whole]
         for key in self._slices.keys() - known:  # These slices were only supposed.
             del self._slices[key]
@@ -71,6 +71,9 @@ class Summary(Generic[Evidence]):
                 return [tally.evidence() for tally in tallies]
             except LackingError:
                 return [None]
+
+    def _deciding_tally(self, example: Example) -> Tally[Evidence]:
+        return self._slices[example.slice] if example.slice else self._whole
 
     def _tallies(self, example: Example) -> list[Tally[Evidence]]:
         return [self._whole, self._slices[example.slice]] if example.slice else [self._whole]
@@ -91,6 +94,8 @@ def _added(steps: Sequence[tuple[Tally[Evidence], Example, int]]) -> Iterator[No
     steps = [(tally, example, count) for tally, example, count in steps if not example.dropped]
     for tally, example, count in steps:
         tally.add(example, count)
-    yield
-    for tally, example, count in steps:
-        tally.add(example, -count)
+    try:
+        yield
+    finally:
+        for tally, example, count in steps:
+            tally.add(example, -count)

@@ -61,6 +61,7 @@ def _table_of_file(source: Source, wanted: Sequence[str], chosen: str | None) ->
     """Return the table in an open file, or refuse the file."""
     table = _table_by_format(source, wanted, chosen)
     table.is_open_ended = source.is_open_ended
+    table.bad_lines = source.bad_lines
     return table
 
 

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from pacbound.doubts import Doubt
 from pacbound.errors import FileError
 from pacbound.messages import Message, Setting
+from pacbound.readers.bad_lines import BadLines
 from pacbound.readers.opened import note_opened
 
 Row = tuple[str, ...]
@@ -129,6 +130,7 @@ class Table:
     #: Whether the rest may never come, so that it must not be read after a verdict. That holds
     #: for a pipe and a generator, and not for a file on disk or whole data in memory.
     is_open_ended: bool = False
+    bad_lines: BadLines = field(default_factory=BadLines)
     #: The columns that come from a pandas index. They name rows, and are no model or feature.
     index_positions: set[int] = field(default_factory=set)
     #: For each struct in memory, the further columns that are its fields.

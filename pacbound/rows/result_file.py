@@ -134,7 +134,8 @@ class ResultFile:
         table = self.table
         if self.options.missing == "error" and (empty := table.empty_rows()):
             problem = f"{table.name} has {empty:,} empty rows, and "
-            raise FileError(problem, Setting("missing"), " is error; delete them")
+            fix = " is error; fill them in, or delete them if they are no examples"
+            raise FileError(problem, Setting("missing"), fix)
         for position in table.reduced.keys() & {*self.reader.positions, self.roles.get("cluster")}:
             self._check_matrix(position)
         if misread := self.reader.grader.mixed_marks():

@@ -122,7 +122,7 @@ class ResultFiles:
         for file in self.files:
             if not file.rows_read():  # A worker may have crashed after writing its header.
                 cause = f"{file.table.name} has no rows below its header"
-                fix = "write it again, or leave it out"
+                fix = "write it again, or leave it out if it was meant to be empty"
                 doubts.append(
                     Doubt("empty-rows", cause, fix, RowsMissing(largest, are_unanswered=True))
                 )

@@ -26,9 +26,14 @@ class StepwiseReading(Reading):
 
     def rest(self) -> Iterator[Block]:
         """Yield the rows after the stop. They stay out of the account, and no watcher sees them."""
+        self._file.table.bad_lines.are_passed_over = True
         if self._ahead:
             yield self._ahead
         yield from self._graded
+
+    def lines_passed_over(self) -> int:
+        """Return how many lines of the rest were no rows."""
+        return self._file.table.bad_lines.count
 
     def _unwatched_blocks(self) -> Iterator[Block]:
         for file in self.first.each_file():

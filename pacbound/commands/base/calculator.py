@@ -22,7 +22,7 @@ Answer = TypeVar("Answer", bound=Certificate | Plan)
 Span = Option[Sequence[object] | None, tuple[str, ...] | None]
 
 #: Why an option that shows figures cannot go with --adaptive.
-VERDICT_ONLY = Message(Setting("adaptive", True), " shows the verdict only; drop one")
+VERDICT_ONLY = Message("drop it, since ", Setting("adaptive", True), " shows the verdict only")
 
 _STEPS = 20
 _LOG_LARGEST_FLOAT = 690

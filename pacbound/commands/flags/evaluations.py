@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from pacbound.checks.features import Asked
 from pacbound.checks.measure import Measure
 from pacbound.checks.sampling import Sampling
+from pacbound.checks.valid_fixes import ONE_ROW_EACH, fixed_size
 from pacbound.commands.flags.confusion import ConfusionCounts
 from pacbound.commands.flags.features import features_asked
 from pacbound.commands.flags.measures import Grouping, MetricFlags
@@ -16,7 +17,7 @@ from pacbound.messages import Message, Setting, listed
 from pacbound.metrics.metric import Feature
 from pacbound.options.call import Options
 from pacbound.options.groups import Counts
-from pacbound.options.option import Count, IfDropped, Switch, flag, switch
+from pacbound.options.option import Count, Flag, IfDropped, Switch, flag, switch
 from pacbound.options.parsers import name_or_data, whole
 
 if TYPE_CHECKING:
@@ -30,6 +31,12 @@ class Sequential(Options):
         from_column=False,
         if_dropped=IfDropped.NEVER,
     )
+
+    def forbid_beside_looks(self, looking: Flag, *flags: Flag) -> None:
+        """Refuse options for which no bound is proved that holds at every look."""
+        if self.has(looking):
+            fix = Message("drop it, or ", fixed_size(looking))
+            self.forbid(*flags, reason=Message("no sequential bound is proved for it; ", fix))
 
 
 class Grades(FileOptions):
@@ -91,12 +98,15 @@ class Evaluation(MetricFlags, Sequential, Grades):
 
     def _sampling(self, method: str | None) -> Sampling:
         looking = Grades.stop_early if self.stop_early else Sequential.sequential
+        self.forbid_beside_looks(
+            looking, Grouping.macro, Grouping.gap, Evaluation.population, Grades.judge
+        )
         # No two ways of gathering or grouping the examples are proved together.
         mode = self.at_most_one(
             Grouping.macro, Grouping.gap, looking, Evaluation.population, Grades.judge
         )
         if mode and method:
-            reason = Message(mode, " has a method of its own; drop one")
+            reason = Message(mode, " has a method of its own; drop ", Setting("method"))
             if mode in (Grouping.macro, Grouping.gap):
                 reason = Message("this claim has one method only; drop it")
             raise InputError(Setting("method", method), ": ", reason)
@@ -110,16 +120,18 @@ class Evaluation(MetricFlags, Sequential, Grades):
         return Sampling(mode is looking, self.stop_early, self.population, mode is Grades.judge)
 
     def _check_fixed_set(self) -> None:
-        about = " is about every example of the set, each right or wrong; drop one"
-        reason = Message(Evaluation.population, about)
-        self.forbid(RowOptions.where, Columns.by, Columns.cluster, Counts.risk, reason=reason)
+        about = Message(
+            Evaluation.population, " is about every example of the set, each right or wrong; "
+        )
+        self.forbid(Columns.cluster, reason=Message(about, "drop ", Evaluation.population))
+        reason = Message(about, "drop one")
+        self.forbid(RowOptions.where, Columns.by, Counts.risk, reason=reason)
         if self.missing == "drop":
             raise self.refusal(RowOptions.missing, reason)
 
     def _check_judge(self) -> None:
-        self.forbid(
-            Columns.cluster, reason=Message(Grades.judge, " needs independent rows; drop one")
-        )
+        reason = Message(Grades.judge, " needs independent rows; ", ONE_ROW_EACH)
+        self.forbid(Columns.cluster, reason=reason)
         if self.result_role() is None:
             either = listed([Columns.score, Columns.loss])
             raise self.refusal(Grades.judge, "name the trusted grades with ", either)

@@ -15,6 +15,7 @@ from pacbound import progress
 from pacbound.doubts import Doubt
 from pacbound.errors import FileError, PacboundError, quoted
 from pacbound.messages import Text
+from pacbound.readers.bad_lines import BadLines
 from pacbound.readers.files import limits
 
 FilePath: TypeAlias = str | os.PathLike[str]
@@ -41,6 +42,7 @@ class Source:
         self.reads_ahead = False
         self.notices: list[str] = []
         self.doubts: list[Doubt] = []
+        self.bad_lines = BadLines()
         self._file = file
         self._size = size  # None for a pipe
         self._is_packed = False

@@ -26,7 +26,7 @@ def hidden_repeats(source: Source, report: Report, tests: Sequence[Case]) -> Dou
             f"{name} lists {len(repeated):,} test(s) once for each run, as pytest-repeat does, "
             f"the first being {quoted(repeated[0])}"
         )
-        fix = "run each test once, without pytest's `--count` and the marker `repeat`"
+        fix = "run each test once, without pytest-repeat's option and its marker"
         return Doubt("hidden-repeats", cause, fix, Unknown())
     if not _repeats_a_suite(tests):
         return None

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from pacbound.doubts import Doubt, RowsMissing, update
 from pacbound.errors import FileError, quoted
+from pacbound.readers.bad_lines import BadLines
 from pacbound.readers.columns import folded
 from pacbound.readers.table import BLOCK_ROWS, RowBlock
 from pacbound.readers.tables.header import RowCells, first_text, is_value, value_columns
@@ -28,7 +29,9 @@ class Body:
         sample: Sequence[RowCells],
         notices: list[str],
         doubts: list[Doubt],
+        bad_lines: BadLines | None = None,
     ) -> None:
+        self._bad_lines = bad_lines or BadLines()
         self._name = name
         self._unit = unit  # "line" or "row"
         self._header = [folded(cell) for cell in header]
@@ -135,7 +138,11 @@ class Body:
                 self._gap = range(self._gap.start if self._gap else number, number + 1)
                 self._separator_rows_in_gap += len(row) > 1
                 continue
-            self._require_example(row, folded(text), number)
+            try:
+                self._require_example(row, folded(text), number)
+            except FileError as error:
+                self._bad_lines.add(error)
+                continue
             if self._gap and self._one_column:
                 for missing in self._gap:
                     kept.append([""] * len(row))
@@ -181,7 +188,9 @@ class Body:
         """Refuse a row of the wrong width, a repeated header or a total."""
         if len(row) != len(self._header):
             too_few = len(row) < len(self._header)
-            fix = "complete or delete it" if too_few else "quote any cell that holds the separator"
+            fix = "quote any cell that holds the separator"
+            if too_few:
+                fix = "complete it, with NA for a missing result, or delete it if it is no example"
             raise FileError(
                 f"{self._place(number)} has {len(row)} cell(s) where {len(self._header)} are "
                 f"expected, beginning with {quoted(row[0])}: {fix}"

@@ -52,7 +52,8 @@ def read_delimited(source: Source, wanted: Sequence[str]) -> Table:
     if layout.row_names:
         notices.append(f"{name}: the first cell of each row has no header; it was read as a name.")
     header = _header_cells(layout, layout.header)
-    body = Body(name, "line", header, layout.rows[layout.header + 1 :], notices, source.doubts)
+    sample = layout.rows[layout.header + 1 :]
+    body = Body(name, "line", header, sample, notices, source.doubts, source.bad_lines)
 
     def row_blocks(positions: Sequence[int]) -> Iterator[RowBlock]:
         splitter = RowSplitter

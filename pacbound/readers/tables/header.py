@@ -110,7 +110,7 @@ def header_doubts(rows: Sequence[RowCells], index: int, name: str, place: str) -
         if not _is_note(row)
     )
     cause = f"{name}: {results:,} skipped line(s) above the header, {place}, look like results"
-    fix = "give them the columns of the other rows, or delete them"
+    fix = "give them the columns of the other rows, or delete them if they are no examples"
     return [Doubt("skipped-lines", cause, fix, RowsMissing(results))] if results else []
 
 

@@ -131,9 +131,14 @@ def _table_of_lines(
     if promptfoo.is_result(first[1]):
         return promptfoo.table_of_results(origin, line_values(chain(sample, blocks), source.name))
     metrics: dict[str, None] = {}
-    for _, record in flat_records(origin, chain([first], values)):
-        keys |= dict.fromkeys(record)
-        metrics |= dict.fromkeys(lm_eval.metrics_of(record))
+    try:
+        for _, record in flat_records(origin, chain([first], values)):
+            keys |= dict.fromkeys(record)
+            metrics |= dict.fromkeys(lm_eval.metrics_of(record))
+    except FileError:
+        if not (is_live and keys and _has_bad_line(origin, sample[-1])):
+            raise
+        # A live reading refuses that line only if it gets so far.
     log = lm_eval.log_of(origin, list(keys), list(metrics))
 
     def noting_late_keys(blocks: Iterable[str]) -> Iterator[str]:
@@ -162,7 +167,8 @@ def _table_of_lines(
         cells = RecordCells(origin, table, list(keys), positions)
         starts = range(0, len(sample), BLOCK_ROWS)
         sampled = ("".join(sample[start : start + BLOCK_ROWS]) for start in starts)
-        return live_row_blocks(origin, chain(sampled, blocks), cells, decoder, positions)
+        lines = chain(sampled, blocks)
+        return live_row_blocks(origin, lines, cells, decoder, positions, source.bad_lines)
 
     if is_live:
         source.read_ahead()
@@ -171,6 +177,14 @@ def _table_of_lines(
     elif can_decode_fast:
         table.row_blocks = partial(_decoded_row_blocks, origin, list(keys), chain(sample, blocks))
     return table
+
+
+def _has_bad_line(origin: Origin, block: str) -> bool:
+    try:
+        list(flat_records(origin, line_values([block], origin.name)))
+    except FileError:
+        return True
+    return False
 
 
 def _column_decoder(keys: Sequence[str], are_all_keys: bool = False) -> "ColumnDecoder | None":

@@ -44,24 +44,28 @@ class LiveRowSplitter(RowSplitter):
     def _parsed_rows(self, blocks: Iterator[str], positions: Sequence[int]) -> Iterator[RowBlock]:
         """Take a row, which may need further blocks, then all the rows that are at hand."""
         at_hand: deque[str] = deque()
-        reader = csv_reader(_lines_through(at_hand, blocks), self._separator, strict=True)
         while True:
-            lines_before = reader.line_num
+            taken: list[str] = []
+            lines = _lines_through(at_hand, blocks, taken)
             try:
-                row = next(reader, None)
+                row = next(csv_reader(lines, self._separator, strict=True), None)
             except csv.Error as error:
-                if "end of data" not in str(error):
-                    raise quoting_error(self._place(self._line), error) from None
-                self._source.notices.append(
-                    f"{self._place(self._line)} opens a quote and is not finished, so the last "
-                    f"{reader.line_num - lines_before:,} line(s) were not counted."
-                )
-                return
+                if "end of data" in str(error) and not self._source.bad_lines.are_passed_over:
+                    self._source.notices.append(
+                        f"{self._place(self._line)} opens a quote and is not finished, so the last "
+                        f"{len(taken):,} line(s) were not counted."
+                    )
+                    return
+                self._source.bad_lines.add(quoting_error(self._place(self._line), error))
+                # The lines that a stray quote took are rows of their own.
+                at_hand.extendleft(reversed(taken[1:]))
+                self._line += 1
+                continue
             if row is None:
                 return
             number = self._line
-            self._line += reader.line_num - lines_before
-            if self._line > number + 1 and (swallowed := self._rows_swallowed_by(row)):
+            self._line += len(taken)
+            if len(taken) > 1 and (swallowed := self._rows_swallowed_by(row)):
                 self._doubt_swallowed(swallowed, number)
             yield from self._body.take_rows([row], [number], positions)
             if at_hand:
@@ -98,9 +102,12 @@ def _middle_line_start(text: str) -> int:
     return text.rfind("\n", 0, middle) + 1 or text.find("\n", middle, -1) + 1
 
 
-def _lines_through(at_hand: deque[str], blocks: Iterator[str]) -> Iterator[str]:
-    """Yield each line. The lines of a block wait in `at_hand`, where others may take them."""
-    for block in blocks:
-        at_hand.extend(io.StringIO(block))
+def _lines_through(at_hand: deque[str], blocks: Iterator[str], taken: list[str]) -> Iterator[str]:
+    """Yield each line, and add it to `taken`. The other lines of a block wait in `at_hand`."""
+    while True:
         while at_hand:
-            yield at_hand.popleft()
+            taken.append(at_hand.popleft())
+            yield taken[-1]
+        if (block := next(blocks, None)) is None:
+            return
+        at_hand.extend(io.StringIO(block))

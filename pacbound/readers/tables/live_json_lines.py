@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from pacbound.errors import FileError
+from pacbound.readers.bad_lines import BadLines
 from pacbound.readers.objects.rows import Origin, RecordCells, flat_records
 from pacbound.readers.objects.values import line_values
 from pacbound.readers.table import RowBlock
@@ -18,6 +19,7 @@ def live_row_blocks(
     cells: RecordCells,
     decoder: "ColumnDecoder | None",
     positions: Sequence[int],
+    bad_lines: BadLines,
 ) -> Iterator[RowBlock]:
     """Yield a block of plain lines whole, and any other a row at a time. Refuse a bad line.
 
@@ -32,8 +34,7 @@ def live_row_blocks(
         elif rows := _plain_rows(origin, block, done, cells):
             yield rows
         else:
-            for record in flat_records(origin, line_values([block], origin.name, done)):
-                yield cells.live_block(record)
+            yield from _single_rows(origin, block, done, cells, bad_lines)
         done += count
     cells.require_awaited_keys()
 
@@ -45,3 +46,16 @@ def _plain_rows(origin: Origin, block: str, done: int, cells: RecordCells) -> Ro
         return cells.block(records) if records and cells.are_plain(records) else None
     except FileError:
         return None
+
+
+def _single_rows(
+    origin: Origin, block: str, done: int, cells: RecordCells, bad_lines: BadLines
+) -> Iterator[RowBlock]:
+    for before, line in enumerate(block.split("\n"), done):
+        try:
+            records = flat_records(origin, line_values([line], origin.name, before))
+            rows = list(map(cells.live_block, records))
+        except FileError as error:
+            bad_lines.add(error)
+        else:
+            yield from rows

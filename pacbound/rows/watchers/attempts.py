@@ -1,17 +1,28 @@
 """Watches the number of attempts at each task, which must not depend on their results."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 from pacbound.doubts import Doubt, ExamplesLost
 from pacbound.examples import ONE, ZERO, Example, Slice
 from pacbound.rows.block import Block
-from pacbound.rows.watchers.watcher import Scene, Watcher, side_of
+from pacbound.rows.watchers.watcher import Scene, Watcher
 
 #: A cluster's name, its slice and its group.
 Task = tuple[str | None, Slice, str | None]
+#: A slice and a group.
+_Place = tuple[Slice, str | None]
 
 _FIX = "give each the same number, fixed beforehand, with NA for an attempt that crashed"
+
+
+class _Part(NamedTuple):
+    """One model's rows in one slice and group."""
+
+    model: int
+    slice: Slice
+    group: str | None
 
 
 class AttemptCounter(Watcher):
@@ -33,17 +44,23 @@ class AttemptCounter(Watcher):
         if len(sizes) < 2:
             return []
         cause = f"{self.scene.name}: the tasks have {min(sizes):,} to {max(sizes):,} attempts"
-        return [Doubt("unequal-attempts", cause, _FIX, _lacking_attempts(self._attempts))]
+        return [
+            Doubt("unequal-attempts", cause, _FIX, _lacking_attempts(self._attempts, max(sizes)))
+        ]
 
 
 class RetryWatcher(Watcher):
-    """For the mean of each cluster, which is too good if the attempts stopped at a success."""
+    """For the mean of each cluster, which is too good if the attempts stopped at a success.
+
+    Each slice and each group may have been run in its own way, so each is looked at alone.
+    """
 
     def __init__(self, scene: Scene) -> None:
         super().__init__(scene)
         self._attempts: Counter[Task] = Counter()
-        #: For each model and group, the tasks with a success. None once a task has had two.
-        self._solved: dict[tuple[int, str | None], set[Task] | None] = {}
+        #: The tasks with a success, in the parts where none has had two.
+        self._solved: dict[_Part, set[Task]] = defaultdict(set)
+        self._with_two_successes: set[_Part] = set()
 
     @classmethod
     def is_needed(cls, scene: Scene) -> bool:
@@ -51,33 +68,69 @@ class RetryWatcher(Watcher):
         return "cluster" in options.columns and options.grading not in ("attempts", "predictions")
 
     def see(self, block: Block) -> None:
-        side = side_of(block, self.scene)
-        models = {(number, side): model for number, model in enumerate(block.each_model())}
-        for key, model in models.items():
-            if (solved := self._solved.setdefault(key, set())) is not None:
-                successes = _tasks(model.take(_successes(model)))
-                size = len(solved) + successes.total()
-                solved.update(successes)
-                if len(solved) < size:
-                    self._solved[key] = None
-        if any(self._solved[key] is not None for key in models):
+        is_in_question = False
+        for number, model in enumerate(block.each_model()):
+            examples = filter(None, (model.kinds[code].example for code in set(model.codes)))
+            parts = {_Part(number, example.slice, example.group) for example in examples}
+            if not parts <= self._with_two_successes:
+                is_in_question = True
+                self._see_successes(number, model)
+        if is_in_question:
             self._attempts.update(_tasks(block))
 
     def doubts(self) -> list[Doubt]:
-        for (_, side), solved in self._solved.items():
-            if solved is None:
+        attempts: dict[_Place, dict[Task, int]] = defaultdict(dict)
+        for task, size in self._attempts.items() if self._solved else ():
+            attempts[task[1:]][task] = size
+        longest = self._longest_of_models(attempts)
+        stopped: dict[_Place, ExamplesLost] = {}
+        most = 0
+        for part, solved in self._solved.items():
+            sizes = attempts[part[1:]]
+            # The limit on attempts may be that of all the model's rows, or this part's own.
+            for allowed in longest.get(self._model_of(part), 0), max(sizes.values()):
+                shorter = [task for task, size in sizes.items() if size < allowed]
+                if shorter and solved.issuperset(shorter):
+                    stopped[part[1:]] = _lacking_attempts(sizes, allowed)
+                    most = max(most, allowed)
+                    break
+        if not stopped:
+            return []
+        where = "" if longest else "in a slice or group, "
+        cause = (
+            f"{self.scene.name}: {where}no cluster has two successes, and each with fewer than "
+            f"{most:,} rows has one, so the attempts may have stopped at a success"
+        )
+        fix = "keep only each cluster's first attempt, or run each the same number of times"
+        lost = [example for effect in stopped.values() for example in effect.examples]
+        return [Doubt("unequal-attempts", cause, fix, ExamplesLost(lost))]
+
+    def _model_of(self, part: _Part) -> tuple[int, str | None]:
+        """Unpaired models are told apart by their group."""
+        return part.model, None if self.scene.options.group is None else part.group
+
+    def _longest_of_models(
+        self, attempts: Mapping[_Place, Mapping[Task, int]]
+    ) -> dict[tuple[int, str | None], int]:
+        """Return the most attempts at any task, for each model without two successes at one."""
+        longest: Counter[tuple[int, str | None]] = Counter()
+        for number in {part.model for part in self._solved}:
+            for place, sizes in attempts.items():
+                model = self._model_of(_Part(number, *place))
+                longest[model] = max(longest[model], *sizes.values())
+        ruled_out = set(map(self._model_of, self._with_two_successes))
+        return {model: size for model, size in longest.items() if model not in ruled_out}
+
+    def _see_successes(self, number: int, model: Block) -> None:
+        for task, count in _tasks(model.take(_successes(model))).items():
+            part = _Part(number, *task[1:])
+            if part in self._with_two_successes:
                 continue
-            attempts = {task: n for task, n in self._attempts.items() if side in (None, task[2])}
-            most = max(attempts.values(), default=0)
-            shorter = [task for task, size in attempts.items() if size < most]
-            if shorter and solved.issuperset(shorter):
-                cause = (
-                    f"{self.scene.name}: no cluster has two successes, and each with fewer than "
-                    f"{most:,} rows has one, so the attempts may have stopped at a success"
-                )
-                fix = "keep only each cluster's first attempt, or run each the same number of times"
-                return [Doubt("unequal-attempts", cause, fix, _lacking_attempts(attempts))]
-        return []
+            if count > 1 or task in self._solved[part]:
+                self._with_two_successes.add(part)
+                self._solved.pop(part, None)
+            else:
+                self._solved[part].add(task)
 
 
 def _tasks(block: Block) -> Counter[Task]:
@@ -103,9 +156,8 @@ def _successes(block: Block) -> list[int]:
     return rows
 
 
-def _lacking_attempts(attempts: Mapping[Task, int]) -> ExamplesLost:
-    """Return the missing attempts that would bring every task up to the largest number."""
-    most = max(attempts.values())
+def _lacking_attempts(attempts: Mapping[Task, int], most: int) -> ExamplesLost:
+    """Return the missing attempts that would bring every task up to this number."""
     return ExamplesLost(
         [
             (Example(ONE, ZERO, cluster=cluster, slice=slice_, group=group), most - size)
