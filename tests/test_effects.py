@@ -21,14 +21,17 @@ from pacbound.commands.base import Command, registry
 from pacbound.commands.flags.features import _DECLARED
 from pacbound.commands.validate import Validate
 from pacbound.doubts import (
+    AnswersNearlyRight,
     Doubt,
     Effect,
+    ExamplesChanged,
     ExamplesLost,
     RowsMarked,
     RowsMissing,
     RowsRepeated,
     RowsWithoutId,
     Unknown,
+    ValuesAreShares,
 )
 from pacbound.examples import MISSING
 from pacbound.metrics import mean
@@ -203,6 +206,9 @@ PLANTED = {
     RowsRepeated: lambda size: RowsRepeated("id", [range(size + 1)]),
     RowsWithoutId: lambda size: RowsWithoutId("id", list(range(size))),
     Unknown: lambda size: Unknown(),
+    ExamplesChanged: lambda size: ExamplesChanged([(MISSING, size)]),
+    AnswersNearlyRight: lambda size: AnswersNearlyRight(),
+    ValuesAreShares: lambda size: ValuesAreShares(are_scores=False),
 }
 PLANTED_KIND = "ungraded"
 ONE_TABLE = ("ensemble", "train", "batch", "batch as CSV", "regression", "predict")
@@ -217,6 +223,11 @@ CANNOT_ARISE = {
         for name in ("batch", "batch as CSV")
         for effect in (RowsRepeated, RowsWithoutId)
     },
+    **{
+        (name, effect): "it needs other columns; tests/rows/test_one_example.py has real files"
+        for name in CALLS
+        for effect in (ExamplesChanged, AnswersNearlyRight, ValuesAreShares)
+    },
 }
 
 
@@ -224,6 +235,9 @@ def plant(monkeypatch, effect):
     class Planter(Watcher):
         @classmethod
         def is_needed(cls, scene):
+            return True
+
+        def needs_rows(self):
             return True
 
         def see(self, block):
@@ -249,29 +263,34 @@ class Policy(Enum):
     STOPS_IF_GROSS = "G"
     #: `init` writes a check that makes the rows of each id a cluster.
     CLUSTERED = "C"
+    #: It is weighed, but it is about answers or values that these rows lack, so the pass survives.
+    HARMLESS_HERE = "H"
 
 
-W, F, N, G, C = Policy
-COLUMNS = RowsMissing, RowsMarked, ExamplesLost, RowsRepeated, RowsWithoutId, Unknown
+W, F, N, G, C, H = Policy
+COLUMNS = (
+    *(RowsMissing, RowsMarked, ExamplesLost, RowsRepeated, RowsWithoutId, Unknown),
+    *(ExamplesChanged, AnswersNearlyRight, ValuesAreShares),
+)
 POLICIES = {
-    "validate": (W, W, W, W, W, F),
-    "stop-early": (W, W, W, W, W, F),
-    "paired": (W, W, W, W, W, F),
-    "unpaired": (W, W, W, W, W, F),
-    "unlabelled": (W, W, W, W, W, F),
-    "rank": (W, W, W, F, W, F),
-    "threshold": (W, W, W, W, W, F),
-    "ensemble": (W, F, F, W, W, F),
+    "validate": (W, W, W, W, W, F, W, H, H),
+    "stop-early": (W, W, W, W, W, F, W, H, H),
+    "paired": (W, W, W, W, W, F, W, H, H),
+    "unpaired": (W, W, W, W, W, F, W, H, H),
+    "unlabelled": (W, W, W, W, W, F, W, H, H),
+    "rank": (W, W, W, F, W, F, F, H, H),
+    "threshold": (W, W, W, W, W, F, W, H, H),
+    "ensemble": (W, F, F, W, W, F, F, F, F),
     # The model had no part in which rows were lost.
-    "train": (N, F, F, W, W, F),
+    "train": (N, F, F, W, W, F, F, F, F),
     # The row that is in doubt may be the one that fails.
-    "batch": (F, F, F, F, F, F),
-    "batch as CSV": (F, F, F, F, F, F),
-    "gate": (W, W, W, W, W, F),
-    "init": (G, G, G, C, G, F),
+    "batch": (F, F, F, F, F, F, F, F, F),
+    "batch as CSV": (F, F, F, F, F, F, F, F, F),
+    "gate": (W, W, W, W, W, F, W, H, H),
+    "init": (G, G, G, C, G, F, G, H, H),
     # These two prove nothing.
-    "regression": (N, N, N, N, N, N),
-    "predict": (N, N, N, N, N, N),
+    "regression": (N, N, N, N, N, N, N, N, N),
+    "predict": (N, N, N, N, N, N, N, N, N),
 }
 
 
@@ -296,10 +315,11 @@ def run(line: str):
 def flawed_line(name: str, effect: type, size: int, monkeypatch) -> tuple[str, str]:
     """Return the call on rows with this effect, and the kind of doubt that they raise."""
     call = CALLS[name]
-    flaw = OTHER_FLAWS.get((name, effect), FLAWS[effect])
     if (name, effect) in CANNOT_ARISE:
         plant(monkeypatch, PLANTED[effect](size))
         flaw = Flaw(PLANTED_KIND, lambda stem, rows, size: write_csv(stem, rows))
+    else:
+        flaw = OTHER_FLAWS.get((name, effect), FLAWS[effect])
     files = {"new": flaw.write("new", rows_of(call.header, call.new, "q"), size)}
     if call.old:
         files["old"] = flaw.write("old", rows_of(call.header, call.old, call.old_prefix), size)
@@ -333,7 +353,7 @@ def assert_passes_with_notice(line: str, kind: str):
 
 
 def test_the_table_has_every_effect_and_every_command():
-    assert set(COLUMNS) == set(get_args(Effect)) == FLAWS.keys() == PLANTED.keys()
+    assert set(COLUMNS) == set(get_args(Effect)) == PLANTED.keys()
     assert POLICIES.keys() == CALLS.keys()
     assert all(len(row) == len(COLUMNS) for row in POLICIES.values())
     crossed = {call.line.split()[0] for call in CALLS.values()}
@@ -361,7 +381,9 @@ def test_each_command_keeps_its_policy_on_each_effect(name, effect, tmp_path, mo
     line, kind = flawed_line(name, effect, GROSS, monkeypatch)
     if policy in (W, G):
         assert_stopped_until_trusted(line, kind)
-    elif policy is N:
+    elif policy is H and name == "init":
+        assert_passes(run(line))
+    elif policy in (N, H):
         assert_passes_with_notice(line, kind)
     else:
         assert_passes(run(line))

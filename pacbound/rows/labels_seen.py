@@ -59,15 +59,18 @@ class LabelsSeen:
         self._any_right |= label is not None and label == prediction
         self._any_positive |= self.positive in (label, prediction)
 
-    def check(self, place: str, positive: str | None) -> list[str]:
-        """Refuse predictions that cannot be predictions of these labels, or return notices."""
+    def check(self, place: str, positive: str | None, are_answers: bool = False) -> list[str]:
+        """Refuse predictions that cannot be predictions of these labels, or return notices.
+
+        The user says that they are answers by choosing how they are matched.
+        """
         if positive is not None and not self._any_positive:
             labels = listing(sorted(self._labels), 8)
             problem = f" {quoted(positive)} is in no row; the labels are {labels}"
             raise FileError(Setting("positive"), problem)
         if not self._labels or not self._predictions:
             return []
-        fractions = sorted(filter(is_fraction, self._predictions))
+        fractions = [] if are_answers else sorted(filter(is_fraction, self._predictions))
         if fractions and all(map(is_whole, self._labels)):
             could_be_chances = "1" in self._labels or fractions[0].startswith("0.")
             is_binary = len(self._labels) <= 2 and could_be_chances

@@ -192,7 +192,8 @@ class ResultFiles:
 
     def _check_labels(self) -> None:
         place = f"{self.name}, column {quoted(self.files[0].result_column())}"
-        self._label_notices = self.names.labels.check(place, self.options.positive)
+        are_answers = self.options.match is not None
+        self._label_notices = self.names.labels.check(place, self.options.positive, are_answers)
 
 
 @contextmanager

@@ -94,7 +94,7 @@ def test_other_options_work_as_on_a_file(flags, write):
         (f"compare {RATES} --baseline-correct 141", "keep one"),
         (f"compare {RATES.replace('150', '8')}", "more than the 8 examples"),
         (f"compare {RATES} --worse 3", "shared examples"),
-        (f"compare {RATES} --sequential", "keep one"),
+        (f"compare {RATES} --sequential", "in place of --sequential"),
         (f"compare {RATES} --explain", "one plain mean"),
         (f"compare a.csv b.csv {RATES}", "the file gives the counts"),
     ],

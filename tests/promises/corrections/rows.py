@@ -9,6 +9,18 @@ CORRECTIONS = [
         fields=("error",),
     ),
     Correction(
+        r"^gate (bad-pair|defaults-cluster)\.toml|^gate\(config='bad-pair"
+        r"|(f1|p95|judge).*cluster|f1.*(sequential|macro)"
+        r"|(macro|unpaired).*sequential|sequential.*method",
+        "Just dropping --cluster or --sequential voids the bound, so it is no longer the fix.",
+        fields=("error",),
+    ),
+    Correction(
+        r"empty-rows\.csv --missing error|doubts/(no-rows|skipped-lines)\.csv",
+        "Rows may be deleted only if they are no examples.",
+        fields=("error", "notices"),
+    ),
+    Correction(
         r"^validate bad-cell\.csv --(score|loss)",
         "A word in a column of numbers may now be given a value with --map.",
         fields=("error",),
