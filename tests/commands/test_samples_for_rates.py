@@ -67,3 +67,12 @@ def test_rows_to_draw_are_rounded_up_and_called_an_average(share, rows):
 )
 def test_refusals(flags, mention):
     assert_refused(cli(f"samples-needed {flags}"), mention)
+
+
+def test_rows_to_draw_come_after_every_released_column_and_the_notes():
+    line = "samples-needed --metric recall --min 80% --true-value 95% --note a=b --format csv"
+    released, with_rows = (
+        cli(line, *more).out.split("\n")[0] for more in ([], ["--prevalence=.1"])
+    )
+    assert released.endswith(",pacbound_version,notes.a")
+    assert with_rows == f"{released},rows_to_draw"
