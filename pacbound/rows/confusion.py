@@ -83,8 +83,16 @@ def _read_grid(table: Table, cells: Cells, most: int = MAX_CLASSES) -> _Grid:
         size = f"over {most:,} rows" if found else "no rows"
         raise FileError(f"{table.name} has {size}; a confusion matrix has one for each class")
     rows = [row for row, _, _ in found]
-    names = _column_of_names(table, rows, cells)
-    others = [position for position in range(len(table.columns)) if position != names]
+    # A separator at the end of each line makes a column with nothing in it.
+    filled = [
+        position
+        for position, name in enumerate(table.columns)
+        if name or any(row[position].strip() for row in rows)
+    ]
+    names = _column_of_names(table, rows, filled, cells)
+    others = [position for position in filled if position != names]
+    if not others:
+        raise FileError(f"{table.name} has no column of counts; give it one for each class")
     return _Grid(
         row_names=[] if names is None else [row[names].strip() for row in rows],
         column_names=[table.columns[position] for position in others],
@@ -94,14 +102,17 @@ def _read_grid(table: Table, cells: Cells, most: int = MAX_CLASSES) -> _Grid:
     )
 
 
-def _column_of_names(table: Table, rows: Sequence[Row], cells: Cells) -> int | None:
+def _column_of_names(
+    table: Table, rows: Sequence[Row], positions: Sequence[int], cells: Cells
+) -> int | None:
     """Return the column that names the rows. A bare square of numbers has none."""
     if table.index_positions:
         return min(table.index_positions)
-    named = [one for one, name in enumerate(table.columns) if squeezed(name) in ROW_NAMES]
-    if named:
-        return named[0]
-    is_bare = all(numbers_in(row[0], cells) for row in rows) and len(rows) == len(table.columns)
+    named = [one for one in positions if squeezed(table.columns[one]) in ROW_NAMES]
+    texts = [one for one in positions if not any(numbers_in(row[one], cells) for row in rows)]
+    if named or texts:
+        return (named or texts)[0]
+    is_bare = all(numbers_in(row[0], cells) for row in rows) and len(rows) == len(positions)
     return None if is_bare else 0
 
 
@@ -110,9 +121,10 @@ def _counts(name: str, grid: _Grid, cells: Cells) -> list[list[int]]:
     for row, number in zip(grid.cells, grid.numbers, strict=True):
         found = [count_in(cell, cells) for cell in row]
         if None in found:
-            cell = quoted(row[found.index(None)].strip())
+            position = found.index(None)
             raise FileError(
-                f"{name}, {grid.unit} {number}: {cell} is no count of examples; save the matrix "
+                f"{name}, {grid.unit} {number}, column {quoted(grid.column_names[position])}: "
+                f"{quoted(row[position].strip())} is no count of examples; save the matrix alone, "
                 "with whole numbers in every cell, and not normalised"
             )
         counts.append([count or 0 for count in found])

@@ -112,6 +112,8 @@ MATRICES = {
     "true-rows": [
         ",no,yes\nno,90,4\nyes,6,50\n",
         "true,yes,no\nno,4,90\nyes,50,6\n",
+        "no,yes,true\n90,4,no\n6,50,yes\n",
+        ",no,yes,\nno,90,4,\nyes,6,50,\n",
         ",pred no,pred yes\nno,90,4\nyes,6,50\n",
     ],
     "true-columns": [",no,yes\nno,90,6\nyes,4,50\n", ",no,yes\nsaid no,90,6\nsaid yes,4,50\n"],
@@ -134,6 +136,7 @@ def test_a_matrix_gives_the_recall_of_its_counts(write, side, text):
         (",no,yes\nno,0.9,0.1\nyes,0.2,0.8\n", "not normalised"),
         (",no,maybe\nno,90,4\nyes,6,50\n", "one side"),
         (",no,yes,All\nno,90,4,94\nyes,6,50,56\nAll,96,54,150\n", "totals"),
+        ("classes\nno\nyes\nmaybe\n", "no column of counts"),
         (",no,yes\nno,90,\nyes,6,50\n", "no count"),
     ],
 )
