@@ -112,7 +112,7 @@ MATRICES = {
     "true-rows": [
         ",no,yes\nno,90,4\nyes,6,50\n",
         "true,yes,no\nno,4,90\nyes,50,6\n",
-        "no,yes,true\n90,4,no\n6,50,yes\n",
+        "no,yes,actual\n90,4,no\n6,50,yes\n",
         ",no,yes,\nno,90,4,\nyes,6,50,\n",
         ",pred no,pred yes\nno,90,4\nyes,6,50\n",
     ],
