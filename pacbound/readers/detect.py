@@ -23,14 +23,19 @@ _XML = re.compile(r"\s*<(?:[?!]|html|(?:\w+:)?testsuite|[\w:]+[^<>]*>\s*<)")
 
 @contextmanager
 def open_table(
-    source: object, wanted: Sequence[str] = (), table: str | None = None, is_live: bool = False
+    source: object,
+    wanted: Sequence[str] = (),
+    table: str | None = None,
+    is_live: bool = False,
+    can_choose: bool = False,
 ) -> Iterator[Table]:
     """The rows of a path, of standard input ("-"), or of data in memory.
 
     `wanted` are the column names that the user gave. They help to find a header below a title,
     the sheet that is meant, and JSON keys that first appear late in a file. `table` is the
     sheet of a workbook, or the list of a JSON document, that --table names. With `is_live`,
-    lines and the items of an iterable are read only as they are asked for.
+    lines and the items of an iterable are read only as they are asked for. `can_choose` says
+    that the command has --table.
 
     >>> with open_table({"correct": [True, None]}) as table:
     ...     table.columns, next(table.row_blocks([0])).rows
@@ -47,6 +52,12 @@ def open_table(
                 opened = _table_of_file(file, wanted, table)
             except MemoryError:
                 raise FileError(f"{file.name} does not fit in memory: save it as CSV") from None
+            except FileError as error:
+                names_table = any(one.option == "table" for one in error.message.settings())
+                if names_table and table is None and not can_choose:
+                    fix = "save the rows of all examples as one table, in a file of its own"
+                    raise FileError(f"{file.name} holds several tables: {fix}") from None
+                raise
             opened.content_digest = file.content_digest
             yield opened
     else:

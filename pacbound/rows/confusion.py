@@ -109,11 +109,15 @@ def _column_of_names(
     if table.index_positions:
         return min(table.index_positions)
     named = [one for one in positions if squeezed(table.columns[one]) in ROW_NAMES]
-    texts = [one for one in positions if not any(numbers_in(row[one], cells) for row in rows)]
+    texts = [one for one in positions if all(_is_word(row[one]) for row in rows)]
     if named or texts:
         return (named or texts)[0]
     is_bare = all(numbers_in(row[0], cells) for row in rows) and len(rows) == len(positions)
     return None if is_bare else 0
+
+
+def _is_word(cell: str) -> bool:
+    return cell.strip()[:1].isalpha()
 
 
 def _counts(name: str, grid: _Grid, cells: Cells) -> list[list[int]]:

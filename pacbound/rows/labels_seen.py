@@ -81,10 +81,13 @@ class LabelsSeen:
         is_regression = bool(fractions) and any(map(is_fraction, self._labels))
         folded = {label.casefold() for label in self._labels}
         if not self._any_right and folded.isdisjoint(map(str.casefold, self._predictions)):
+            fix = _REGRESSION if is_regression else _OTHER_COLUMNS
+            if not _without_commas(self._labels).isdisjoint(_without_commas(self._predictions)):
+                fix = Message("if commas only group their digits, add ", Setting("match", "number"))
             raise FileError(
                 f"{place} ({listing(sorted(self._predictions), 3)}) shares no value with the "
                 f"labels ({listing(sorted(self._labels), 3)}); ",
-                _REGRESSION if is_regression else _OTHER_COLUMNS,
+                fix,
             )
         if is_regression and len(fractions) > 20:
             return [f"{place}: only a prediction that equals its label is right; {_REGRESSION}."]
@@ -103,3 +106,7 @@ class LabelsSeen:
             fix = "spell each class in one way"
             return [Doubt("stray-labels", f"{name}: {cause}", fix, Unknown())]
         return []
+
+
+def _without_commas(values: set[str]) -> set[str]:
+    return {value.replace(",", "") for value in values}

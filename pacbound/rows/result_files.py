@@ -200,7 +200,7 @@ class ResultFiles:
 def _open_table(source: object, constants: dict[str, str], options: ReadOptions) -> Iterator[Table]:
     """Open a path or data in memory, with any further columns that its path gives."""
     wanted = [] if options.matrix else absent_names(named_columns(options), constants)
-    with open_table(source, wanted, options.table, options.is_live) as table:
+    with open_table(source, wanted, options.table, options.is_live, can_choose=True) as table:
         if options.matrix:
             table = as_counts(table, options.matrix, options)
         if constants:

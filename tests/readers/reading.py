@@ -56,7 +56,7 @@ def read(content, *wanted, table=None):
             path = Path(folder, "results")
             path.write_bytes(content.encode() if isinstance(content, str) else content)
             return read(path, *wanted, table=table)
-    with open_table(content, wanted, table) as opened:
+    with open_table(content, wanted, table, can_choose=True) as opened:
         return read_all(opened)
 
 

@@ -60,6 +60,13 @@ CASES = {
         100,
         0.1,
     ),
+    "only grouped digits": adding(
+        {"r.csv": table("label,prediction", ('1000,"1,000"', 9), ('1000,"2,000"', 1))},
+        "validate r.csv",
+        "--match number",
+        10,
+        0.1,
+    ),
     "order of a list": adding(
         {
             "a.csv": table("id,label,prediction", ("{},x;y,x;y", 90), ("{},x;y,z", 10)),
@@ -315,3 +322,11 @@ def test_a_bad_line_after_an_early_stop_gets_a_notice_and_hides_no_later_row(wri
     assert record["verdict"] == "pass"
     assert any("1 row(s) after the stop cannot be read" in text for text in record["notices"])
     assert record["bound"] >= beta.ppf(0.95, 1, record["samples"])
+
+
+def test_a_command_without_the_flag_is_not_told_to_choose_a_table(write):
+    rows = '[{"errors": 1, "samples": 90}, {"errors": 2, "samples": 90}]'
+    write("t.json", f'{{"a": {rows}, "b": {rows}}}')
+    ran = cli("batch validate t.json")
+    assert_refused(ran, "as one table")
+    assert "--table" not in ran.err

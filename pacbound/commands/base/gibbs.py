@@ -56,13 +56,13 @@ class Gibbs(Counts, RiskLimit, ExplainedCheck, Picture):
         whole(1),
         "J",
         "You chose the prior from a numbered list that was fixed in advance; J is its number.",
-        if_dropped=IfDropped.HARMLESS,
+        if_dropped=IfDropped.NOTICE,
     )
     prior_samples: Count = flag(
         whole(0),
         "T",
         "The prior was learnt from T of the N examples, and the risk is on the others.",
-        if_dropped=IfDropped.HARMLESS,
+        if_dropped=IfDropped.NOTICE,
     )
 
     def budget(self) -> Budget:
@@ -161,7 +161,7 @@ class KlGibbs(Gibbs, Complexity):
         parsers.real(1),
         "X",
         "Fractional chromatic number of dependent examples.",
-        if_dropped=IfDropped.HARMLESS,
+        if_dropped=IfDropped.NOTICE,
     )
 
     def prove(self, claim: Claim) -> Certificate:
