@@ -18,12 +18,17 @@ ONE = Decimal(1)
 FINE = Context(prec=28, Emin=-300)
 
 #: What a metric takes from a row: any result, a class of two or of many, a class with a score, an
-#: absolute error, a number without a range, one attempt's success, or a prediction alone.
-Grading = Literal[
-    "results", "binary", "classes", "ranked", "errors", "values", "attempts", "predictions"
-]
-#: What a file's results are: labels with predictions, scores, losses, or predictions alone.
-ResultKind = Literal["label", "score", "loss", "prediction"]
+#: absolute error, a number without a range, one attempt's success, or a prediction alone. Or, for a
+#: ratio: two amounts, or the edits between two texts.
+Grading = (
+    Literal["results", "binary", "classes", "ranked", "errors", "values", "attempts", "predictions"]
+    | Literal["amounts", "words", "characters"]
+)
+OF_TEXTS = ("words", "characters")
+OF_RATIOS = ("amounts", *OF_TEXTS)
+#: What a file's results are: labels with predictions, scores, losses, the numerators of a ratio,
+#: or predictions alone.
+ResultKind = Literal["label", "score", "loss", "numerator", "prediction"]
 #: A row's values in the columns of --by.
 Slice = tuple[str, ...]
 
@@ -51,6 +56,10 @@ class Example(NamedTuple):
     is_near_miss: bool = False
     #: How many examples its row stands for. A count beside an example already includes this.
     times: int = 1
+    #: What it adds to a ratio's denominator: its weight, or its size. None if that is not known.
+    weight: Decimal | None = None
+    #: The baseline's own example, where two models' results cannot be subtracted row by row.
+    rival: "Example | None" = None
 
     def as_missing(self) -> "Example":
         """Return an example in the same place, whose result is missing."""
@@ -70,6 +79,12 @@ class Example(NamedTuple):
             return self._replace(value=value)
         (loss,) = scale.losses([value])
         return self._replace(worst=loss, best=loss, value=value)
+
+    def with_both_values(self, own: Decimal | None, rivals: Decimal | None) -> "Example":
+        """Return this example with its value and its rival's. None or NaN is a missing one."""
+        own, rivals = (None if one is None or one.is_nan() else one for one in (own, rivals))
+        rival = Example(ZERO, ZERO, value=rivals)
+        return self._replace(worst=ZERO, best=ZERO, value=own, rival=rival)
 
 
 MISSING = Example(ONE, ZERO)
@@ -105,9 +120,15 @@ class Batch(NamedTuple):
     #: Gives the loss of each value. None if the loss does not depend on it.
     scale: Scale | None = None
     clusters: Sequence[str] | None = None
+    #: The values of the examples' rivals. Where there are any, NaN in either array is missing.
+    rival_values: "NDArray[np.floating] | None" = None
 
     def weighted_examples(self) -> Iterator[WeightedExample]:
         """Yield the examples one by one, for a reader that has no faster way to take them."""
+        if self.values is not None and self.rival_values is not None:
+            pairs = zip(decimals_of(self.values), decimals_of(self.rival_values), strict=True)
+            yield from ((self.like.with_both_values(*pair), 1) for pair in pairs)
+            return
         if self.values is None and self.clusters is None:
             yield self.like, self.size
             return

@@ -76,7 +76,7 @@ def pooled_upper(first: Term, second: Term, log_delta: float) -> float:
     log_limit = log_delta + math.log(_LIMIT_SHARE)
     log_test = log_delta + math.log1p(-3 * _LIMIT_SHARE)
     edges = _cell_edges(first, log_limit)
-    most_second = upper_bound(second.losses.methods[0], second.losses, log_limit)
+    most_second = highest_mean(second.losses, log_delta)
     one, other = _Sample(first), _Sample(second)
     stride = 1 / (_CELLS * math.sqrt(second.losses.samples))
 
@@ -94,6 +94,11 @@ def pooled_upper(first: Term, second: Term, log_delta: float) -> float:
         if found != needed:
             largest = of_first + second.weight * (most_second if found is None else found)
     return round_up(largest)
+
+
+def highest_mean(losses: Losses, log_delta: float) -> float:
+    """Return the highest mean that `pooled_upper` considers for a sample, at this delta."""
+    return upper_bound(losses.methods[0], losses, log_delta + math.log(_LIMIT_SHARE))
 
 
 def _cell_edges(term: Term, log_side: float) -> list[float]:

@@ -1,26 +1,30 @@
 """The check of a new model against a baseline: what it claims."""
 
+import math
 from collections.abc import Sequence
 from decimal import Decimal
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from pacbound.bounds.holdout import SEQUENTIAL
 from pacbound.checks.column_names import mean_of_column
-from pacbound.checks.features import Asked, require_support
+from pacbound.checks.features import Asked, require_method, require_support
 from pacbound.checks.measure import column_units
-from pacbound.checks.row_scope import RowScope, ranged_values, with_row_qualifiers
+from pacbound.checks.row_scope import DEFAULT_RANGE, RowScope, ranged_values, with_row_qualifiers
 from pacbound.checks.sampling import Sampling, with_sampling_assumptions
 from pacbound.claims.claim import Call, Claim, Subject, Win
 from pacbound.errors import InputError
+from pacbound.examples import OF_TEXTS
 from pacbound.messages import Message, Phrase, Setting, Text
-from pacbound.metrics.catalogue import named
+from pacbound.metrics.catalogue import comparison_named, has_own_comparison, named
 from pacbound.metrics.difference import Difference
 from pacbound.metrics.mean import Mean
+from pacbound.metrics.metric import Feature, Metric, Request
 from pacbound.numerics.rounding import EXACT, show_up
 from pacbound.results.units import ACCURACY, RATE, Units
 
 if TYPE_CHECKING:
     from pacbound.checks.baseline import Baseline
+    from pacbound.metrics.unpaired import Unpaired
     from pacbound.readers.table import Log
 
 _APART = "The two models' examples were drawn apart from each other, from the same population."
@@ -55,6 +59,13 @@ class Comparison(NamedTuple):
     #: The name of their column, if the user typed one.
     result_column: str | None = None
     baseline: "Baseline | None" = None
+    cap: Decimal | None = None
+
+    @property
+    def is_of_means(self) -> bool:
+        """Whether the difference is a mean of the rows' differences, or must be to be bounded."""
+        is_on_paired_rows = self.scope is not None and self.design == "paired"
+        return not (is_on_paired_rows and has_own_comparison(self.name))
 
     @property
     def is_in_own_units(self) -> bool:
@@ -73,6 +84,9 @@ class Comparison(NamedTuple):
 def paired_mean(name: str | None, asked: Sequence[Asked]) -> Mean:
     """Return the metric by which models are compared, or refuse one that cannot be paired."""
     metric = named(name, None, is_score=False)
+    if has_own_comparison(name):
+        fix = "use compare, with both models' results on the same examples"
+        raise InputError(Setting("metric", name), f": its difference needs paired rows; {fix}")
     require_support(metric, asked)
     assert isinstance(metric, Mean), "only a mean supports pairing"
     return metric
@@ -80,21 +94,81 @@ def paired_mean(name: str | None, asked: Sequence[Asked]) -> Mean:
 
 def difference_metric(check: Comparison) -> Difference:
     method = SEQUENTIAL if check.is_sequential else check.method
-    return Difference(paired_mean(check.name, check.asked), method, check.span)
+    metric = Difference(paired_mean(check.name, check.asked), method, check.span)
+    require_method(metric, check.method)
+    return metric
+
+
+def unpaired_metric(check: Comparison) -> "Unpaired":
+    from pacbound.metrics.unpaired import Unpaired
+
+    metric = Unpaired(paired_mean(check.name, check.asked), check.span, check.method)
+    require_method(metric, check.method)
+    return metric
+
+
+def own_difference_metric(check: Comparison) -> Metric[object]:
+    """Return the difference in a metric that is no mean, or refuse what the call asks of it."""
+    assert check.name is not None
+    metric = comparison_named(Request(check.name, None, check.result_role == "score", check.cap))
+    require_support(metric, [one for one in check.asked if one.feature is not Feature.PAIRING])
+    return metric
 
 
 def comparison_claim(
     check: Comparison, result_kind: str | None = None, log: "Log | None" = None
 ) -> Claim:
     """Return the claim. What kind of results the files hold is known once they are open."""
-    mean = paired_mean(check.name, check.asked)
-    claim = _own_error_claim(check, check.baseline) if check.baseline else _rise_claim(check, mean)
+    if check.is_of_means:
+        mean = paired_mean(check.name, check.asked)
+        grading = mean.grading
+        claim = (
+            _own_error_claim(check, check.baseline) if check.baseline else _rise_claim(check, mean)
+        )
+    else:
+        metric = own_difference_metric(check)
+        grading = metric.grading
+        claim = _own_difference_claim(check, metric)
     sampling = Sampling(is_sequential=check.is_sequential)
-    claim = with_sampling_assumptions(claim, sampling, could_be_sequential=check.design == "paired")
+    could_be_sequential = check.design == "paired" and check.is_of_means
+    claim = with_sampling_assumptions(claim, sampling, could_be_sequential)
     if check.scope is None:
         return claim
-    ranged = ranged_values(mean.grading, result_kind or check.result_role)
+    ranged = ranged_values(grading, result_kind or check.result_role)
     return with_row_qualifiers(claim, check.scope, log, ranged)
+
+
+def _own_difference_claim(check: Comparison, metric: Metric[object]) -> Claim:
+    noun = metric.noun_for(check.result_column or check.result_role)
+    unit = metric.units(*DEFAULT_RANGE).unit
+    claim = Claim(
+        *check.call,
+        subject=Subject(noun, "the new model's true", is_less_baseline=True),
+        quantity=f"difference in true {noun}, the new model's less the baseline's",
+        assumptions=[*check.assumptions, *metric.assumptions()],
+        ceiling=1.0 if metric.has_loss else math.inf,
+        metric=str(check.name),
+        rows=metric.rows,
+        has_loss=metric.has_loss,
+        win=Win(noun, metric.higher_is_better),
+    )
+    units = Units(unit, mirror=0.0 if metric.higher_is_better else None)
+    margin = _checked_margin(check) if metric.has_loss else _open_margin(check, metric)
+    return claim.in_units(units, margin)
+
+
+def _open_margin(check: Comparison, metric: Metric[object]) -> float | None:
+    """Return the margin on a difference that has no largest value."""
+    if (margin := check.margin) is None:
+        return None
+    if margin.value < metric.least_margin:
+        raise margin.refusal("no gain in a ratio can be proved, only that it has not risen; give 0")
+    are_shares = check.scope is not None and check.scope.range == DEFAULT_RANGE
+    if metric.grading == "values" and margin.is_percentage and not are_shares:
+        raise margin.refusal("give it in the column's own units, without %")
+    if metric.grading in OF_TEXTS and margin.value >= 1 and not margin.is_percentage:
+        raise margin.refusal("that is 100 points or more; write 1% for a point")
+    return float(margin.value)
 
 
 def _rise_claim(check: Comparison, mean: Mean) -> Claim:

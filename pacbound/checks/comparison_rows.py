@@ -1,6 +1,13 @@
 """The check of a new model against a baseline: from their rows to a proof."""
 
-from pacbound.checks.comparison import Comparison, comparison_claim, difference_metric, paired_mean
+from pacbound.checks.comparison import (
+    Comparison,
+    comparison_claim,
+    difference_metric,
+    own_difference_metric,
+    paired_mean,
+    unpaired_metric,
+)
 from pacbound.checks.tallied import prove_tallied
 from pacbound.claims.proof import Proof
 from pacbound.metrics.metric import Evidence, Metric
@@ -14,6 +21,8 @@ from pacbound.rows.reading import Reading
 
 def prove_comparison(check: Comparison, models: ModelSources, is_brief: bool) -> Proof[Certificate]:
     """Read the new model's rows and the baseline's, and bound their difference."""
+    if not check.is_of_means:
+        return _prove_own_difference(check, models, is_brief)
     mean = paired_mean(check.name, check.asked)
     options = models.options._replace(grading=mean.grading, is_paired=check.design == "paired")
     if check.design == "unlabelled":
@@ -22,10 +31,10 @@ def prove_comparison(check: Comparison, models: ModelSources, is_brief: bool) ->
     if check.design == "paired":
         return _prove(check, difference_metric(check), PairedReading(new, baseline), is_brief)
     if check.design == "unpaired":
-        from pacbound.metrics.unpaired import BASELINE, NEW, Unpaired
+        from pacbound.metrics.unpaired import BASELINE, NEW
 
         reading = UnpairedReading(new, baseline, (NEW, BASELINE))
-        return _prove(check, Unpaired(mean, check.span), reading, is_brief)
+        return _prove(check, unpaired_metric(check), reading, is_brief)
     from pacbound.metrics.disagreement import Disagreement
 
     certified = check.baseline
@@ -38,6 +47,15 @@ def prove_comparison(check: Comparison, models: ModelSources, is_brief: bool) ->
         notices=[*proof.account.notices, *certified.notices],
     )
     return proof._replace(account=account)
+
+
+def _prove_own_difference(
+    check: Comparison, models: ModelSources, is_brief: bool
+) -> Proof[Certificate]:
+    metric = own_difference_metric(check)
+    options = models.options._replace(grading=metric.grading, can_average=False, is_paired=True)
+    new, baseline = models.open(options).values()
+    return _prove(check, metric, PairedReading(new, baseline, keeps_both=True), is_brief)
 
 
 def _prove(

@@ -5,8 +5,15 @@ from typing import NamedTuple, assert_never
 
 from pacbound.checks.valid_fixes import ONE_ROW_EACH, fixed_size
 from pacbound.errors import InputError
-from pacbound.messages import COL, Message, Phrase, Setting, Text
+from pacbound.messages import COL, Message, Phrase, Placeholder, Setting, Text, listed
 from pacbound.metrics.metric import Evidence, Feature, Metric
+
+_CAP = Setting("cap", Placeholder("C"))
+_ADD_CAP = Message(
+    "add ",
+    _CAP,
+    ", the most mistakes that any one document can hold, fixed without a look at these results",
+)
 
 
 class Asked(NamedTuple):
@@ -20,13 +27,35 @@ def require_support(metric: Metric[Evidence], asked: Sequence[Asked]) -> None:
     """Refuse a call that asks for more than the metric supports, or that lacks what it needs."""
     for feature, option in asked:
         if feature not in metric.supports:
-            raise InputError(option, ": ", _reason(feature, option, metric.noun))
-    if metric.grading == "attempts" and Feature.CLUSTERS not in dict(asked):
-        problem = f"{metric.noun} needs the column that names the task"
-        raise InputError(f"{problem}; add ", Setting("cluster", COL))
+            raise InputError(option, ": ", _reason(feature, option, metric))
+    for feature in metric.needs - dict(asked).keys():
+        raise InputError(_need(feature, metric))
 
 
-def _reason(feature: Feature, option: Phrase, noun: str) -> Text:
+def require_method(metric: Metric[Evidence], method: str | None) -> None:
+    """Refuse a method that the metric does not declare."""
+    if method is not None and method not in metric.methods:
+        fix = Message("drop it, or use ", Setting("method"), " ", listed(metric.methods))
+        raise InputError(Setting("method", method), ": it is not proved for this claim; ", fix)
+
+
+def _need(feature: Feature, metric: Metric[Evidence]) -> Text:
+    cluster = Setting("cluster", COL)
+    if feature is Feature.CAP and Feature.WEIGHTS in metric.supports:
+        problem = "one unseen row could outweigh all the others, so weights need a cap"
+        return Message(f"{problem}; add ", _CAP, ", the largest weight that any example can have")
+    if feature is Feature.CAP:
+        problem = f"one unseen document could outweigh all the others, so the {metric.noun}"
+        return Message(f"{problem} needs a cap; ", _ADD_CAP)
+    if metric.grading == "attempts":
+        return Message(f"{metric.noun} needs the column that names the task; add ", cluster)
+    fix = Message("add ", cluster, " or ", Setting("weight", COL), ", or drop it")
+    return Message(Setting("cap"), " is the most that a document or a weight can be; ", fix)
+
+
+def _reason(feature: Feature, option: Phrase, metric: Metric[Evidence]) -> Text:
+    noun = metric.noun
+    is_ratio = Feature.CAP in metric.supports
     match feature:
         case Feature.COUNTS:
             return "it needs a file; name one"
@@ -38,18 +67,29 @@ def _reason(feature: Feature, option: Phrase, noun: str) -> Text:
             )
         case Feature.METHOD:
             return "this claim has one method only; drop it"
+        case Feature.CLUSTERS if is_ratio and Feature.WEIGHTS not in metric.supports:
+            return Message(f"{noun} over documents needs a cap; ", _ADD_CAP)
         case Feature.CLUSTERS:
-            return Message(f"{noun} is not a mean over rows; ", ONE_ROW_EACH)
+            return Message(f"no bound is proved for it with {noun}; ", ONE_ROW_EACH)
         case Feature.GROUPS:
             fix = Message("bound each group by itself with ", Setting("by"))
-            return Message(f"{noun} is not a mean over rows, so no bound is proved for this; ", fix)
+            return Message(f"no bound is proved for it with {noun}; ", fix)
         case Feature.SEQUENTIAL:
-            return Message(f"{noun} is not a mean over rows; ", fixed_size(option))
+            return Message(f"no sequential bound is proved for {noun}; ", fixed_size(option))
         case Feature.STOPPING:
             return Message("a task takes several rows; use ", Setting("sequential", True))
         case Feature.SLICES | Feature.POPULATION | Feature.JUDGE:
             return f"no bound is proved for it with {noun}; drop one"
         case Feature.PAIRING:
-            return "no bound is proved on its difference; bound each model with validate"
+            return "no bound is proved on its difference here; bound each model with validate"
+        case Feature.AMOUNTS:
+            return Message(
+                "it is a column of ", Setting("metric", "ratio"), "; add that, or drop it"
+            )
+        case Feature.WEIGHTS:
+            fix = Message("bound each stratum by itself with ", Setting("by"))
+            return Message(f"no bound is proved for it with {noun}; ", fix)
+        case Feature.CAP:
+            return "it is for weights, ratios, and F1, precision or recall by document; drop it"
         case _:
             assert_never(feature)

@@ -16,7 +16,9 @@ _METRIC_OF: dict[LimitName, str] = {
 }
 
 
-def loss_limit(measure: Measure, display: MetricDisplay, units: Units) -> float | None:
+def loss_limit(
+    measure: Measure, display: MetricDisplay, units: Units, has_loss: bool = True
+) -> float | None:
     """Return the most that the loss may be, or refuse a limit that does not fit the metric."""
     limit = measure.limit
     if limit is None:
@@ -26,6 +28,10 @@ def loss_limit(measure: Measure, display: MetricDisplay, units: Units) -> float 
         return float(limit.value)
     if limit.name == "min_accuracy":
         return float(EXACT.subtract(1, limit.value))
+    if measure.cap and not has_loss:  # A ratio has no upper end.
+        if limit.value < 0:
+            raise limit.refusal("no ratio is negative, so nothing would pass; check it")
+        return float(limit.value)
     if units.unit != "number":
         return _scaled(limit, measure, units)
     if measure.range:  # A quantile needs no range, but one that is given must fit the limit.

@@ -1,18 +1,18 @@
 """Which metric of one model is bounded, and in which units it is shown."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from typing import Literal, NamedTuple, cast
 
 from pacbound.bounds.holdout import SEQUENTIAL
-from pacbound.checks.features import Asked, require_support
+from pacbound.checks.features import Asked, require_method, require_support
 from pacbound.checks.row_scope import DEFAULT_RANGE
 from pacbound.checks.sampling import Sampling
 from pacbound.errors import InputError
 from pacbound.messages import Phrase, Text
 from pacbound.metrics.catalogue import named
 from pacbound.metrics.mean import Mean
-from pacbound.metrics.metric import Metric
+from pacbound.metrics.metric import BEFORE_0_3_0, Feature, Metric
 from pacbound.results.units import ACCURACY, RATE, Units
 
 LimitName = Literal["max_risk", "min_accuracy", "min_score", "max_loss", "min", "max"]
@@ -38,6 +38,8 @@ class Groups(NamedTuple):
 
     column: str
     is_gap: bool
+    #: The population's share of each, if they were sampled one by one.
+    shares: Mapping[str, Decimal] | None = None
 
 
 class Measure(NamedTuple):
@@ -52,6 +54,12 @@ class Measure(NamedTuple):
     #: The role and the name of the column, if one was named as a score or a loss.
     result_role: Literal["score", "loss"] | None = None
     result_column: str | None = None
+    cap: Decimal | None = None
+    #: What the column of weights is called, if there is one.
+    weights: str | None = None
+    judge_weight: Decimal | None = None
+    #: Whether the defaults are those of the releases before 0.3.0.
+    has_earlier_defaults: bool = False
 
     @property
     def ends(self) -> tuple[Decimal, Decimal]:
@@ -76,24 +84,52 @@ class MetricDisplay(NamedTuple):
 
 def metric_for(measure: Measure) -> Metric[object]:
     """Return the metric as its groups and its sampling let it be bounded, or refuse them."""
-    sampling = measure.sampling
-    metric = _named_metric(measure, SEQUENTIAL if sampling.is_sequential else measure.method)
-    require_support(metric, measure.asked)
+    metric = _supported_metric(measure)
     if measure.groups:
-        from pacbound.metrics.groups import Gap, Macro
-
         assert isinstance(metric, Mean), "only a mean supports groups"
-        grouped = Gap if measure.groups.is_gap else Macro
-        return cast(Metric[object], grouped(metric, measure.groups.column))
-    if sampling.population:
+        metric = _in_groups(metric, measure.groups, measure.method)
+    elif measure.sampling.population:
         from pacbound.metrics.fixed_set import FixedSet
 
-        return cast(Metric[object], FixedSet(sampling.population))
-    if sampling.has_judge:
+        metric = cast(Metric[object], FixedSet(measure.sampling.population))
+    elif measure.sampling.has_judge:
         from pacbound.metrics.judge import Judged
 
-        return cast(Metric[object], Judged())
+        metric = cast(Metric[object], Judged(measure.judge_weight))
+    require_method(metric, measure.method)
     return metric
+
+
+def _supported_metric(measure: Measure) -> Metric[object]:
+    """Return the metric of one sample, weighted if it is to be, or refuse what the call asks."""
+    metric = _named_metric(measure, _own_method(measure))
+    if measure.weights is not None:
+        from pacbound.metrics.weighted import Weighted
+
+        require_support(metric, [one for one in measure.asked if one.feature is Feature.WEIGHTS])
+        assert isinstance(metric, Mean), "only a mean supports weights"
+        metric = cast(Metric[object], Weighted(metric, measure.weights, measure.cap))
+    require_support(metric, measure.asked)
+    return metric
+
+
+def _own_method(measure: Measure) -> str | None:
+    """Return the method of the named metric. With groups, --method is about them instead."""
+    if measure.sampling.is_sequential:
+        return SEQUENTIAL
+    if measure.has_earlier_defaults and measure.name == "auc":
+        return BEFORE_0_3_0
+    return None if measure.groups else measure.method
+
+
+def _in_groups(mean: Mean, groups: Groups, method: str | None) -> Metric[object]:
+    from pacbound.metrics.gap import Gap
+    from pacbound.metrics.groups import Macro
+    from pacbound.metrics.stratified import Stratified
+
+    if groups.shares:
+        return cast(Metric[object], Stratified(mean, groups.column, method, groups.shares))
+    return cast(Metric[object], (Gap if groups.is_gap else Macro)(mean, groups.column, method))
 
 
 def metric_display(measure: Measure, result_kind: str, is_counted: bool) -> MetricDisplay:
@@ -114,7 +150,8 @@ def claim_units(measure: Measure, display: MetricDisplay) -> Units:
 
 
 def _named_metric(measure: Measure, method: str | None) -> Metric[object]:
-    return named(measure.name, method, is_score=measure.result_role == "score")
+    cap = measure.cap if measure.weights is None else None
+    return named(measure.name, method, measure.result_role == "score", cap)
 
 
 def _plain_display(measure: Measure, result_kind: str, is_counted: bool) -> MetricDisplay:

@@ -11,7 +11,6 @@ from pacbound.checks.sampling import Sampling, with_sampling_assumptions
 from pacbound.claims.claim import Call, Claim, Subject
 from pacbound.errors import InputError
 from pacbound.messages import Setting
-from pacbound.metrics.mean import Sample
 from pacbound.metrics.metric import Feature, Metric
 
 if TYPE_CHECKING:
@@ -75,7 +74,7 @@ def _claim_on_results(
     from pacbound.checks.limits import loss_limit
 
     measure = check.measure
-    is_counted = _is_counted(evidence)
+    is_counted = evidence is not None and metric.is_of_errors(evidence)
     display = metric_display(measure, result_kind, is_counted)
     units = claim_units(measure, display)
     noun = mean_of_column(column_name, result_kind) if display.name == "mean" else display.noun
@@ -100,7 +99,7 @@ def _claim_on_results(
         rows=metric.rows,
         has_loss=metric.has_loss,
     )
-    claim = claim.in_units(units, loss_limit(measure, display, units))
+    claim = claim.in_units(units, loss_limit(measure, display, units, metric.has_loss))
     return _with_scope(claim, metric, evidence)
 
 
@@ -111,12 +110,6 @@ def check_population(sampling: Sampling, samples: int, is_from_rows: bool) -> No
         error = InputError(Setting("population", sampling.population), f": {reason}")
         error.depends_on_rows = is_from_rows
         raise error
-
-
-def _is_counted(evidence: object) -> bool:
-    """Whether every loss is 0 or 1, in every group."""
-    samples = evidence.values() if isinstance(evidence, dict) else [evidence]
-    return all(isinstance(one, Sample) and one.worst.errors is not None for one in samples)
 
 
 def _with_scope(claim: Claim, metric: Metric[object], evidence: object) -> Claim:

@@ -8,8 +8,10 @@ from pacbound.checks.one_model import OneModel, check_population, claim_on_rows
 from pacbound.checks.tallied import prove_tallied
 from pacbound.claims.proof import Proof
 from pacbound.errors import InputError
+from pacbound.examples import OF_TEXTS
 from pacbound.messages import Setting
 from pacbound.metrics.mean import Mean
+from pacbound.metrics.metric import Feature, Metric
 from pacbound.metrics.summary import Summary
 from pacbound.results.account import Account
 from pacbound.results.certificate import Certificate
@@ -27,7 +29,10 @@ def prove_on_rows(check: OneModel, source: Source, is_brief: bool) -> Proof[Cert
     metric = metric_for(check.measure)
     sampling = check.measure.sampling
     options = source.options._replace(
-        grading=metric.grading, can_average=metric.can_average, is_live=sampling.stops_early
+        grading=metric.grading,
+        can_average=metric.can_average,
+        is_live=sampling.stops_early,
+        could_weigh=_could_weigh(metric, check.measure),
     )
     results = source.open(options)
     results.check_file = partial(_check_results, check.measure)
@@ -61,7 +66,10 @@ def _prove(
     first = reading.first.first_file()
     claim = claim_on_rows(check, first.reader.result_kind, summary.whole, first.table.log)
     claim = claim._replace(brief=is_brief)
-    proof = prove_tallied(claim, metric, check.scope, reading, summary, account, labels)
+    # Labels alone show neither the weights nor the documents.
+    known_labels = None if check.measure.cap else labels
+    account = account._replace(notices=[*account.notices, *_limit_notices(check.measure, metric)])
+    proof = prove_tallied(claim, metric, check.scope, reading, summary, account, known_labels)
     if not sampling.has_judge or summary.slices or is_brief:
         return proof
     from pacbound.claims.judges import with_each_alone
@@ -69,6 +77,19 @@ def _prove(
 
     grades = cast(Grades, summary.whole)
     return proof._replace(record=with_each_alone(proof.record, grades, claim.budget))
+
+
+def _could_weigh(metric: Metric[object], measure: Measure) -> bool:
+    asked = {one.feature for one in measure.asked}
+    return Feature.WEIGHTS in metric.supports and asked <= {Feature.SLICES}
+
+
+def _limit_notices(measure: Measure, metric: Metric[object]) -> list[str]:
+    """A rate of edits can exceed 1, but a limit of 5 on it was more likely meant as 5%."""
+    limit = measure.limit
+    if metric.grading not in OF_TEXTS or not limit or limit.is_percentage or limit.value < 1:
+        return []
+    return [f"The limit is {limit.value:%}. If you mean per cent, write {limit.value:f}%."]
 
 
 def _check_results(measure: Measure, file: ResultFile) -> None:

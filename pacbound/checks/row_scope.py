@@ -68,6 +68,8 @@ def with_row_qualifiers(
     if claim.rows == "tasks":
         unit = "task"
         assumptions.append("The number of attempts was fixed before any result was seen.")
+    elif claim.rows == "documents":
+        unit = "cluster, with all its rows," if scope.has_clusters else unit
     elif scope.has_clusters:
         unit = "cluster, averaged over its rows,"
         asides.insert(0, "averaged by cluster")

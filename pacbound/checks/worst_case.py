@@ -82,8 +82,13 @@ class TalliedRows(NamedTuple, Generic[Evidence]):
 
     def _rescaled(self, example: Example, shares: ValuesAreShares) -> Example:
         """Return the example with a value that is a hundred times as large."""
+        if example.rival:
+            own, rivals = (
+                one.value and EXACT.scaleb(one.value, 2) for one in (example, example.rival)
+            )
+            return example.with_both_values(own, rivals)
         if example.worst != example.best:
-            return example.as_missing()._replace(dropped=example.dropped)
+            return example.as_missing()._replace(dropped=example.dropped, weight=example.weight)
         loss = EXACT.scaleb(example.worst, 2)
         if shares.are_scores and not self.reading.options.is_paired:
             loss = EXACT.subtract(ONE, EXACT.scaleb(EXACT.subtract(ONE, example.worst), 2))

@@ -17,6 +17,7 @@ _HIDDEN = "This check's own verdict is withheld: an adaptive gate shows one for 
 _PUBLIC_OPTIONS = {
     *("adaptive", "runs", "delta", "confidence", "two_sided", "lower_split", "method", "trust"),
     *("metric", "max_risk", "min_accuracy", "min_score", "max_loss", "margin", "min", "max"),
+    *("cap", "judge_weight"),
 }
 _ANY_IDS = "No example comes twice. Any column of ids was checked for repeats."
 

@@ -43,6 +43,8 @@ def certify(
     has_loss = claim.has_loss
     if advice and advice.samples_needed:
         advice = advice._replace(text=f"{advice.text} {claim.how_to_add}")
+    if advice and advice.tighter:
+        advice = advice._replace(text=f"{advice.text} {advice.tighter}")
     return Certificate(
         command=claim.command,
         method=interval.method,

@@ -20,6 +20,7 @@ def with_each_alone(record: Certificate, grades: Grades, budget: Budget) -> Cert
     hurts = grades.judge_on_others is not None and trusted - grades.trusted.worst.risk < reach
     return replace(
         record,
+        best_judge_weight=grades.best_weight,
         graded=grades.trusted.worst.samples,
         trusted_alone=record.units.convert_bound(trusted),
         judge_alone=record.units.convert_bound(judge),

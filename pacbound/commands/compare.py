@@ -6,7 +6,7 @@ from pacbound.checks.comparison import (
     Margin,
     comparison_claim,
     difference_metric,
-    paired_mean,
+    unpaired_metric,
 )
 from pacbound.checks.valid_fixes import ONE_ROW_EACH, fixed_size
 from pacbound.claims.certify import certify_metric
@@ -15,6 +15,7 @@ from pacbound.commands.base import Budget, Certificate, Claim, Question, functio
 from pacbound.commands.base.check import TwoSidedCheck
 from pacbound.commands.base.explanations import ExplainedCheck
 from pacbound.commands.flags.evaluations import Sequential
+from pacbound.commands.flags.ratios import Ratios
 from pacbound.commands.flags.result_columns import Columns
 from pacbound.commands.flags.result_files import file_flags
 from pacbound.commands.flags.several_models import SeveralModels
@@ -22,6 +23,7 @@ from pacbound.commands.flags.two_rates import TwoRates
 from pacbound.commands.flags.unlabelled import Unlabelled
 from pacbound.errors import InputError
 from pacbound.messages import Message, Setting, Usage
+from pacbound.metrics.catalogue import has_own_comparison
 from pacbound.metrics.difference import Differences
 from pacbound.options.call import Options
 from pacbound.options.groups import SAMPLES, Picture
@@ -43,6 +45,7 @@ from pacbound.results.chart import Chart
 
 if TYPE_CHECKING:
     from pacbound.rows.model_sources import ModelSources
+    from pacbound.rows.read_options import Role
 
 _HELD_OUT = "Neither model was trained, tuned or chosen on these examples."
 
@@ -74,6 +77,7 @@ class Compare(
     Sequential,
     Columns,
     SeveralModels,
+    Ratios,
     Arms,
     Unlabelled,
     Picture,
@@ -104,8 +108,8 @@ class Compare(
         "Pass only if the new model is proved at most M worse.",
         if_dropped=IfDropped.HARMLESS,
     )
-    method: Choice[Literal["gaffke", "kl", "hoeffding"]] = one_of(
-        "Default gaffke.", if_dropped=IfDropped.HARMLESS
+    method: Choice[Literal["gaffke", "kl", "hoeffding", "pooled"]] = one_of(
+        "Default gaffke. pooled is for --unpaired.", if_dropped=IfDropped.HARMLESS
     )
 
     def claim(self, budget: Budget) -> Claim:
@@ -114,7 +118,6 @@ class Compare(
             problem = "no sequential bound is proved for it; "
             reason = Message(problem, fixed_size(Compare.sequential))
             self.forbid(Compare.unpaired, Compare.unlabelled, reason=reason)
-        self.at_most_one(Arms.unpaired, Compare.method)
         if self._has_rows():
             self._check_baseline_certificate()
             self._check_unlabelled()
@@ -123,7 +126,10 @@ class Compare(
         else:
             self.forbid(*file_flags(self.flags), reason="it needs files of results; name them")
             self._check_kind_of_counts()
-        return comparison_claim(self._comparison(budget))
+        check = self._comparison(budget)
+        if check.is_of_means and self.method:
+            (unpaired_metric if self.unpaired else difference_metric)(check)
+        return comparison_claim(check)
 
     def prove(self, claim: Claim) -> Certificate | Proof[Certificate]:
         check = self._comparison(claim.budget)
@@ -164,9 +170,9 @@ class Compare(
 
     def _certify_two_rates(self, check: Comparison, claim: Claim) -> Certificate:
         from pacbound.checks.from_counts import evidence_of_groups
-        from pacbound.metrics.unpaired import BASELINE, NEW, Unpaired
+        from pacbound.metrics.unpaired import BASELINE, NEW
 
-        metric = Unpaired(paired_mean(check.name, check.asked), check.span)
+        metric = unpaired_metric(check)
         groups = {NEW: self.new_counts(), BASELINE: self.baseline_counts()}
         return certify_metric(claim, metric, evidence_of_groups(metric, groups))
 
@@ -192,10 +198,23 @@ class Compare(
             result_role="score" if are_scores else self.result_role(),
             result_column=column if isinstance(column, str) else None,
             baseline=self.certified,
+            cap=self.cap,
         )
         if self.unpaired:
             return check._replace(design="unpaired")
         return check._replace(design="unlabelled") if self.unlabelled else check
+
+    def role_of_model_columns(self) -> "Role":
+        if self.metric == "ratio":
+            self.forbid(Compare.numerator, reason=Message(Compare.models, " names those; drop it"))
+            return "numerator"
+        role = super().role_of_model_columns()
+        if role == "score" and has_own_comparison(self.metric):
+            fix = Message(
+                "add ", Compare.label, ", or name each row's model in ", Compare.model_column
+            )
+            raise self.refusal(Compare.models, "it does not say what their columns hold; ", fix)
+        return role
 
     def _models(self) -> "ModelSources":
         """Return the new model and the baseline, in that order."""

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from pacbound.claims.weighing import DoubtError
 from pacbound.commands.base import Certificate, Command, Question, function
+from pacbound.commands.flags.ratios import Weights
 from pacbound.commands.flags.result_columns import Columns
 from pacbound.commands.gating.first_limit import suggested_limit, suggested_margin
 from pacbound.commands.validate import Validate
@@ -29,7 +30,7 @@ class _Start(NamedTuple):
     limit: tuple[str, object]
 
 
-class Init(Columns, Command[Setup]):
+class Init(Columns, Weights, Command[Setup]):
     """Write a first pacbound.toml for a file of results.
 
     FILE has a row for each test example. It is read to find its columns and to suggest a limit,
@@ -59,7 +60,7 @@ class Init(Columns, Command[Setup]):
         jobs = {starter.GITHUB_PATH: starter.GITHUB} if self.github else {}
         jobs |= {starter.GITLAB_PATH: starter.GITLAB} if self.gitlab else {}
         _check_vacant([DEFAULT_FILES[0], *jobs])
-        for_validate = ("file", "metric", *Columns.flags)
+        for_validate = ("file", "metric", *Columns.flags, *Weights.flags)
         shared = {key: value for key, value in self.inputs().items() if key in for_validate}
         call, record, limit = _start(Validate.parsed(shared))
         can_compare = Feature.PAIRING in call.chosen_metric().supports

@@ -25,12 +25,16 @@ from pacbound.metrics.mean import Mean
 from pacbound.metrics.metric import Metric
 from pacbound.options import option
 from pacbound.options.call import same_for_any_counts
-from pacbound.options.groups import TIGHTEST, Counts, Picture
+from pacbound.options.groups import Counts, Picture
 from pacbound.options.option import Choice, Data, IfDropped, argument, flag, one_of
 from pacbound.options.parsers import path_or_data
 from pacbound.results.chart import Chart
 
 _HELD_OUT = "The model was not trained, tuned or chosen on these examples."
+_METHODS = (
+    "For a mean, the default is the tightest valid one. matching and two-step are for AUC, series "
+    "for --macro, and pooled for --gap or two groups."
+)
 
 
 class ArrayFiles(FileOptions):
@@ -71,9 +75,16 @@ class Validate(CountedCheck, ConfusionCounts, TwoSidedCheck, Evaluation, Picture
     )
     file: Data = argument(path_or_data, "A row per example.", default=None, kw_only=False)
     files: option.Files = option.more_files("Several files, folders or patterns, as one table.")
-    method: Choice[Literal["binomial", "kl", "hoeffding", "gaffke"]] = one_of(
-        TIGHTEST, if_dropped=IfDropped.HARMLESS
-    )
+    method: Choice[
+        Literal["binomial", "kl", "hoeffding", "gaffke", "matching", "two-step", "series", "pooled"]
+    ] = one_of(_METHODS, if_dropped=IfDropped.HARMLESS)
+    _has_earlier_defaults = False
+
+    def with_earlier_defaults(self) -> Self:
+        twin = self.extended({})
+        twin._has_earlier_defaults = True
+        twin._worked_out = {}
+        return twin
 
     def _read(self, values: Mapping[str, object]) -> None:
         """An array as `correct` is a column of scores, and a list of paths is `files`."""
@@ -105,6 +116,8 @@ class Validate(CountedCheck, ConfusionCounts, TwoSidedCheck, Evaluation, Picture
         self._check_stopping()
         counts = [*Counts.flags.values(), *ConfusionCounts.flags.values()]
         self.forbid(*counts, reason="the file gives the counts; drop it")
+        if not self.chosen_metric().has_lower_bound:
+            self.forbid(Validate.two_sided, reason="a ratio is bounded on one side only; drop it")
         kind = self._named_kind()
         is_named = kind != "label" or self.has(Columns.label, Validate.metric)
         if self.adaptive and self.range and self.has(Validate.gap) and not is_named:
@@ -172,7 +185,8 @@ class Validate(CountedCheck, ConfusionCounts, TwoSidedCheck, Evaluation, Picture
 
     @same_for_any_counts
     def _measure(self) -> Measure:
-        return self.measure(self.method, self._has_rows())
+        measure = self.measure(self.method, self._has_rows())
+        return measure._replace(has_earlier_defaults=self._has_earlier_defaults)
 
     def _check(self, budget: Budget) -> OneModel:
         return OneModel(
@@ -186,7 +200,8 @@ class Validate(CountedCheck, ConfusionCounts, TwoSidedCheck, Evaluation, Picture
     @same_for_any_counts
     def _has_rows(self) -> bool:
         results = Columns.label, Columns.prediction, Columns.score, Columns.loss
-        return self.has(Validate.file, Validate.files, *ArrayFiles.flags.values(), *results)
+        files = Validate.file, Validate.files
+        return self.has(*files, *ArrayFiles.flags.values(), *results, Validate.numerator)
 
     def _named_kind(self) -> str:
         """Return the kind of results, as far as the options show it before the file is read."""

@@ -11,7 +11,7 @@ from pacbound.results.units import Units
 class AbsoluteError(Mean):
     noun = "MAE"
     grading = "errors"
-    supports = MEAN_FEATURES | {Feature.PAIRING, Feature.STOPPING}
+    supports = MEAN_FEATURES | {Feature.PAIRING, Feature.STOPPING, Feature.WEIGHTS}
 
     def units(self, low: Decimal, high: Decimal) -> Units:
         return Units("loss", 0.0, float(EXACT.subtract(high, low)))

@@ -4,19 +4,28 @@
 """
 
 import math
+from bisect import bisect_left
 from collections.abc import Callable, Mapping
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from pacbound.bounds.holdout import Losses
 from pacbound.bounds.planning import MAX_SAMPLES, fewest_samples
 from pacbound.numerics.rounding import show_down, three_digits_up
 from pacbound.numerics.search import last_true
 
+#: What is counted in a sample: a loss, or the sums of a document.
+Key = TypeVar("Key", float, tuple[float, float], tuple[float, float, float])
+
+#: How many times as large a sample is supposed to be, where each try takes long.
+_MULTIPLES = (1.25, 1.5, 2, 3, 4, 6, 10, 15, 25, 50, 100, 250, 1000)
+
 
 class Advice(NamedTuple):
     text: str
     samples_needed: int | None = None
     allowed_errors: int | None = None
+    #: A sentence on another method, which comes last.
+    tighter: str = ""
 
 
 def by_search(
@@ -95,6 +104,26 @@ def by_scaling(
     return Advice(more_examples(needed, room > 0, examples=rows), needed)
 
 
+def by_multiples(
+    samples: int, passes: Callable[[float], bool], is_possible: bool, rows: str
+) -> Advice:
+    """For a bound that is slow, or moves in steps. `passes` takes a multiple of the sample."""
+    multiples = [one for one in _MULTIPLES if is_possible and one * samples <= MAX_SAMPLES]
+    first = bisect_left(multiples, True, key=passes)
+    if first < len(multiples):
+        needed = three_digits_up(math.ceil(samples * multiples[first]))
+        return Advice(more_examples(needed, True, examples=rows), needed)
+    if not multiples:
+        return Advice(more_examples(None, is_possible))
+    return Advice(f"At this rate not even {multiples[-1]:,} times as many examples would pass.")
+
+
+def with_tighter_method(found: Advice, option: str) -> Advice:
+    """Return the advice with the option for a tighter bound, which these results may not choose."""
+    caution = "Choose it before you see the next test set: switching for this one voids the proof."
+    return found._replace(tighter=f"{option} is likely to be tighter. {caution}")
+
+
 def grown(losses: Losses, samples: int) -> Losses:
     """Losses like these, in a sample of another size."""
     if losses.counts:
@@ -106,9 +135,11 @@ def grown(losses: Losses, samples: int) -> Losses:
     )
 
 
-def resized(counts: Mapping[float, int], samples: int) -> dict[float, int]:
+def resized(counts: Mapping[Key, int], samples: int) -> dict[Key, int]:
     """About the same shares of each value, in a sample of another size."""
-    total, result, seen, placed = sum(counts.values()), {}, 0, 0
+    total = sum(counts.values())
+    result = {}
+    seen = placed = 0
     for value, count in sorted(counts.items()):
         seen += count
         if due := (2 * seen * samples + total) // (2 * total) - placed:

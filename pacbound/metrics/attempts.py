@@ -19,6 +19,7 @@ class Attempts(Mean):
     rows = "tasks"
     higher_is_better = True
     supports = MEAN_FEATURES | {Feature.PAIRING}
+    needs = frozenset({Feature.CLUSTERS})
     bad_rows = "failed task(s)"
 
     def __init__(self, k: int, need_all: bool, method: str | None) -> None:

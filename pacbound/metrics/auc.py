@@ -1,63 +1,117 @@
 """AUC. Its loss is the share of (positive, negative) pairs in the wrong order; a tie is half."""
 
 import math
+from functools import cache, partial
 from operator import mul
-from typing import NamedTuple
 
 import numpy as np
 
 from pacbound.bounds import ranking
 from pacbound.bounds.budget import Budget
 from pacbound.bounds.holdout import Losses
+from pacbound.bounds.matching import matching_lower, matching_upper
 from pacbound.examples import FINE, Batch, Example
 from pacbound.metrics import advice
 from pacbound.metrics.histogram import Histogram
-from pacbound.metrics.metric import Feature, Interval, Metric, Observed, Request, Tally
-from pacbound.metrics.values import Scores, ScoreTally
+from pacbound.metrics.metric import (
+    BEFORE_0_3_0,
+    Feature,
+    Interval,
+    Metric,
+    Observed,
+    Request,
+    Tally,
+)
+from pacbound.metrics.values import Ordered, Scores, ScoreTally
+from pacbound.numerics.rounding import round_down, round_up
+
+MATCHING, TWO_STEP = "matching", "two-step"
+#: From so many times as large a class on, the two-step bound is the tighter.
+_TOO_LOPSIDED = 30
 
 
-class Pairs(NamedTuple):
-    """For each example of the smaller class, its share of wrong pairs: at worst and at best."""
+class Pairs:
+    """The scores of both classes. What a method needs of them is worked out once."""
 
-    worst: Losses
-    best: Losses
-    larger: int
-    smaller_class: str
+    def __init__(self, scores: Scores) -> None:
+        self.scores = scores
+        positives, negatives = scores.positives.size, scores.negatives.size
+        self.smaller, self.larger = sorted((positives, negatives))
+        self.smaller_class = "positives" if positives <= negatives else "negatives"
+        #: Takes the side and whether each example's share is needed. See `_losses`.
+        self.losses = cache(partial(_losses, scores))
+
+    def classes(self, side: int) -> tuple[Ordered, Ordered]:
+        """On side 1 a missing score is the lowest on a positive, and the highest on a negative."""
+        return _classes(self.scores, side)
 
 
 class Auc(Metric[Pairs]):
     noun = "AUC"
     grading = "ranked"
     higher_is_better = True
-    supports = frozenset({Feature.SLICES})
+    supports = frozenset({Feature.SLICES, Feature.METHOD})
+    methods = (MATCHING, "kl", TWO_STEP)
+
+    def __init__(self, method: str | None) -> None:
+        self._method = method
 
     def tally(self) -> Tally[Pairs]:
         return _PairTally()
 
     def observed(self, evidence: Pairs) -> Observed:
-        return Observed(evidence.worst.risk, evidence.worst.samples + evidence.larger)
+        losses = evidence.losses(1, self._method_for(evidence) == TWO_STEP)
+        return Observed(losses.risk, evidence.smaller + evidence.larger)
 
     def bound(self, evidence: Pairs, budget: Budget) -> Interval:
-        is_lopsided = ranking.is_lopsided(evidence.worst.samples, evidence.larger)
-        return Interval(
-            "two-step" if is_lopsided else "kl",
-            ranking.wrong_pairs_upper(evidence.worst, evidence.larger, budget.log_upper),
-            ranking.wrong_pairs_lower(evidence.best, evidence.larger, budget.log_lower),
+        method = self._method_for(evidence)
+        upper = self._upper(evidence, evidence.smaller, budget)
+        if method == MATCHING:
+            most = matching_upper(*evidence.classes(-1), budget.log_lower)
+            return Interval(method, upper, max(0.0, round_down(1 - most)))
+        best = evidence.losses(-1, method == TWO_STEP)
+        lower = ranking.wrong_pairs_lower(
+            best, evidence.larger, budget.log_lower, method == TWO_STEP
         )
+        return Interval(method, upper, lower)
 
     def advice(self, evidence: Pairs, budget: Budget, limit: float) -> advice.Advice:
-        losses = evidence.worst
-
-        def bound_at(size: int) -> float:
-            larger = evidence.larger * size // losses.samples
-            return ranking.wrong_pairs_upper(advice.grown(losses, size), larger, budget.log_upper)
-
         rows = f"{evidence.smaller_class}, with the other class in proportion,"
-        return advice.by_scaling(losses.risk, losses.samples, bound_at, limit, rows)
+        bound_at = partial(self._upper, evidence, budget=budget)
+        risk = self.observed(evidence).risk
+        found = advice.by_scaling(risk, evidence.smaller, bound_at, limit, rows)
+        if self._method in ("kl", TWO_STEP) and _suits_matching(evidence):
+            return advice.with_tighter_method(found, f"--method {MATCHING}")
+        return found
+
+    def _method_for(self, evidence: Pairs) -> str:
+        """Only the sizes of the classes may decide it."""
+        if self._method == BEFORE_0_3_0:
+            return TWO_STEP if ranking.is_lopsided(evidence.smaller, evidence.larger) else "kl"
+        return self._method or (MATCHING if _suits_matching(evidence) else TWO_STEP)
+
+    def _upper(self, evidence: Pairs, smaller: int, budget: Budget) -> float:
+        """Return the bound if the smaller class had this size, and the other grew in proportion."""
+        method = self._method_for(evidence)
+        factor = smaller / evidence.smaller
+        if method == MATCHING:
+            positives, negatives = evidence.classes(1)
+            if factor != 1:
+                positives, negatives = positives.grown(factor), negatives.grown(factor)
+            return min(1.0, round_up(1 - matching_lower(positives, negatives, budget.log_upper)))
+        losses = evidence.losses(1, method == TWO_STEP)
+        if factor != 1:
+            losses = advice.grown(losses, smaller)
+        larger = evidence.larger * smaller // evidence.smaller
+        return ranking.wrong_pairs_upper(losses, larger, budget.log_upper, method == TWO_STEP)
 
 
 def build(request: Request) -> Auc:
-    return Auc()
+    return Auc(request.method)
+
+
+def _suits_matching(evidence: Pairs) -> bool:
+    return evidence.larger < _TOO_LOPSIDED * evidence.smaller
 
 
 class _PairTally(Tally[Pairs]):
@@ -71,18 +125,17 @@ class _PairTally(Tally[Pairs]):
         self._scores.add_batch(batch)
 
     def evidence(self) -> Pairs:
-        scores = self._scores.evidence()
-        positives, negatives = scores.positives.size, scores.negatives.size
-        smaller_class = "positives" if positives <= negatives else "negatives"
-        return Pairs(
-            _losses(scores, 1), _losses(scores, -1), max(positives, negatives), smaller_class
-        )
+        return Pairs(self._scores.evidence())
 
 
-def _losses(scores: Scores, side: int) -> Losses:
-    """On side 1 a missing score is the lowest on a positive, and the highest on a negative."""
-    few = scores.positives.with_missing_at(-side * math.inf)
-    many = scores.negatives.with_missing_at(side * math.inf)
+def _classes(scores: Scores, side: int) -> tuple[Ordered, Ordered]:
+    positives = scores.positives.with_missing_at(-side * math.inf)
+    return positives, scores.negatives.with_missing_at(side * math.inf)
+
+
+def _losses(scores: Scores, side: int, needs_each: bool) -> Losses:
+    """Return the share of wrong pairs of each example of the smaller class, or only their mean."""
+    few, many = _classes(scores, side)
     if few.size > many.size:  # Negating the scores swaps the parts of the two classes.
         few, many = many.negated(), few.negated()
     # Twice the wrong pairs of each example, which is a whole number although ties count half.
@@ -93,7 +146,7 @@ def _losses(scores: Scores, side: int) -> Losses:
     distinct = twice[starts].tolist()
     counts = np.add.reduceat(few.each_count(), starts[::-1])[::-1].tolist()
     total = sum(map(mul, distinct, counts))  # It may not fit in 64 bits.
-    if not ranking.is_lopsided(few.size, many.size):
+    if not needs_each:
         return Losses(few.size, total / (pairs * few.size))
     histogram = Histogram(side)
     shares = [wrong / pairs for wrong in distinct]

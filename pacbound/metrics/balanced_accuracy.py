@@ -8,13 +8,13 @@ from pacbound.metrics.metric import Feature, Request
 class BalancedAccuracy(Macro):
     too_few = "fewer than two classes among the labels", Grouped.too_few[1]
 
-    def __init__(self) -> None:
-        super().__init__(Mean(), column=None)
+    def __init__(self, method: str | None) -> None:
+        super().__init__(Mean(), None, method)
         self.noun = "balanced accuracy"
         self.grading = "classes"
         self.higher_is_better = True
-        self.supports = frozenset({Feature.SLICES, Feature.CONFUSION})
+        self.supports = frozenset({Feature.SLICES, Feature.CONFUSION, Feature.METHOD})
 
 
 def build(request: Request) -> BalancedAccuracy:
-    return BalancedAccuracy()
+    return BalancedAccuracy(request.method)

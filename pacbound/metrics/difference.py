@@ -26,6 +26,8 @@ class Differences(NamedTuple):
 class Difference(Metric[Differences]):
     """Its bounds are in the units of a column whose range is `span` wide."""
 
+    methods = _METHODS
+
     def __init__(self, mean: Mean, method: str | None, span: float) -> None:
         self.grading = mean.grading
         self.rows = mean.rows

@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from pacbound.bounds.budget import Budget
 from pacbound.bounds.holdout import Losses
@@ -11,6 +11,7 @@ from pacbound.errors import quoted
 from pacbound.examples import Batch, Example
 from pacbound.messages import Message, Setting
 from pacbound.metrics import advice
+from pacbound.metrics.f1_loss import f1_loss
 from pacbound.metrics.metric import (
     Feature,
     Interval,
@@ -22,6 +23,9 @@ from pacbound.metrics.metric import (
 )
 from pacbound.numerics.binomial import binomial_lower, binomial_upper
 from pacbound.numerics.rounding import round_down, round_up
+
+if TYPE_CHECKING:
+    from pacbound.metrics.document_rates import DocumentRate
 
 
 class Confusion(NamedTuple):
@@ -60,7 +64,7 @@ class F1(Metric[Classes]):
         self.grading = "classes" if is_macro else "binary"
         self.rows = "examples" if is_macro else "true or predicted positives"
         if not is_macro:
-            self.supports |= {Feature.NO_TRUE_NEGATIVES}
+            self.supports |= {Feature.NO_TRUE_NEGATIVES, Feature.CAP}
 
     def tally(self) -> Tally[Classes]:
         return _ConfusionTally(self._is_macro)
@@ -94,13 +98,16 @@ class F1(Metric[Classes]):
         return advice.by_scaling(risk, samples, bound_at, limit, self.rows)
 
 
-def build(request: Request) -> F1:
+def build(request: Request) -> "F1 | DocumentRate":
+    if request.cap and request.name == "f1":
+        from pacbound.metrics.document_rates import DocumentRate
+
+        return DocumentRate(request.name, request.cap)
     return F1(is_macro=request.name == "macro-f1")
 
 
 def _mean_loss(error_shares: Sequence[float]) -> float:
-    """With a share e of errors, F1 is 2(1 - e)/(2 - e), and so one less it is e/(2 - e)."""
-    return math.fsum(share / (2 - share) for share in error_shares) / len(error_shares)
+    return math.fsum(map(f1_loss, error_shares)) / len(error_shares)
 
 
 class _ConfusionTally(Tally[Classes]):

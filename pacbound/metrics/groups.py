@@ -1,23 +1,24 @@
-"""A mean in each of several independent groups: the average over them, or the largest gap."""
+"""A mean in each of several independent groups, and the average over them."""
 
 import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from functools import cache
-from itertools import permutations
 
 from pacbound.bounds.budget import Budget
 from pacbound.bounds.holdout import Losses
-from pacbound.bounds.two_samples import bound_at, complement, sum_upper, surprises
+from pacbound.bounds.two_samples import sum_upper
 from pacbound.errors import quoted
 from pacbound.examples import Batch, Example
 from pacbound.messages import Message, Setting
 from pacbound.metrics import advice
 from pacbound.metrics.mean import Mean, Sample
 from pacbound.metrics.metric import Interval, LackingError, Metric, Observed, Tally
+from pacbound.metrics.two_groups import GRID_NOTICE, POOLED, Part, pooled_sum_upper
 from pacbound.numerics.kl import kl_lower, kl_upper
+from pacbound.numerics.rounding import round_down
 
 Groups = Mapping[str, Sample]
+SERIES = "series"
 
 
 class Grouped(Metric[Groups]):
@@ -25,10 +26,11 @@ class Grouped(Metric[Groups]):
     #: What is lacking where there are not two groups, and the fix.
     too_few = "fewer than two groups", "give rows of at least two"
 
-    def __init__(self, mean: Mean, column: str | None) -> None:
+    def __init__(self, mean: Mean, column: str | None, method: str | None = None) -> None:
         """Without a column, the groups are the classes among the labels."""
         self.mean = mean
         self.column = column
+        self.method = method
         self.noun = mean.noun
         self.rows = mean.rows
         self.grading = mean.grading
@@ -42,124 +44,122 @@ class Grouped(Metric[Groups]):
     def tally(self) -> Tally[Groups]:
         return _GroupTally(self)
 
-    def risk(self, worst: Sequence[Losses], best: Sequence[Losses]) -> float:
+    def check_groups(self, names: set[str]) -> None:
+        """Refuse groups that the claim or its method does not fit."""
+        return
+
+    def risk(self, parts: Sequence[Part]) -> float:
         raise NotImplementedError
 
-    def upper(self, worst: Sequence[Losses], best: Sequence[Losses], log_delta: float) -> float:
+    def upper(self, parts: Sequence[Part], log_delta: float) -> float:
         raise NotImplementedError
+
+    def tighter_method(self, parts: Sequence[Part], log_delta: float) -> str | None:
+        """Return a method that is likely to be tighter than the default, if that was used."""
+        return None if self.method else POOLED
+
+    def is_of_errors(self, evidence: Groups) -> bool:
+        return all(map(self.mean.is_of_errors, evidence.values()))
 
     def observed(self, evidence: Groups) -> Observed:
-        worst, best = sides_of(evidence)
-        parts = {name: self.mean.observed(evidence[name]) for name in sorted(evidence)}
-        return Observed(self.risk(worst, best), sum(one.samples for one in worst), groups=parts)
+        parts = parts_of(evidence)
+        groups = {name: self.mean.observed(evidence[name]) for name in sorted(evidence)}
+        return Observed(self.risk(parts), sum(one.worst.samples for one in parts), groups=groups)
+
+    def notices(self, evidence: Groups, budget: Budget) -> list[str]:
+        is_on_grid = self.method == POOLED and any(one.needs_grid() for one in parts_of(evidence))
+        return [GRID_NOTICE] if is_on_grid else []
 
     def advice(self, evidence: Groups, budget: Budget, limit: float) -> advice.Advice:
         name = min(evidence, key=lambda name: evidence[name].worst.samples)
-        fewest, sides = evidence[name].worst.samples, sides_of(evidence)
+        fewest = evidence[name].worst.samples
+        parts = parts_of(evidence)
 
         def bound_at(size: int) -> float:
-            worst, best = (
-                [advice.grown(one, max(one.samples * size // fewest, 1)) for one in side]
-                for side in sides
-            )
-            return self.upper(worst, best, budget.log_upper)
+            return self.upper([one.grown(size, fewest) for one in parts], budget.log_upper)
 
         rows = f"{self.rows} in {quoted(name)}, which has {fewest:,}, and the rest in proportion,"
-        return advice.by_scaling(self.risk(*sides), fewest, bound_at, limit, rows)
+        found = advice.by_scaling(self.risk(parts), fewest, bound_at, limit, rows)
+        if found.samples_needed and (tighter := self.tighter_method(parts, budget.log_upper)):
+            return advice.with_tighter_method(found, f"--method {tighter}")
+        return found
 
-    def _seen(self, evidence: Groups | None) -> str:
+    def seen_groups(self, evidence: Groups | None) -> str:
         groups = "classes" if self.column is None else f"groups of {self.column}"
         return self.seen(len(evidence) if evidence else None, groups)
 
 
 class Macro(Grouped):
+    methods = (SERIES, POOLED)
+
+    def shares_of(self, groups: int) -> list[float]:
+        """Return what each group counts for, in the order of their names."""
+        return [1 / groups] * groups
+
+    def check_groups(self, names: set[str]) -> None:
+        if self.method == POOLED and len(names) > 2:
+            fix = Message("the pooled bound is for two, so use ", Setting("method", SERIES))
+            raise LackingError(f"{len(names):,} {'groups' if self.column else 'classes'}", fix)
+
     def scope(self, evidence: Groups | None) -> str:
-        return f"averaged over {self._seen(evidence)}"
+        return f"averaged over {self.seen_groups(evidence)}"
 
-    def risk(self, worst: Sequence[Losses], best: Sequence[Losses]) -> float:
-        return math.fsum(losses.risk for losses in worst) / len(worst)
+    def risk(self, parts: Sequence[Part]) -> float:
+        shares = self.shares_of(len(parts))
+        if len(set(shares)) == 1:
+            return math.fsum(one.worst.risk for one in parts) / len(parts)
+        return math.fsum(one.worst.risk * share for one, share in zip(parts, shares, strict=True))
 
-    def upper(self, worst: Sequence[Losses], best: Sequence[Losses], log_delta: float) -> float:
-        if len(worst) == 2:
+    def upper(self, parts: Sequence[Part], log_delta: float) -> float:
+        return self._upper_by(self._method_for(parts), parts, log_delta)
+
+    def bound(self, evidence: Groups, budget: Budget) -> Interval:
+        parts = parts_of(evidence)
+        method = self._method_for(parts)
+        if method == "kl":
+            best = [one.best for one in parts]
+            risk = math.fsum(losses.risk for losses in best) / len(best)
+            lower = kl_lower(risk, -budget.log_lower / _worth(best))
+        else:
+            lower = 1 - self.upper([one.complement() for one in parts], budget.log_lower)
+        if method in self.methods:
+            lower = max(0.0, round_down(lower))
+        return Interval(method, self.upper(parts, budget.log_upper), lower)
+
+    def tighter_method(self, parts: Sequence[Part], log_delta: float) -> str | None:
+        if self.method or len(parts) == 2:
+            return super().tighter_method(parts, log_delta)
+        # On small groups without errors, the series bound is the looser.
+        is_tighter = self._upper_by(SERIES, parts, log_delta) < self.upper(parts, log_delta)
+        return SERIES if is_tighter else None
+
+    def _method_for(self, parts: Sequence[Part]) -> str:
+        return self.method or ("two-sample" if len(parts) == 2 else "kl")
+
+    def _upper_by(self, method: str, parts: Sequence[Part], log_delta: float) -> float:
+        worst = [one.worst for one in parts]
+        shares = self.shares_of(len(parts))
+        if method == SERIES:
+            from pacbound.bounds.series import series_upper
+
+            return series_upper(worst, shares, log_delta)
+        if method == POOLED:
+            first, second = (one._replace(weight=w) for one, w in zip(parts, shares, strict=True))
+            return min(1.0, pooled_sum_upper(first, second, log_delta))
+        if method == "two-sample":
             return sum_upper(worst[0], worst[1], log_delta) / 2
-        return kl_upper(self.risk(worst, best), -log_delta / _worth(worst))
-
-    def bound(self, evidence: Groups, budget: Budget) -> Interval:
-        worst, best = sides_of(evidence)
-        upper = self.upper(worst, best, budget.log_upper)
-        if len(best) == 2:
-            lower = 1 - sum_upper(complement(best[0]), complement(best[1]), budget.log_lower) / 2
-            return Interval("two-sample", upper, lower)
-        return Interval(
-            "kl", upper, kl_lower(self.risk(best, best), -budget.log_lower / _worth(best))
-        )
+        return kl_upper(self.risk(parts), -log_delta / _worth(worst))
 
 
-class Gap(Grouped):
-    most_groups = 50
-
-    def __init__(self, mean: Mean, column: str) -> None:
-        super().__init__(mean, column)
-        self.higher_is_better = False
-
-    def scope(self, evidence: Groups | None) -> str:
-        return f"between any two of {self._seen(evidence)}"
-
-    def risk(self, worst: Sequence[Losses], best: Sequence[Losses]) -> float:
-        return max(worst[i].risk - best[j].risk for i, j in permutations(range(len(worst)), 2))
-
-    def upper(self, worst: Sequence[Losses], best: Sequence[Losses], log_delta: float) -> float:
-        """One fixed pair has the true gap, so each pair may have the whole delta."""
-        return _extreme_difference(worst, best, log_delta, 1)
-
-    def bound(self, evidence: Groups, budget: Budget) -> Interval:
-        worst, best = sides_of(evidence)
-        log_each = budget.log_lower - math.log(len(worst) * (len(worst) - 1))
-        # If one group is proved to be below another, the gap is at least that.
-        lower = -_extreme_difference(worst, best, log_each, -1)
-        return Interval("two-sample", self.upper(worst, best, budget.log_upper), lower + 0.0)
-
-
-def sides_of(evidence: Groups) -> tuple[list[Losses], list[Losses]]:
+def parts_of(evidence: Groups) -> list[Part]:
+    """Return the groups in the order of their names."""
     samples = [evidence[name] for name in sorted(evidence)]
-    return [one.worst for one in samples], [one.best or one.worst for one in samples]
+    return [Part(one.worst, one.best or one.worst) for one in samples]
 
 
 def _worth(groups: Sequence[Losses]) -> int:
     """Chernoff's bound holds for the average as if every group were as small as the smallest."""
     return len(groups) * min(losses.samples for losses in groups)
-
-
-def _extreme_difference(
-    worst: Sequence[Losses], best: Sequence[Losses], log_delta: float, side: int
-) -> float:
-    """Of 0 and each ordered pair's upper bound on its difference: the largest, or for -1 the least.
-
-    A pair is searched only if coarse bounds, which all pairs share, do not rule it out.
-    """
-    samples = [*worst, *map(complement, best)]
-
-    @cache
-    def coarse(index: int, step: int) -> float:
-        return bound_at(samples[index], 1.2**step)
-
-    def rounded(index: int, surprise: float) -> float:
-        """A sample's bound at a level that is rounded to this side."""
-        return coarse(index, side * math.ceil(side * math.log(surprise, 1.2)))
-
-    def reach(i: int, j: int) -> float:
-        """On side 1 the pair's sum is at most this, and on side -1 at least this."""
-        first, second = surprises(samples[i].samples, samples[j].samples, log_delta)
-        shares = [(n, 9 - n if side > 0 else 8 - n) for n in range(1, 9 if side > 0 else 8)]
-        return max(rounded(i, first * x / 8) + rounded(j, second * y / 8) for x, y in shares)
-
-    pairs = [(i, len(worst) + j) for i, j in permutations(range(len(worst)), 2)]
-    extreme = 1.0
-    for signed, (i, j) in sorted(((side * reach(*pair), pair) for pair in pairs), reverse=True):
-        if signed <= side * extreme:
-            break
-        extreme = side * max(side * extreme, side * sum_upper(samples[i], samples[j], log_delta))
-    return extreme - 1
 
 
 class _GroupTally(Tally[Groups]):
@@ -191,6 +191,7 @@ class _GroupTally(Tally[Groups]):
         return [tally]
 
     def evidence(self) -> Groups:
+        self._metric.check_groups(set(self._groups))
         groups = {}
         for name, tally in self._groups.items():
             try:

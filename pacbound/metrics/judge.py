@@ -2,84 +2,132 @@
 
 This is prediction-powered inference (Angelopoulos et al. 2023). The true loss is the judge's mean
 loss, measured on the other rows, plus the amount by which the trusted loss exceeds the judge's,
-measured on the graded rows. That holds for any judge, however biased.
+measured on the graded rows. That holds for any judge, however biased, and also if the judge's
+losses are first multiplied by a weight.
 """
 
 import math
-from collections.abc import Sequence
-from decimal import Decimal
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from decimal import Decimal, localcontext
 from typing import NamedTuple
 
 from pacbound.bounds.budget import Budget
-from pacbound.bounds.holdout import Losses
-from pacbound.bounds.two_samples import complement, is_proved_below, sum_upper
+from pacbound.bounds.two_samples import is_proved_below, sum_upper
 from pacbound.errors import FileError
 from pacbound.examples import ONE, ZERO, Example
 from pacbound.metrics import advice
+from pacbound.metrics.advice import Advice
 from pacbound.metrics.mean import Mean, Sample
 from pacbound.metrics.metric import Interval, LackingError, Metric, Observed, Tally
+from pacbound.metrics.two_groups import GRID_NOTICE, POOLED, Part, pooled_sum_upper
 from pacbound.numerics.rounding import EXACT
 
 _LOG_BY_CHANCE = math.log(1e-6)
+#: Covers the rounding of the weights, and of the scaled losses, to floats.
+_ROUNDING = 1e-14
+#: A weight that is nearer than this to the best one loses next to nothing.
+_FAR_IN_WEIGHT = 0.15
 
 
 class Grades(NamedTuple):
-    #: On the graded rows: the trusted loss, the judge's, and (trusted - judge's + 1) / 2.
+    #: On the graded rows: the trusted loss, the judge's, and the excess of `_scaled_excess`.
     trusted: Sample
     judge_on_graded: Sample
     correction: Sample
     #: The judge's loss on the other rows, if there are any, and on all rows.
     judge_on_others: Sample | None
     judge: Sample
+    #: The weight that would suit a test set like this one best.
+    best_weight: float
 
 
 class Judged(Metric[Grades]):
+    def __init__(self, weight: Decimal | None = None) -> None:
+        """`weight` is how far the judge is leant on. Without one, it is leant on fully."""
+        self._weight = weight
+        self.lean = ONE if weight is None else weight
+
     def tally(self) -> Tally[Grades]:
-        return _GradeTally()
+        return _GradeTally(self.lean)
 
     def assumptions(self) -> list[str]:
-        return [
+        assumptions = [
             "The rows with a trusted grade were picked at random, whatever their content and the "
             "judge's score. The judge was not tuned on them."
         ]
+        if self._weight is not None:
+            assumptions.append("The judge's weight was fixed before these results were seen.")
+        return assumptions
 
     def observed(self, evidence: Grades) -> Observed:
         if evidence.judge_on_others is None:
             return Mean().observed(evidence.trusted)
-        risk = 2 * evidence.correction.worst.risk - 1 + evidence.judge_on_others.worst.risk
+        lean = float(self.lean)
+        excess = (1 + lean) * evidence.correction.worst.risk - lean
+        risk = excess + lean * evidence.judge_on_others.worst.risk
         return Observed(_clipped(risk), evidence.judge.worst.samples)
 
     def bound(self, evidence: Grades, budget: Budget) -> Interval:
-        correction, others = evidence.correction, evidence.judge_on_others
-        if others is None:
+        if evidence.judge_on_others is not None:
+            _check_random(evidence.judge_on_graded, evidence.judge_on_others)
+        if not (parts := self._parts(evidence)):
             return Mean().bound(evidence.trusted, budget)
-        _check_random(evidence.judge_on_graded, others)
-        assert correction.best and others.best
-        upper = _upper([correction.worst, others.worst], budget.log_upper)
-        lower = 1 - _upper([complement(correction.best), complement(others.best)], budget.log_lower)
-        return Interval("two-sample", upper, lower)
+        upper = self._upper(parts, budget.log_upper)
+        lower = 1 - self._upper([one.complement() for one in parts], budget.log_lower)
+        return Interval("two-sample" if self._weight is None else POOLED, upper, lower)
 
-    def advice(self, evidence: Grades, budget: Budget, limit: float) -> advice.Advice:
-        if evidence.judge_on_others is None:
-            return Mean().advice(evidence.trusted, budget, limit)
-        parts = evidence.correction.worst, evidence.judge_on_others.worst
-        graded = parts[0].samples
+    def notices(self, evidence: Grades, budget: Budget) -> list[str]:
+        is_on_grid = any(one.needs_grid() for one in self._parts(evidence))
+        return [GRID_NOTICE] if is_on_grid and self._weight is not None else []
+
+    def advice(self, evidence: Grades, budget: Budget, limit: float) -> Advice:
+        if not (parts := self._parts(evidence)):
+            found = Mean().advice(evidence.trusted, budget, limit)
+        else:
+            found = self._advice_on_both(evidence, parts, budget, limit)
+        best = round(evidence.best_weight, 2)
+        is_far = self._weight is None or abs(best - float(self._weight)) >= _FAR_IN_WEIGHT
+        if found.samples_needed and evidence.judge_on_others and is_far:
+            return advice.with_tighter_method(found, f"--judge-weight {best:g}")
+        return found
+
+    def _advice_on_both(
+        self, evidence: Grades, parts: Sequence[Part], budget: Budget, limit: float
+    ) -> Advice:
+        graded = evidence.trusted.worst.samples
 
         def bound_at(size: int) -> float:
-            grown = [advice.grown(one, max(one.samples * size // graded, 1)) for one in parts]
-            return _upper(grown, budget.log_upper)
+            larger = [one.grown(size, graded) for one in parts]
+            return self._upper(larger, budget.log_upper)
 
         rows = "trusted grades, and the other rows in proportion,"
         return advice.by_scaling(self.observed(evidence).risk, graded, bound_at, limit, rows)
 
+    def _parts(self, evidence: Grades) -> list[Part]:
+        """Return the graded rows and the others, or nothing if the judge has no part."""
+        correction, others = evidence.correction, evidence.judge_on_others
+        if others is None or not self.lean:
+            return []
+        assert correction.best and others.best
+        lean = float(self.lean)
+        return [
+            Part(correction.worst, correction.best, 1 + lean),
+            Part(others.worst, others.best, lean),
+        ]
 
-def _upper(parts: Sequence[Losses], log_delta: float) -> float:
-    return _clipped(sum_upper(parts[0], parts[1], log_delta, weight=2) - 1)
+    def _upper(self, parts: Sequence[Part], log_delta: float) -> float:
+        graded, others = parts
+        if self._weight is None:
+            return _clipped(sum_upper(graded.worst, others.worst, log_delta, weight=2) - 1)
+        total = pooled_sum_upper(graded, others, log_delta)
+        return _clipped(total - others.weight + _ROUNDING)
 
 
-def _halved_excess(trusted: Decimal, judge: Decimal) -> Decimal:
-    """Return the trusted loss less the judge's, scaled to lie between 0 and 1."""
-    return EXACT.divide(EXACT.add(EXACT.subtract(trusted, judge), 1), 2)
+def _scaled_excess(trusted: Decimal, judge: Decimal, lean: Decimal) -> Decimal:
+    """Return the trusted loss less `lean` times the judge's, scaled to lie between 0 and 1."""
+    excess = EXACT.subtract(trusted, EXACT.multiply(lean, judge))
+    return EXACT.divide(EXACT.add(excess, lean), EXACT.add(1, lean))
 
 
 def _clipped(risk: float) -> float:
@@ -97,11 +145,29 @@ def _check_random(graded: Sample, others: Sample) -> None:
             )
 
 
+def _best_weight(pairs: Mapping[tuple[Decimal, Decimal], int], graded: int, others: int) -> float:
+    """Return the weight that makes the estimate's variance least, going by the graded rows."""
+    with localcontext(EXACT):
+        size = sum(pairs.values())
+        trusted = sum(loss * count for (loss, _), count in pairs.items())
+        judged = sum(loss * count for (_, loss), count in pairs.items())
+        covariance = size * sum(y * f * count for (y, f), count in pairs.items()) - trusted * judged
+        variance = size * sum(f * f * count for (_, f), count in pairs.items()) - judged * judged
+        if variance <= 0 or not others:
+            return 0.0
+        return _clipped(float(covariance / variance) / (1 + graded / others))
+
+
 class _GradeTally(Tally[Grades]):
-    def __init__(self) -> None:
-        self._trusted, self._on_graded, self._correction, self._on_others, self._judge = (
-            Mean().tally() for _ in Grades._fields
-        )
+    def __init__(self, lean: Decimal) -> None:
+        self._lean = lean
+        self._trusted = Mean().tally()
+        self._on_graded = Mean().tally()
+        self._correction = Mean().tally()
+        self._on_others = Mean().tally()
+        self._judge = Mean().tally()
+        #: How often each trusted loss occurs with each of the judge's, where both are known.
+        self._pairs: Counter[tuple[Decimal, Decimal]] = Counter()
 
     def add(self, example: Example, count: int) -> None:
         judge = Example(*(example.baseline or (ONE, ZERO)))
@@ -112,12 +178,14 @@ class _GradeTally(Tally[Grades]):
         if example.value is not None or example.baseline is None:
             # Blanks may fall on graded rows alone, so there too a missing score of the judge's
             # counts against each bound. It is subtracted here, so its best case is the worst.
-            worst = _halved_excess(example.worst, judge.best)
-            best = _halved_excess(example.best, judge.worst)
+            worst = _scaled_excess(example.worst, judge.best, self._lean)
+            best = _scaled_excess(example.best, judge.worst, self._lean)
             self._trusted.add(example, count)
             if example.baseline and not example.doubted:  # Supposed rows show nothing of the pick.
                 self._on_graded.add(judge, count)
             self._correction.add(Example(worst, best), count)
+        if example.value is not None and judge.worst == judge.best:
+            self._pairs[example.worst, judge.worst] += count
 
     def evidence(self) -> Grades | None:
         trusted, on_graded = self._trusted.evidence(), self._on_graded.evidence()
@@ -126,7 +194,11 @@ class _GradeTally(Tally[Grades]):
             return None
         if not (trusted and on_graded and correction):
             raise LackingError("no trusted grade", "grade a random subset of them")
-        return Grades(trusted, on_graded, correction, self._on_others.evidence(), judge)
+        others = self._on_others.evidence()
+        best = _best_weight(
+            self._pairs, trusted.worst.samples, others.worst.samples if others else 0
+        )
+        return Grades(trusted, on_graded, correction, others, judge, best)
 
     def notices(self) -> list[str]:
         return self._judge.notices() or self._correction.notices()

@@ -45,7 +45,9 @@ class Mean(Metric[Sample]):
         Feature.POPULATION,
         Feature.JUDGE,
         Feature.PAIRING,
+        Feature.WEIGHTS,
     }
+    methods: tuple[str, ...] = ("binomial", "gaffke", "kl", "hoeffding")
     can_average = True
     #: What advice calls the rows with a loss of 1.
     bad_rows = "error(s)"
@@ -71,6 +73,9 @@ class Mean(Metric[Sample]):
     def cluster_loss(self, losses: Sequence[Decimal], times: Sequence[int]) -> Decimal:
         """Return the loss of the one example that a cluster's rows make, each so many times."""
         return EXACT.divide(reduce(EXACT.add, map(EXACT.multiply, losses, times)), sum(times))
+
+    def is_of_errors(self, evidence: Sample) -> bool:
+        return evidence.worst.errors is not None
 
     def observed(self, evidence: Sample) -> Observed:
         losses, mean = evidence.worst, evidence.mean

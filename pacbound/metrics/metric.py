@@ -1,5 +1,6 @@
 """What every metric does: it tallies examples as evidence, and bounds a loss from that."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from decimal import Decimal
@@ -18,6 +19,9 @@ if TYPE_CHECKING:
 
 #: A small frozen summary of examples, such as counts or a histogram. It is all that a bound needs.
 Evidence = TypeVar("Evidence")
+
+#: In place of a method: the one that was the default in earlier releases, for `verify`.
+BEFORE_0_3_0 = "before 0.3.0"
 
 
 class Feature(Enum):
@@ -40,6 +44,10 @@ class Feature(Enum):
     JUDGE = auto()
     #: Comparing or ranking models by it.
     PAIRING = auto()
+    #: --numerator and --denominator.
+    AMOUNTS = auto()
+    WEIGHTS = auto()
+    CAP = auto()
 
 
 class Request(NamedTuple):
@@ -49,6 +57,8 @@ class Request(NamedTuple):
     method: str | None
     #: Whether its column was named as a score, in which higher is better.
     is_score: bool
+    #: The most that one document can hold.
+    cap: Decimal | None = None
 
 
 class Observed(NamedTuple):
@@ -118,6 +128,14 @@ class Metric(ABC, Generic[Evidence]):
     #: Which columns it reads, and what it takes from them.
     grading: "Grading" = "results"
     supports: frozenset[Feature] = frozenset()
+    #: Those of them without which it cannot be bounded.
+    needs: frozenset[Feature] = frozenset()
+    #: The names that --method takes for it.
+    methods: tuple[str, ...] = ()
+    #: Whether it can be bounded from the other side too, which a `fail` takes.
+    has_lower_bound = True
+    #: For a difference between two models, the least margin that its theorem can prove.
+    least_margin = -math.inf
     #: Whether its figure is a loss from 0 to 1. Otherwise it is bounded as it stands.
     has_loss = True
     #: Whether it is a mean over rows that the model does not choose, so that repeats average.
@@ -149,6 +167,10 @@ class Metric(ABC, Generic[Evidence]):
     def noun_for(self, column: str | None) -> str:
         """Return its name in a sentence, for a column of scores or losses if one was named."""
         return self.noun
+
+    def is_of_errors(self, evidence: Evidence) -> bool:
+        """Return whether every loss is 0 or 1, so that a mean of them is an error rate."""
+        return False
 
     def assumptions(self) -> list[str]:
         """Return what its theorem assumes besides independent examples."""

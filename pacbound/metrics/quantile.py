@@ -26,6 +26,7 @@ class Quantile(Metric[Values]):
         self.higher_is_better = higher_is_better
         #: The shares of the population that are better, and worse, than the quantile.
         shares = float(level), float(EXACT.subtract(1, level))
+        self.level_of_loss = EXACT.subtract(1, level) if higher_is_better else level
         self._better, self._worse = shares[::-1] if higher_is_better else shares
 
     def tally(self) -> Tally[Values]:
@@ -38,14 +39,17 @@ class Quantile(Metric[Values]):
         return f"{self.noun} of {column or 'the absolute error'}"
 
     def observed(self, evidence: Values) -> Observed:
-        """Between two values it interpolates, as numpy does."""
-        losses = self._losses(evidence, math.inf)
-        position = self._better * (evidence.size - 1)
+        return Observed(self.among(self._losses(evidence, math.inf)), evidence.size)
+
+    def among(self, losses: Ordered) -> float:
+        """Return the quantile of some losses. Between two values it interpolates, as numpy does."""
+        position = self._better * (losses.size - 1)
         below = losses.at(math.floor(position))
         above = losses.at(math.ceil(position))
+        if below == -math.inf:
+            return below
         is_between = below < above < math.inf
-        quantile = below + (above - below) * (position % 1) if is_between else above
-        return Observed(quantile, evidence.size)
+        return below + (above - below) * (position % 1) if is_between else above
 
     def bound(self, evidence: Values, budget: Budget) -> Interval:
         size = evidence.size

@@ -2,13 +2,16 @@
 
 from collections.abc import Callable, Iterator
 from itertools import compress
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from pacbound.examples import ZERO, Batch, Example
 from pacbound.metrics.histogram import Histogram
 from pacbound.metrics.losses import LossTally
 from pacbound.metrics.mean import MEAN_FEATURES, Mean
 from pacbound.metrics.metric import Evidence, Feature, LackingError, Request, Tally
+
+if TYPE_CHECKING:
+    from pacbound.metrics.document_rates import DocumentRate
 
 Rows = Literal["positives", "negatives", "predicted positives"]
 
@@ -21,7 +24,7 @@ class Rate(Mean):
         self.noun = noun
         self.rows = rows
         self.higher_is_better = higher_is_better
-        self.supports = MEAN_FEATURES | {Feature.STOPPING, Feature.CONFUSION}
+        self.supports = MEAN_FEATURES | {Feature.STOPPING, Feature.CONFUSION, Feature.WEIGHTS}
         if rows != "negatives":
             self.supports |= {Feature.NO_TRUE_NEGATIVES}
         # Which rows a model predicts differs between models, so those rows cannot be paired.
@@ -42,7 +45,11 @@ class Rate(Mean):
         return prediction == "1", prediction == "1"
 
 
-def build(request: Request) -> Rate:
+def build(request: Request) -> "Rate | DocumentRate":
+    if request.cap and request.name in ("recall", "precision"):
+        from pacbound.metrics.document_rates import DocumentRate
+
+        return DocumentRate(request.name, request.cap)
     method = request.method
     return {
         "recall": Rate("recall", "positives", True, method),

@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 
 from pacbound.bounds.budget import Budget
-from pacbound.bounds.holdout import Losses
 from pacbound.bounds.two_samples import complement, sum_upper
-from pacbound.metrics.groups import Grouped, Groups, sides_of
+from pacbound.metrics.groups import Grouped, Groups, parts_of
 from pacbound.metrics.mean import Mean
 from pacbound.metrics.metric import Interval
+from pacbound.metrics.two_groups import POOLED, Part, pooled_difference_upper
+from pacbound.numerics.rounding import round_up
 
 #: The groups that the two models' examples are in. Sorted by name, the baseline comes first.
 NEW, BASELINE = "new model", "baseline"
@@ -17,18 +18,26 @@ class Unpaired(Grouped):
     """Its bounds are in the units of a column whose range is `span` wide."""
 
     too_few = "results of one model only", "give rows of both"
+    methods = (POOLED,)
 
-    def __init__(self, mean: Mean, span: float) -> None:
-        super().__init__(mean, "the files")
+    def __init__(self, mean: Mean, span: float, method: str | None = None) -> None:
+        super().__init__(mean, "the files", method)
         self._span = span
 
-    def risk(self, worst: Sequence[Losses], best: Sequence[Losses]) -> float:
-        return (worst[1].risk - best[0].risk) * self._span
+    def risk(self, parts: Sequence[Part]) -> float:
+        baseline, new = parts
+        return (new.worst.risk - baseline.best.risk) * self._span
 
-    def upper(self, worst: Sequence[Losses], best: Sequence[Losses], log_delta: float) -> float:
-        return (sum_upper(worst[1], complement(best[0]), log_delta) - 1) * self._span
+    def upper(self, parts: Sequence[Part], log_delta: float) -> float:
+        baseline, new = parts
+        return self._difference_upper(new, baseline, False, log_delta)
 
     def bound(self, evidence: Groups, budget: Budget) -> Interval:
-        worst, best = sides_of(evidence)
-        lower = -self.upper(worst[::-1], best[::-1], budget.log_lower)
-        return Interval("two-sample", self.upper(worst, best, budget.log_upper), lower)
+        baseline, new = parts = parts_of(evidence)
+        lower = -self._difference_upper(baseline, new, True, budget.log_lower)
+        return Interval(self.method or "two-sample", self.upper(parts, budget.log_upper), lower)
+
+    def _difference_upper(self, one: Part, other: Part, is_first: bool, log_delta: float) -> float:
+        if self.method == POOLED:
+            return round_up(pooled_difference_upper(one, other, is_first, log_delta) * self._span)
+        return (sum_upper(one.worst, complement(other.best), log_delta) - 1) * self._span

@@ -41,8 +41,18 @@ class Ordered(NamedTuple):
     def negated(self) -> "Ordered":
         return Ordered(-self.values[::-1], None if self.counts is None else self.counts[::-1])
 
+    def grown(self, factor: float) -> "Ordered":
+        """Return about the same numbers, so many times as often."""
+        return Ordered(self.values, grown_counts(self.each_count(), factor))
+
     def each_count(self) -> Counts:
         return np.ones(len(self.values), np.int64) if self.counts is None else self.counts
+
+
+def grown_counts(counts: Counts, factor: float) -> Counts:
+    totals = np.rint(counts.cumsum() * factor).astype(np.int64)
+    steps: Counts = np.diff(totals, prepend=0)
+    return steps
 
 
 class Values(NamedTuple):

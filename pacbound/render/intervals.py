@@ -138,8 +138,8 @@ def _span(bound: _Bound, shown: Certificate) -> Span:
 
 def _quantity(record: Certificate, units: Units) -> str:
     name = _plain_quantity(record) if record.metric in _PLAIN_METRICS else str(record.metric)
-    name = name.upper() if name in ("f1", "auc", "mae") else name
-    if record.method == "order-statistic" and record.command != "threshold":
+    name = name.upper() if name in ("f1", "auc", "mae", "wer", "cer") else name
+    if record.method in ("order-statistic", "paired-quantile") and record.command != "threshold":
         name += f" of {record.inputs.get('loss') or record.inputs.get('score') or 'the error'}"
     if units != record.units:
         return "gain over the baseline"

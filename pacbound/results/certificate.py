@@ -108,6 +108,8 @@ class Certificate(Record):
     graded: int | None = None
     judge_alone: float | None = None
     trusted_alone: float | None = None
+    #: The weight of the judge that would suit the next test set, if that is like this one.
+    best_judge_weight: float | None = None
 
     explanation: Explanation | None = None
     sweep: Sweep | None = None
@@ -163,7 +165,7 @@ class Certificate(Record):
         """None where nothing is shown of the data, and for a threshold."""
         if self.bound is not None and self.empirical_risk is not None:
             return Figures(self.empirical_risk, self.bound, self.lower_bound)
-        if self.method != "order-statistic" or self.command == "threshold":
+        if self.samples is None or self.command == "threshold":
             return None
         ends = (
             [self.at_least, self.at_most]
@@ -175,10 +177,10 @@ class Certificate(Record):
         return Figures(observed, upper, lower)
 
     def loss_limit(self) -> float | None:
-        """The limit as a loss, which for a quantile only the inputs hold."""
+        """The limit as a loss, which for a quantile or a ratio only the inputs hold."""
+        if self.limit is not None:
+            return self.limit
+        if "margin" in self.inputs:
+            return float(self.inputs["margin"])
         typed = self.inputs.get("min", self.inputs.get("max"))
-        return (
-            self.limit
-            if self.limit is not None or typed is None
-            else self.units.convert(float(typed))
-        )
+        return None if typed is None else self.units.convert(float(typed))

@@ -18,6 +18,7 @@ from pacbound.rows.pairing_keys import (
 from pacbound.rows.read_options import ReadOptions
 from pacbound.rows.reading import Reading
 from pacbound.rows.result_files import ResultFiles
+from pacbound.rows.side_by_side import Joiner
 
 
 class AlignedReading(Reading):
@@ -43,7 +44,8 @@ class AlignedReading(Reading):
 
     def _unwatched_blocks(self) -> Iterator[Block]:
         streams = [keyed_blocks(model, self._by_id, self._has_questions) for model in self.models]
-        if "cluster" in self.options.columns and not self._has_logs:
+        # With a cap, a cluster's rows are added up, so its mean cannot stand for them.
+        if "cluster" in self.options.columns and not self._has_logs and not self.options.cap:
             yield from map(self._combined, self._rows_or_cluster_means(streams))
         else:
             yield from map(self._combined, self._paired_rows(streams))
@@ -127,14 +129,15 @@ class AlignedReading(Reading):
 
 
 class PairedReading(AlignedReading):
-    """Its examples are a new model's loss less a baseline's."""
+    """Its examples are a new model's loss less a baseline's, or else keep both models' results."""
 
-    def __init__(self, new: ResultFiles, baseline: ResultFiles) -> None:
+    def __init__(self, new: ResultFiles, baseline: ResultFiles, keeps_both: bool = False) -> None:
         super().__init__(new, baseline)
-        self._subtractor = Subtractor(has_labels=new.options.grading != "predictions")
+        has_labels = new.options.grading != "predictions"
+        self._pairs = Joiner() if keeps_both else Subtractor(has_labels)
 
     def _combined(self, models: Sequence[Block]) -> Block:
-        return self._subtractor.differences(*models)
+        return self._pairs.combined(*models)
 
     def _both(self, other: ResultFiles) -> str:
         return "The two files"

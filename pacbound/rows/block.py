@@ -81,6 +81,8 @@ class Block(NamedTuple):
     numbers: Sequence[int] = ()
     #: If it was made of the aligned rows of several models, each one's own block.
     models: "Sequence[Block]" = ()
+    #: Where the examples have rivals, their values. A kind that takes values then takes both.
+    rival_values: "NDArray[np.floating] | None" = None
 
     @classmethod
     def of_examples(cls, file: str, examples: Sequence[Example]) -> "Block":
@@ -99,7 +101,8 @@ class Block(NamedTuple):
 
     def bare(self) -> "Block":
         """Return the block with only what its examples are made of."""
-        return Block(self.file, self.kinds, self.codes, self.values, self.scale, self.clusters)
+        block = Block(self.file, self.kinds, self.codes, self.values, self.scale, self.clusters)
+        return block._replace(rival_values=self.rival_values)
 
     def code_array(self) -> "NDArray[np.intc]":
         import numpy as np
@@ -108,16 +111,14 @@ class Block(NamedTuple):
 
     def take(self, rows: Sequence[int]) -> "Block":
         """Return the block of these rows. A range or an array of them is the fastest."""
-        values = self.values
-        if values is not None:
-            values = values[rows.start : rows.stop] if isinstance(rows, range) else values[rows]
         if isinstance(rows, array):  # Those come from numpy, which is then loaded.
             codes = array("i", self.code_array()[rows].tobytes())
         else:
             codes = array("i", pick(self.codes, rows))
         return self._replace(
             codes=codes,
-            values=values,
+            values=_values_at(self.values, rows),
+            rival_values=_values_at(self.rival_values, rows),
             clusters=None if self.clusters is None else pick(self.clusters, rows),
             ids=[column.take(rows) for column in self.ids],
             pairing_keys=None if self.pairing_keys is None else pick(self.pairing_keys, rows),
@@ -137,7 +138,13 @@ class Block(NamedTuple):
         """Return each row's example, or None if it is left out. This takes a step for each row."""
         kinds = self.kinds
         examples = [kinds[code].example for code in self.codes]
-        if self.values is not None:
+        if self.values is not None and self.rival_values is not None:
+            pairs = zip(decimals_of(self.values), decimals_of(self.rival_values), strict=True)
+            examples = [
+                example.with_both_values(*pair) if example and kinds[code].takes_value else example
+                for example, code, pair in zip(examples, self.codes, pairs, strict=True)
+            ]
+        elif self.values is not None:
             examples = [
                 example.with_value(value, self.scale) if example and not value.is_nan() else example
                 for example, value in zip(examples, decimals_of(self.values), strict=True)
@@ -148,6 +155,21 @@ class Block(NamedTuple):
                 for example, cluster in zip(examples, self.clusters, strict=True)
             ]
         return examples
+
+    def all_values(self) -> "NDArray[np.float64]":
+        """Return each row's value, whether the row or its kind holds it. NaN if it has none."""
+        import numpy as np
+
+        values = np.full(self.size, math.nan) if self.values is None else widened(self.values)
+        of_kinds = np.isnan(values)
+        if not of_kinds.any():
+            return values
+        codes, positions = np.unique(self.code_array()[of_kinds], return_inverse=True)
+        examples = [self.kinds[code].example for code in codes.tolist()]
+        numbers = [math.nan if not one or one.value is None else one.value for one in examples]
+        values = values.copy()
+        values[of_kinds] = np.array(numbers, np.float64)[positions]
+        return values
 
     def batches(self) -> Iterator[Batch]:
         """Yield the examples of each kind together, in no particular order."""
@@ -184,8 +206,10 @@ class Block(NamedTuple):
             kind = self.kinds[codes[rows[0]]]
             if kind.example:
                 own_values = values[rows] if kind.takes_value else None
+                rivals = self.rival_values
+                rivals = rivals[rows] if kind.takes_value and rivals is not None else None
                 clusters = None if self.clusters is None else pick(self.clusters, rows.tolist())
-                yield Batch(kind.example, len(rows), own_values, self.scale, clusters)
+                yield Batch(kind.example, len(rows), own_values, self.scale, clusters, rivals)
 
 
 def pick(items: Sequence[Item], rows: Sequence[int]) -> Sequence[Item]:
@@ -193,6 +217,14 @@ def pick(items: Sequence[Item], rows: Sequence[int]) -> Sequence[Item]:
     if isinstance(rows, range):
         return items[rows.start : rows.stop]
     return list(map(items.__getitem__, rows))
+
+
+def _values_at(
+    values: "NDArray[np.floating] | None", rows: Sequence[int]
+) -> "NDArray[np.floating] | None":
+    if values is None:
+        return None
+    return values[rows.start : rows.stop] if isinstance(rows, range) else values[rows]
 
 
 def joined(blocks: Sequence[Block]) -> Block:
@@ -204,8 +236,10 @@ def joined(blocks: Sequence[Block]) -> Block:
     if blocks[0].clusters is not None:
         clusters = list(chain.from_iterable(block.clusters or () for block in blocks))
     scale = next((block.scale for block in blocks if block.scale), None)
-    values = _joined_values(blocks)
-    return Block(blocks[0].file, kinds, codes, values, scale, clusters, _joined_ids(blocks))
+    values = _joined_values(blocks, [block.values for block in blocks])
+    rivals = _joined_values(blocks, [block.rival_values for block in blocks])
+    ids = _joined_ids(blocks)
+    return Block(blocks[0].file, kinds, codes, values, scale, clusters, ids, rival_values=rivals)
 
 
 def batches_of(blocks: Iterable[Block]) -> Iterator[Batch]:
@@ -239,15 +273,17 @@ def _joined_kinds(blocks: Sequence[Block]) -> tuple[Sequence[Kind], "array[int]"
     return list(chain.from_iterable(lists.values())), codes
 
 
-def _joined_values(blocks: Sequence[Block]) -> "NDArray[np.floating] | None":
-    types = {block.values.dtype for block in blocks if block.values is not None}
+def _joined_values(
+    blocks: Sequence[Block], arrays: "Sequence[NDArray[np.floating] | None]"
+) -> "NDArray[np.floating] | None":
+    types = {values.dtype for values in arrays if values is not None}
     if not types:
         return None
     import numpy as np
 
     parts = []
-    for block in blocks:
-        values = np.full(block.size, math.nan, min(types)) if block.values is None else block.values
+    for block, own in zip(blocks, arrays, strict=True):
+        values = np.full(block.size, math.nan, min(types)) if own is None else own
         parts.append(values if len(types) == 1 else widened(values))
     return np.concatenate(parts)
 

@@ -1,15 +1,12 @@
 """Subtracts a baseline's losses from a new model's, row by row."""
 
 import math
-from array import array
-from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from pacbound.examples import ONE, ZERO, Example, Scale, widened
+from pacbound.examples import ONE, ZERO, Example, Scale
 from pacbound.numerics.rounding import EXACT
-from pacbound.rows import coding
 from pacbound.rows.block import Block, Kind
-from pacbound.rows.coding import Codes
+from pacbound.rows.side_by_side import PairsOfKinds
 
 if TYPE_CHECKING:
     import numpy as np
@@ -19,32 +16,14 @@ if TYPE_CHECKING:
 _EXACT_DIGITS = 14
 
 
-class Subtractor:
-    """Works out each pair of kinds once."""
+class Subtractor(PairsOfKinds):
+    """Its examples have the new model's loss less the baseline's."""
 
     def __init__(self, has_labels: bool) -> None:
+        super().__init__()
         self._has_labels = has_labels
-        self._forget((), ())
 
-    def differences(self, new: Block, baseline: Block) -> Block:
-        """Return the block of differences for two blocks of the same examples."""
-        is_full = len(self._codes.kinds) > coding.KINDS_REMEMBERED
-        if is_full or new.kinds is not self._ours or baseline.kinds is not self._theirs:
-            self._forget(new.kinds, baseline.kinds)
-        pairs = zip(new.codes, baseline.codes, strict=True)
-        codes = array("i", list(map(self._codes.__getitem__, pairs)))
-        block = Block(new.file, self._codes.kinds, codes, clusters=new.clusters)
-        if new.values is not None or baseline.values is not None:
-            block = self._with_values(block, new, baseline)
-        return block._replace(models=[new, baseline])
-
-    def _forget(self, ours: Sequence[Kind], theirs: Sequence[Kind]) -> None:
-        self._ours = ours
-        self._theirs = theirs
-        self._codes: Codes[tuple[int, int]] = Codes(self._kind_of)
-
-    def _kind_of(self, codes: tuple[int, int]) -> Kind:
-        ours, theirs = self._ours[codes[0]], self._theirs[codes[1]]
+    def _kind_of(self, ours: Kind, theirs: Kind) -> Kind:
         if ours.example is None or theirs.example is None:
             return Kind(None, "filtered")
         difference = self._difference(ours.example, theirs.example)
@@ -77,7 +56,7 @@ class Subtractor:
         scale = new.scale or baseline.scale
         assert scale is not None
         takes_value = _has_own_value(new) | _has_own_value(baseline)
-        values = _exact_differences(_all_values(new), _all_values(baseline), scale)
+        values = _exact_differences(new.all_values(), baseline.all_values(), scale)
         values[~takes_value] = math.nan
         # Beside a missing result, the difference is a range, which one value cannot hold.
         rows = np.flatnonzero(takes_value & np.isnan(values)).tolist()
@@ -98,21 +77,6 @@ def _has_own_value(block: Block) -> "NDArray[np.bool_]":
     import numpy as np
 
     return np.zeros(block.size, np.bool_) if block.values is None else ~np.isnan(block.values)
-
-
-def _all_values(block: Block) -> "NDArray[np.float64]":
-    """Return each row's value, whether the row or its kind holds it. NaN if it has none."""
-    import numpy as np
-
-    values = np.full(block.size, math.nan) if block.values is None else widened(block.values).copy()
-    of_kinds = np.isnan(values)
-    if not of_kinds.any():
-        return values
-    codes, positions = np.unique(block.code_array()[of_kinds], return_inverse=True)
-    examples = [block.kinds[code].example for code in codes.tolist()]
-    numbers = [math.nan if not one or one.value is None else float(one.value) for one in examples]
-    values[of_kinds] = np.array(numbers)[positions]
-    return values
 
 
 def _exact_differences(

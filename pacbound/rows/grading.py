@@ -1,11 +1,12 @@
 """What every grader does: it turns the result cells of one row into an example."""
 
 from abc import ABC, abstractmethod
+from decimal import Decimal
 from typing import TYPE_CHECKING, Literal
 
 from pacbound.errors import FileError, quoted
 from pacbound.examples import Example, Scale
-from pacbound.messages import Message, Text
+from pacbound.messages import Message, Setting, Text
 from pacbound.readers.table import Row, Table
 
 if TYPE_CHECKING:
@@ -31,6 +32,15 @@ class BadCell(Exception):
         column = quoted(table.columns[self._position])
         where = ", ".join(filter(None, [table.name, place, f"column {column}"]))
         return FileError(f"{where}: ", self._message)
+
+
+def over_the_cap(cap: Decimal, verb: str = "is") -> Message:
+    """Return the end of a refusal. A cap that is just raised to fit the rows would be none."""
+    return Message(
+        f"{verb} over ",
+        Setting("cap", f"{cap:f}"),
+        "; give a cap that holds for every document there could be, and not only for these",
+    )
 
 
 class Grader(ABC):

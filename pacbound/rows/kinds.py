@@ -3,10 +3,11 @@
 from functools import lru_cache
 
 from pacbound.errors import quoted
-from pacbound.examples import MISSING, Example, ResultKind, Slice
+from pacbound.examples import MISSING, OF_TEXTS, Example, ResultKind, Slice
 from pacbound.messages import Message, Setting
 from pacbound.readers.cells import Cells
 from pacbound.readers.table import Row, Table
+from pacbound.rows.amounts import RatioGrader, TextGrader, weight_in
 from pacbound.rows.block import Kind
 from pacbound.rows.grading import BadCell, Grader
 from pacbound.rows.labels import LabelGrader, PredictionGrader
@@ -20,12 +21,14 @@ from pacbound.rows.selection import Names, Selector
 #: For a cell of clusters or groups.
 NO_NAME = Message("is missing; fill it in, or see ", Setting("na"))
 
-_RESULT_KINDS: tuple[ResultKind, ...] = ("label", "score", "loss", "prediction")
+_RESULT_KINDS: tuple[ResultKind, ...] = ("label", "score", "loss", "numerator", "prediction")
+#: The roles of the columns that say how a row counts.
+_KEYED: tuple[Role, ...] = ("group", "count", "weight")
 _DROP = Setting("missing", "drop")
 
 
 class RowReader:
-    """Reads the columns of one table at `positions`: filters, slices, group, count, results."""
+    """Reads the columns of one table at `positions`: filters, slices, `_KEYED`, results."""
 
     def __init__(self, table: Table, options: ReadOptions, names: Names) -> None:
         self._options = options
@@ -36,7 +39,7 @@ class RowReader:
         self.grader = self._chosen_grader()
         self.selector = Selector(table, options, self.cells, self.grader, names)
         self._select = lru_cache(2**15)(self.selector.select)
-        self._keyed: list[Role] = [role for role in ("group", "count") if role in self.roles]
+        self._keyed = [role for role in _KEYED if role in self.roles]
         keyed = [self.roles[role] for role in self._keyed]
         self.positions = [*self.selector.positions, *keyed, *self.grader.positions]
 
@@ -71,6 +74,10 @@ class RowReader:
         group = self._group(keys["group"]) if "group" in keys else self._options.group
         if place or group or times > 1:
             example = example._replace(slice=place, group=group, times=times)
+        if "weight" in keys:
+            assert self._options.cap is not None
+            weight = weight_in(keys["weight"], self.roles["weight"], self.cells, self._options.cap)
+            example = example._replace(weight=weight)
         return Kind(example, mark, results=results)
 
     def _if_kept(self, row: Row) -> Example | None:
@@ -119,7 +126,7 @@ class RowReader:
             raise BadCell(positions[-1], results[-1], problem)
 
     def _lacks_label(self, results: Row) -> bool:
-        if isinstance(self.grader, LabelGrader):
+        if isinstance(self.grader, LabelGrader | TextGrader):
             return self.grader.is_missing(results[0])
         return self.result_kind == "label" and self.cells.is_missing(results[0])
 
@@ -127,6 +134,8 @@ class RowReader:
         options, cells, roles = self._options, self.cells, self.roles
         if self.result_kind == "prediction":
             return PredictionGrader(cells, roles["prediction"])
+        if self.result_kind == "numerator":
+            return RatioGrader(options, cells, (roles["denominator"], roles["numerator"]))
         if self.result_kind != "label":
             is_score = self.result_kind == "score"
             own = ScoreGrader(options, cells, roles[self.result_kind], is_score)
@@ -134,6 +143,8 @@ class RowReader:
                 return own
             return JudgeGrader(own, ScoreGrader(options, cells, roles["judge"], is_score))
         positions = roles["label"], roles["prediction"]
+        if options.grading in OF_TEXTS:
+            return TextGrader(options, cells, positions)
         if options.grading in ("errors", "values"):
             return ErrorGrader(options, cells, positions)
         labels = LabelGrader(options, cells, positions, self._names.labels)

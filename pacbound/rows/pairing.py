@@ -205,6 +205,8 @@ def _difference(
     if our is None or their is None:
         return None if our is their else (Message("whether ", Setting("where"), " keeps"), "")
     parts: dict[str, tuple[str | None, str | None]] = {"label": (our.label, their.label)}
+    if our.weight is not None and their.weight is not None and our.weight != their.weight:
+        parts["denominator"] = str(our.weight), str(their.weight)
     if our.slice and their.slice:
         parts["slice"] = ", ".join(our.slice), ", ".join(their.slice)
     if clusters:

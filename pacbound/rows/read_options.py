@@ -6,7 +6,10 @@ from typing import Literal, NamedTuple
 
 from pacbound.examples import Grading
 
-Role = Literal["label", "prediction", "score", "loss", "judge", "cluster", "group", "id", "count"]
+Role = (
+    Literal["label", "prediction", "score", "loss", "judge", "numerator", "denominator"]
+    | Literal["cluster", "group", "id", "count", "weight"]
+)
 Match = Literal["text", "number", "set"]
 Orientation = Literal["true-rows", "true-columns"]
 
@@ -30,11 +33,15 @@ class ReadOptions(NamedTuple):
     map: Sequence[tuple[str, Decimal | None]] = ()
     match: Match | None = None
     matrix: Orientation | None = None
+    #: The most that a weight can be, or the numerator of one document.
+    cap: Decimal | None = None
 
     # The check sets those below, by its metric.
     grading: Grading = "results"
     #: Whether the metric is linear in the results, so that repeats of an example may be averaged.
     can_average: bool = True
+    #: Whether the call could take a column of weights.
+    could_weigh: bool = False
     #: The group of every example, where the groups are whole files.
     group: str | None = None
     #: Where one file holds several models: their columns, or the column of their names.
@@ -43,7 +50,7 @@ class ReadOptions(NamedTuple):
     is_live: bool = False
     #: Whether the rows are matched one by one with another model's.
     is_aligned: bool = False
-    #: Whether that model's results are then subtracted from these.
+    #: Whether each of that model's results is then set against one of these.
     is_paired: bool = False
 
     @property

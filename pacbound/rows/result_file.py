@@ -1,5 +1,6 @@
 """Reads one file of results: grades its rows, and accounts for every one."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from pacbound.doubts import Doubt, RowsMarked, RowsMissing
@@ -18,6 +19,10 @@ from pacbound.rows.marks import Marks
 from pacbound.rows.read_options import ReadOptions
 from pacbound.rows.selection import Names
 from pacbound.rows.watch import FILE_WATCHERS
+
+_RATE_OF_EDITS = re.compile(
+    r"(?<![a-z])(?:[wc]er|(?:word|char(?:acter)?)[ _-]?error[ _-]?rate)(?![a-z])", re.IGNORECASE
+)
 
 
 class ResultFile:
@@ -182,6 +187,13 @@ class ResultFile:
             yield (
                 f"{name}: --where tests {quoted(column)}, the result itself. The bound says "
                 "nothing of the rows that it leaves out."
+            )
+        is_mean = kind == "loss" and self.options.grading == "results"
+        if is_mean and _RATE_OF_EDITS.search(column):
+            yield (
+                f"{name}: the mean of {quoted(column)} counts a short row as much as a long one, "
+                "so it is not the rate of the whole corpus. For that, use --metric wer or cer on "
+                "the texts, or --metric ratio on their counts."
             )
         if log and kind == "score" and column in log.unknown_direction:
             yield (

@@ -1,6 +1,7 @@
 """Decides which column of a table plays which part."""
 
 from pacbound.errors import InputError
+from pacbound.examples import OF_RATIOS, OF_TEXTS
 from pacbound.messages import Message, Setting, Text, listed
 from pacbound.readers.columns import (
     LABEL_NAMES,
@@ -48,12 +49,43 @@ def choose_columns(options: ReadOptions, table: Table) -> dict[Role, int]:
         if "prediction" not in roles:
             roles["prediction"] = _lone_prediction(table)
         return roles
-    needs_labels = options.grading in ("binary", "classes", "ranked", "errors")
+    if options.grading in OF_RATIOS:
+        _check_options_of_ratio(options)
+    if options.grading == "amounts":
+        return _of_ratio(roles)
+    needs_labels = options.grading in ("binary", "classes", "ranked", "errors", *OF_TEXTS)
     if not roles.keys() & {"score", "loss"}:
         roles = _inferred(table, roles, needs_labels or options.grading == "values") | roles
     elif needs_labels:
         raise InputError("this metric needs ", _BOTH_LABELS, "; drop ", _SCORE_OR_LOSS)
     _check_options(options, roles)
+    return roles
+
+
+def _check_options_of_ratio(options: ReadOptions) -> None:
+    """Refuse the options that say how to read classes or scores."""
+    given = {
+        "range": options.range,
+        "threshold": options.threshold,
+        "positive": options.positive,
+        "match": options.match,
+        "matrix": options.matrix,
+        "map": options.map or None,
+        "ignore_case": (options.ignore_case and options.grading == "amounts") or None,
+    }
+    for name, value in given.items():
+        if value is not None:
+            raise InputError(Setting(name), " has no meaning for this metric; drop it")
+
+
+def _of_ratio(roles: dict[Role, int]) -> dict[Role, int]:
+    both = Message(Setting("numerator"), " and ", Setting("denominator"))
+    if others := sorted(roles.keys() & {"label", "prediction", "score", "loss"}):
+        raise InputError("a ratio is read from ", both, "; drop ", Setting(others[0]))
+    if not roles.keys() >= {"numerator", "denominator"}:
+        raise InputError("a ratio needs two columns; name them with ", both)
+    if roles["numerator"] == roles["denominator"]:
+        raise InputError(both, " name one column; give two different ones")
     return roles
 
 

@@ -66,6 +66,8 @@ def _steps(
         return [absent, *check_arithmetic(stored, part)]
     try:
         call = stored_call(record)
+        if is_before_0_3_0(stored):
+            call = call.with_earlier_defaults()
         places, absent_names = _places(call, finder, names or set(named_files(record)))
         if not absent_names:
             return _recounted(stored, call.extended(places), part)

@@ -23,6 +23,9 @@ _COUNTED |= {"doubts"}
 # How far two correct computations may differ, besides 1e-9 of the figure: searches stop short of
 # the exact value, and a fitted posterior depends a little on the linear algebra library.
 _ROOM = {"gaffke": 2e-8, "two-sample": 1e-6, "gibbs": 1e-6, "vote": 1e-6, "second-order": 1e-6}
+_ROOM |= dict.fromkeys(
+    ("ratio", "paired-rate", "paired-matching", "matching", "series", "pooled"), 1e-6
+)
 _MOST_SHOWN = 2
 
 

@@ -53,6 +53,10 @@ class Check(Confidence, Command[Certificate]):
         twin = self.without(Confidence.confidence).changed(Confidence.delta, share.spent["bound"])
         return twin.with_lower_split(share.lower_split)
 
+    def with_earlier_defaults(self) -> Self:
+        """Return the call with the defaults of the releases before 0.3.0, for `verify`."""
+        return self
+
     def has_fixed_claim(self) -> bool:
         """Return whether this call's claim was fixed before any data that it rests on."""
         return self.claim_is_fixed

@@ -17,8 +17,8 @@ from pacbound.messages import Message, Setting, listed
 from pacbound.metrics.metric import Feature
 from pacbound.options.call import Options
 from pacbound.options.groups import Counts
-from pacbound.options.option import Count, Flag, IfDropped, Switch, flag, switch
-from pacbound.options.parsers import name_or_data, whole
+from pacbound.options.option import Count, Flag, IfDropped, Real, Switch, flag, switch
+from pacbound.options.parsers import name_or_data, rate, whole
 
 if TYPE_CHECKING:
     from pacbound.rows.read_options import Role
@@ -50,6 +50,13 @@ class Grades(FileOptions):
         "COL",
         "Column of a cheap grader's scores. The trusted grades in --score or --loss are then "
         "needed on only a random few rows.",
+        if_dropped=IfDropped.HARMLESS,
+    )
+    judge_weight: Real = flag(
+        rate,
+        "W",
+        "How far to lean on the judge, from 0 to 1. Fix it beforehand, as from an earlier set.",
+        from_column=False,
         if_dropped=IfDropped.HARMLESS,
     )
 
@@ -84,6 +91,9 @@ class Evaluation(MetricFlags, Sequential, Grades):
             range=self.range,
             result_role=role,
             result_column=column if isinstance(column, str) else role,
+            cap=self.cap,
+            weights=self.weights_name(),
+            judge_weight=self.judge_weight,
         )
 
     def _asked_by_counts(self) -> list[Asked]:
@@ -105,11 +115,12 @@ class Evaluation(MetricFlags, Sequential, Grades):
         mode = self.at_most_one(
             Grouping.macro, Grouping.gap, looking, Evaluation.population, Grades.judge
         )
-        if mode and method:
+        if method and mode and mode not in (Grouping.macro, Grouping.gap):
             reason = Message(mode, " has a method of its own; drop ", Setting("method"))
-            if mode in (Grouping.macro, Grouping.gap):
-                reason = Message("this claim has one method only; drop it")
             raise InputError(Setting("method", method), ": ", reason)
+        if mode is not Grades.judge:
+            reason = Message("it goes with ", Grades.judge, "; add that")
+            self.forbid(Grades.judge_weight, reason=reason)
         if mode is looking:
             reason = Message(mode, " needs each loss; give ", Counts.errors, " or a file")
             self.forbid(Counts.risk, reason=reason)

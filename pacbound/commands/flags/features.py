@@ -17,6 +17,12 @@ _FEATURES = (
     ("judge", Feature.JUDGE),
     ("by", Feature.SLICES),
     ("no_simultaneous", Feature.SLICES),
+    ("judge_weight", Feature.JUDGE),
+    ("shares", Feature.GROUPS),
+    ("numerator", Feature.AMOUNTS),
+    ("denominator", Feature.AMOUNTS),
+    ("weight", Feature.WEIGHTS),
+    ("cap", Feature.CAP),
 )
 _FOR_ANY_METRIC = {
     *("metric", "delta", "confidence", "runs", "ledger", "adaptive", "two_sided", "lower_split"),

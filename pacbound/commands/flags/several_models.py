@@ -16,6 +16,7 @@ from pacbound.options.option import IfDropped, flag, repeated
 
 if TYPE_CHECKING:
     from pacbound.rows.model_sources import ModelSources
+    from pacbound.rows.read_options import Role
 
 
 def _names(value: object) -> tuple[str, ...]:
@@ -29,7 +30,7 @@ class SeveralModels(Results, FileOptions):
         parse,
         "NAME",
         "error (the default), accuracy, mean, recall, specificity, false-positive-rate, mae, "
-        "pass@K or pass^K.",
+        "pass@K or pass^K. compare also takes f1, precision, auc, p95, ratio, wer and cer.",
         if_dropped=IfDropped.HARMLESS,
     )
     models: option.Names = repeated(
@@ -73,6 +74,8 @@ class SeveralModels(Results, FileOptions):
         fix = Message("drop it, or add ", SeveralModels.model_column)
         reason = Message(SeveralModels.models, " names the columns of results; ", fix)
         self.forbid(Results.prediction, Results.score, Results.loss, reason=reason)
-        if self.has_columns_of_scores():
-            return ModelsInColumns(source.options, source, "score", self.models)
-        return ModelsInColumns(source.options, source, "prediction", self.models)
+        return ModelsInColumns(source.options, source, self.role_of_model_columns(), self.models)
+
+    def role_of_model_columns(self) -> "Role":
+        """Return what the columns of --models hold, where each model has one."""
+        return "score" if self.has_columns_of_scores() else "prediction"

@@ -1,13 +1,16 @@
 """Which keys of a gate's [defaults] a check takes."""
 
 from collections.abc import Mapping
+from decimal import Decimal
 
 from pacbound.commands.base.check import Check
 from pacbound.commands.flags.result_files import file_flags
 from pacbound.commands.threshold import Threshold
+from pacbound.commands.validate import Validate
 from pacbound.errors import InputError
-from pacbound.examples import Grading
+from pacbound.examples import OF_RATIOS, OF_TEXTS, Grading
 from pacbound.metrics import catalogue
+from pacbound.metrics.metric import Feature, Metric
 from pacbound.options import parsers
 
 # A check that has one key of a group takes no other of that group from the defaults.
@@ -34,6 +37,7 @@ _COUNTED_ROWS = {"count", "matrix"}
 # The keys that are about columns, of which a confusion matrix has none.
 _COLUMNS = {"label", "prediction", "score", "loss", "id", "count", "threshold", "range"}
 _LABELS = {"label", "prediction", "label_file", "prediction_file", "matrix"}
+_AMOUNTS = {"numerator", "denominator"}
 # The gradings whose predictions are numbers, and no classes.
 _OF_NUMBERS = ("ranked", "errors", "values")
 
@@ -47,7 +51,8 @@ def with_defaults(
     taken = {name: value for name, value in defaults.items() if name in fitting}
     options = taken | dict(own)
     # Each step sees only what the steps before it have left.
-    for unfit_keys in (_unfit_ways_to_count, _unfit_for_matrix, _unfit_for_metric, _unfit_readings):
+    steps = _unfit_ways_to_count, _unfit_for_matrix, _unfit_for_metric, _unfit_readings
+    for unfit_keys in (*steps, _unfit_weights, _unfit_cap, _unfit_method):
         unfit = unfit_keys(command, options) - own.keys()
         options = {name: value for name, value in options.items() if name not in unfit}
     return options
@@ -116,11 +121,14 @@ def _unfit_for_metric(command: type[Check], options: Mapping[str, object]) -> se
     grading = _grading(command, options)
     if grading is None:
         return set()
+    if grading in OF_RATIOS:
+        unfit = {"score", "loss", "range", "threshold", "positive", "match", "map", "matrix"}
+        return unfit | (_AMOUNTS if grading in OF_TEXTS else {*_LABELS, "ignore_case"})
+    unfit = set(_AMOUNTS)
     if options.keys() & {"score", "loss"} or grading in ("errors", "values"):
-        return {"positive", "threshold", "ignore_case"}
+        return unfit | {"positive", "threshold", "ignore_case"}
     if grading == "ranked":
-        return {"threshold"}
-    unfit = set()
+        return unfit | {"threshold"}
     if grading != "results" or options.keys() & {"label", "prediction"}:
         unfit.add("range")
     if grading != "binary" and "threshold" not in options:
@@ -143,17 +151,64 @@ def _unfit_readings(command: type[Check], options: Mapping[str, object]) -> set[
     return {"match"} if _has_column_per_model(options) else set()
 
 
+def _unfit_weights(command: type[Check], options: Mapping[str, object]) -> set[str]:
+    """Return those of `weight`, `shares` and `judge_weight` that this check cannot use."""
+    metric = _metric(command, options)
+    unfit = set() if "judge" in options else {"judge_weight"}
+    if "macro" not in options or "by" in options:
+        unfit.add("shares")
+    is_sequential = _is_on(options, "sequential") or _is_on(options, "stop_early")
+    others = {"cluster", "macro", "gap", "judge", "population", "method", "matrix"}
+    if (
+        not metric
+        or Feature.WEIGHTS not in metric.supports
+        or is_sequential
+        or others & options.keys()
+    ):
+        unfit.add("weight")
+    return unfit
+
+
+def _unfit_cap(command: type[Check], options: Mapping[str, object]) -> set[str]:
+    """A rate takes a cap only if nothing else that the check says would then be refused."""
+    metric = _metric(command, options, cap=Decimal(1))
+    if "weight" in options or (metric and Feature.CAP in metric.needs):
+        return set()
+    is_over_documents = metric and Feature.CAP in metric.supports and "cluster" in options
+    is_plain = not (options.keys() & {"macro", "gap", "method"} or _is_on(options, "sequential"))
+    return set() if is_over_documents and is_plain and command is Validate else {"cap"}
+
+
+def _unfit_method(command: type[Check], options: Mapping[str, object]) -> set[str]:
+    """A method for AUC or for groups is taken only by such a check."""
+    metric = _metric(command, options)
+    fits = {
+        "matching": metric and "matching" in metric.methods,
+        "two-step": metric and "two-step" in metric.methods,
+        "series": "macro" in options or (metric and "series" in metric.methods),
+        "pooled": options.keys() & {"macro", "gap"} or _is_on(options, "unpaired"),
+    }
+    return set() if fits.get(str(options.get("method")), True) else {"method"}
+
+
 def _grading(command: type[Check], options: Mapping[str, object]) -> Grading | None:
     """Return what kind of result the check reads, or None if its options do not say."""
     if command is Threshold:
         return "ranked"
+    metric = _metric(command, options)
+    return metric.grading if metric else None
+
+
+def _metric(
+    command: type[Check], options: Mapping[str, object], cap: Decimal | None = None
+) -> Metric[object] | None:
     if "metric" not in command.flags:
         return None
     try:
         name = catalogue.parse(options.get("metric", "error"))
     except InputError:
         return None  # The check's own parser says what is wrong.
-    return catalogue.named(name, None, is_score=False).grading
+    return catalogue.named(name, None, is_score=False, cap=cap)
 
 
 def _has_column_per_model(options: Mapping[str, object]) -> bool:

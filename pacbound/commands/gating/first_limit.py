@@ -22,7 +22,8 @@ def suggested_limit(record: Certificate) -> tuple[str, object]:
     units = record.units
     side = "min" if units.higher_is_better else "max"
     if record.bound is None:
-        return side, _beyond_quantile(record)
+        figure = _beyond_bound(record)
+        return side, show_exact(figure, percent=True) if units.percent else figure
     room = min(record.bound, 1 - record.bound) / 10
     loss = next((one for one in _ROUND if one >= record.bound + room), _ROUND[-1])
     has_metric = "metric" in record.inputs
@@ -43,8 +44,8 @@ def suggested_margin(record: Certificate) -> object:
     return "1%" if high - low == 1 else float(f"{(high - low) / 100:.2g}")
 
 
-def _beyond_quantile(record: Certificate) -> float:
-    """Return a figure a tenth beyond a quantile's bound, and within any range that was given."""
+def _beyond_bound(record: Certificate) -> float:
+    """Return a figure a tenth beyond a quantile's or ratio's bound, and within any range."""
     figures = record.figures()
     if figures is None or math.isinf(figures.upper):
         raise InputError(

@@ -71,7 +71,7 @@ def _samples(record: Certificate) -> str:
 def _grid(title: str, kind: str, records: Sequence[Certificate], rows: list[list[str]]) -> Grid:
     """Return the table without the columns that none of its rows has."""
     # A rate such as recall is about only some of the examples.
-    are_all = all(record.counted in (None, "examples", "tasks") for record in records)
+    are_all = all(record.counted in (None, "examples", "tasks", "documents") for record in records)
     header = [kind, "examples" if are_all else "rows used", *FIGURE_COLUMNS, "verdict"]
     used = [i for i in range(len(header)) if any(row[i] for row in rows)]
     return Grid(title, [[row[i] for i in used] for row in rows], [header[i] for i in used])

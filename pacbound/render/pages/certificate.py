@@ -93,6 +93,9 @@ def _each_alone(record: Certificate) -> Grid | None:
         (f"the {record.graded:,} trusted grades alone", outward(record.trusted_alone), ""),
         ("the judge alone", outward(record.judge_alone), "no proof: it may be biased"),
     ]
+    if record.best_judge_weight is not None:
+        weight = f"--judge-weight {record.best_judge_weight:.2f}"
+        rows.append(("best for the next test set", "", weight))
     return Grid("What each would say", rows, ("source", units.side, ""))
 
 

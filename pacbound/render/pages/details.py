@@ -79,7 +79,7 @@ def digest_grids(sources: Sequence[FileRead]) -> list[Grid]:
 
 
 def _what_is_counted(record: Certificate) -> str:
-    if "cluster" in record.inputs and record.counted != "tasks":
+    if "cluster" in record.inputs and record.counted not in ("tasks", "documents"):
         return "clusters"
     return record.counted or "examples"
 

@@ -2,7 +2,8 @@
 
 from pacbound.doubts import Doubt, Unknown
 from pacbound.errors import quoted
-from pacbound.messages import Message, Setting
+from pacbound.examples import Slice
+from pacbound.messages import COL, Message, Placeholder, Setting
 from pacbound.readers.columns import positions_named, squeezed
 from pacbound.rows.block import Block, pick
 from pacbound.rows.file_watchers.watcher import FileScene, FileWatcher
@@ -15,6 +16,17 @@ _FIX = Message(
 )
 
 
+def _fix_by_weights(column: str) -> Message:
+    weights = Message(Setting("weight", column), " ", Setting("cap", Placeholder("C")))
+    strata = Message(Setting("macro", COL), " with ", Setting("shares"))
+    return Message(
+        "if the rows were drawn independently, add ",
+        weights,
+        ", and if stratum by stratum, use ",
+        strata,
+    )
+
+
 class WeightedRows(FileWatcher):
     """A column named weight may as well be a feature, so it gets only a notice."""
 
@@ -22,12 +34,12 @@ class WeightedRows(FileWatcher):
         super().__init__(scene)
         named = positions_named(scene.table, ["sampleweight", "weight"])
         self.positions = [position for position in named if position in scene.unused]
-        #: For each column and slice, the first weight.
-        self._firsts: dict[tuple[int, tuple[str, ...]], str] = {}
+        #: For each column, slice and group, the first weight.
+        self._firsts: dict[tuple[int, Slice, str | None], str] = {}
         self._unequal: list[int] = []
 
     def is_needed(self) -> bool:
-        return bool(self.positions)
+        return bool(self.positions) and "weight" not in self.scene.options.columns
 
     def see(self, block: Block) -> None:
         for position in set(self.positions).difference(self._unequal):
@@ -37,13 +49,14 @@ class WeightedRows(FileWatcher):
                 example = block.kinds[code].example
                 assert example is not None
                 weight = self.scene.cells.key(cell)
-                if self._firsts.setdefault((position, example.slice), weight) != weight:
+                place = position, example.slice, example.group
+                if self._firsts.setdefault(place, weight) != weight:
                     self._unequal.append(position)
                     break
 
     def doubts(self) -> list[Doubt]:
         return [
-            Doubt("weighted-rows", self._cause(name), _FIX, Unknown())
+            Doubt("weighted-rows", self._cause(name), self._fix(name), Unknown())
             for name in self._unequal_columns()
             if squeezed(name) != "weight"
         ]
@@ -54,6 +67,9 @@ class WeightedRows(FileWatcher):
             for name in self._unequal_columns()
             if squeezed(name) == "weight"
         ]
+
+    def _fix(self, column: str) -> Message:
+        return _fix_by_weights(column) if self.scene.options.could_weigh else _FIX
 
     def _unequal_columns(self) -> list[str]:
         return [self.scene.table.columns[position] for position in sorted(self._unequal)]

@@ -65,7 +65,8 @@ class RetryWatcher(Watcher):
     @classmethod
     def is_needed(cls, scene: Scene) -> bool:
         options = scene.options
-        return "cluster" in options.columns and options.grading not in ("attempts", "predictions")
+        is_averaged = options.grading not in ("attempts", "predictions") and not options.cap
+        return "cluster" in options.columns and is_averaged
 
     def see(self, block: Block) -> None:
         is_in_question = False

@@ -1,0 +1,101 @@
+"""The largest difference in a mean between any two of several independent groups."""
+
+import math
+from collections.abc import Sequence
+from functools import cache
+from itertools import permutations
+
+from pacbound.bounds.budget import Budget
+from pacbound.bounds.two_samples import bound_at, complement, sum_upper, surprises
+from pacbound.metrics.groups import Grouped, Groups, parts_of
+from pacbound.metrics.mean import Mean
+from pacbound.metrics.metric import Interval
+from pacbound.metrics.two_groups import POOLED, Part, pooled_difference_upper, pooled_reach
+
+
+class Gap(Grouped):
+    most_groups = 50
+    methods = (POOLED,)
+
+    def __init__(self, mean: Mean, column: str, method: str | None = None) -> None:
+        super().__init__(mean, column, method)
+        self.higher_is_better = False
+
+    def scope(self, evidence: Groups | None) -> str:
+        return f"between any two of {self.seen_groups(evidence)}"
+
+    def risk(self, parts: Sequence[Part]) -> float:
+        return max(one.worst.risk - other.best.risk for one, other in permutations(parts, 2))
+
+    def upper(self, parts: Sequence[Part], log_delta: float) -> float:
+        """One fixed pair has the true gap, so each pair may have the whole delta."""
+        if self.method == POOLED:
+            return _largest_pooled_difference(parts, log_delta)
+        return _extreme_difference(parts, log_delta, 1)
+
+    def bound(self, evidence: Groups, budget: Budget) -> Interval:
+        parts = parts_of(evidence)
+        log_each = budget.log_lower - math.log(len(parts) * (len(parts) - 1))
+        # If one group is proved to be below another, the gap is at least that.
+        if self.method == POOLED:
+            least = _least_pooled_difference(parts, log_each)
+        else:
+            least = _extreme_difference(parts, log_each, -1)
+        upper = self.upper(parts, budget.log_upper)
+        return Interval(self.method or "two-sample", upper, 0.0 - least)
+
+
+def _largest_pooled_difference(parts: Sequence[Part], log_delta: float) -> float:
+    """Return the largest of 0 and each ordered pair's bound. Few pairs can reach it."""
+    highest = [pooled_reach(one, log_delta) for one in parts]
+    lowest = [1 - pooled_reach(one.complement(), log_delta) for one in parts]
+    pairs = permutations(range(len(parts)), 2)
+    largest = 0.0
+    for reach, i, j in sorted(((highest[i] - lowest[j], i, j) for i, j in pairs), reverse=True):
+        if reach <= largest:
+            break
+        largest = max(largest, pooled_difference_upper(parts[i], parts[j], i < j, log_delta))
+    return min(largest, 1.0)
+
+
+def _least_pooled_difference(parts: Sequence[Part], log_delta: float) -> float:
+    """Return the least of 0 and each ordered pair's bound, which lies above what was observed."""
+    pairs = permutations(range(len(parts)), 2)
+    least = 0.0
+    for observed, i, j in sorted(
+        (parts[i].worst.risk - parts[j].best.risk, i, j) for i, j in pairs
+    ):
+        if observed >= least:
+            break
+        least = min(least, pooled_difference_upper(parts[i], parts[j], i < j, log_delta))
+    return least
+
+
+def _extreme_difference(parts: Sequence[Part], log_delta: float, side: int) -> float:
+    """Of 0 and each ordered pair's upper bound on its difference: the largest, or for -1 the least.
+
+    A pair is searched only if coarse bounds, which all pairs share, do not rule it out.
+    """
+    samples = [*(one.worst for one in parts), *(complement(one.best) for one in parts)]
+
+    @cache
+    def coarse(index: int, step: int) -> float:
+        return bound_at(samples[index], 1.2**step)
+
+    def rounded(index: int, surprise: float) -> float:
+        """A sample's bound at a level that is rounded to this side."""
+        return coarse(index, side * math.ceil(side * math.log(surprise, 1.2)))
+
+    def reach(i: int, j: int) -> float:
+        """On side 1 the pair's sum is at most this, and on side -1 at least this."""
+        first, second = surprises(samples[i].samples, samples[j].samples, log_delta)
+        shares = [(n, 9 - n if side > 0 else 8 - n) for n in range(1, 9 if side > 0 else 8)]
+        return max(rounded(i, first * x / 8) + rounded(j, second * y / 8) for x, y in shares)
+
+    pairs = [(i, len(parts) + j) for i, j in permutations(range(len(parts)), 2)]
+    extreme = 1.0
+    for signed, (i, j) in sorted(((side * reach(*pair), pair) for pair in pairs), reverse=True):
+        if signed <= side * extreme:
+            break
+        extreme = side * max(side * extreme, side * sum_upper(samples[i], samples[j], log_delta))
+    return extreme - 1

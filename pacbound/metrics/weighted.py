@@ -1,0 +1,106 @@
+"""The weighted mean of a loss, for rows that were drawn independently."""
+
+from collections import Counter
+from decimal import Decimal
+from typing import NamedTuple
+
+from pacbound.bounds.budget import Budget
+from pacbound.bounds.ratios import share_upper
+from pacbound.examples import ONE, Example
+from pacbound.metrics import advice
+from pacbound.metrics.documents import Documents, ratio_of_sums
+from pacbound.metrics.mean import Mean
+from pacbound.metrics.metric import Feature, Interval, LackingError, Metric, Observed, Tally
+from pacbound.numerics.rounding import EXACT, round_down
+
+
+class WeightedRows(NamedTuple):
+    """Each row as a part of its weight, and that weight. A missing result takes the whole."""
+
+    #: The parts are the weight times the loss, and times one less the loss.
+    lost: Documents
+    gained: Documents
+    #: Whether every loss is 0 or 1.
+    are_errors: bool
+
+
+class Weighted(Metric[WeightedRows]):
+    supports = frozenset({Feature.WEIGHTS, Feature.CAP, Feature.SLICES})
+    needs = frozenset({Feature.CAP})
+
+    def __init__(self, mean: Mean, column: str, cap: Decimal | None) -> None:
+        self.mean = mean
+        self.cap = cap or ONE  # A call without one is refused, as it is needed.
+        self._column = column
+        self.noun = f"the weighted {mean.noun or 'mean'}"
+        self.rows = mean.rows
+        self.grading = mean.grading
+        self.higher_is_better = mean.higher_is_better
+
+    def tally(self) -> Tally[WeightedRows]:
+        return _WeightTally(self)
+
+    def scope(self, evidence: WeightedRows | None) -> str:
+        return f"weighted by {self._column}"
+
+    def assumptions(self) -> list[str]:
+        return [
+            "The rows were drawn independently, and not in fixed numbers from each stratum. Each "
+            "weight depends on its own example alone.",
+            f"No weight is above {self.cap:,f}, also of those that were not seen. That cap was "
+            "fixed before the results were seen.",
+        ]
+
+    def is_of_errors(self, evidence: WeightedRows) -> bool:
+        return evidence.are_errors
+
+    def observed(self, evidence: WeightedRows) -> Observed:
+        return Observed(ratio_of_sums(evidence.lost), sum(evidence.lost.values()))
+
+    def bound(self, evidence: WeightedRows, budget: Budget) -> Interval:
+        cap = float(self.cap)
+        lower = round_down(1 - share_upper(evidence.gained, cap, budget.log_lower))
+        return Interval("ratio", share_upper(evidence.lost, cap, budget.log_upper), max(lower, 0.0))
+
+    def advice(self, evidence: WeightedRows, budget: Budget, limit: float) -> advice.Advice:
+        def bound_at(size: int) -> float:
+            rows = advice.resized(evidence.lost, size)
+            return share_upper(rows, float(self.cap), budget.log_upper)
+
+        risk, samples, *_ = self.observed(evidence)
+        return advice.by_scaling(risk, samples, bound_at, limit, self.rows)
+
+
+class _WeightTally(Tally[WeightedRows]):
+    def __init__(self, metric: Weighted) -> None:
+        self._metric = metric
+        #: How often each share of a weight occurs with that weight.
+        self._lost: Counter[tuple[Decimal, Decimal]] = Counter()
+        self._gained: Counter[tuple[Decimal, Decimal]] = Counter()
+
+    def add(self, example: Example, count: int) -> None:
+        # A row that a doubt supposes may have any weight.
+        weight = self._metric.cap if example.weight is None else example.weight
+        in_worst, in_best = self._metric.mean.counts_in(example)
+        if in_worst:
+            self._lost[example.worst, weight] += count
+        if in_best:
+            self._gained[EXACT.subtract(ONE, example.best), weight] += count
+
+    def evidence(self) -> WeightedRows | None:
+        lost = +self._lost
+        if not lost and self._metric.rows == "examples":
+            return None
+        if not lost:
+            raise LackingError(f"no {self._metric.rows}")
+        if not any(weight for _, weight in lost):
+            raise LackingError(f"no {self._metric.rows} with a weight above 0", "check the weights")
+        are_errors = all(loss in (0, 1) for loss, _ in lost)
+        return WeightedRows(_as_floats(lost), _as_floats(+self._gained), are_errors)
+
+
+def _as_floats(rows: Counter[tuple[Decimal, Decimal]]) -> Documents:
+    documents: Counter[tuple[float, float]] = Counter()
+    for (share, weight), count in rows.items():
+        documents[float(EXACT.multiply(share, weight)), float(weight)] += count
+    return documents
