@@ -428,6 +428,12 @@ ASKING_FOR = {
     Feature.JUDGE: ["validate r.csv --score correct --judge judge"],
     Feature.PAIRING: ["compare r.csv s.csv", "rank r.csv s.csv"],
 }
+#: A mean cannot serve these whatever it declares, so only their refusal is tried.
+ONLY_REFUSED = {
+    Feature.AMOUNTS: "validate r.csv --numerator correct --denominator judge",
+    Feature.WEIGHTS: "validate r.csv --weight judge --cap 1",
+    Feature.CAP: "validate r.csv --cap 1",
+}
 
 
 @pytest.mark.parametrize("feature", Feature, ids=lambda feature: feature.name)
@@ -447,6 +453,10 @@ def test_a_metric_is_refused_every_feature_that_it_does_not_declare(feature, wri
     rows = "".join(f"1,1,{number % 2}\n" for number in range(100))
     write("r.csv", "correct,judge,part\n" + rows)
     write("s.csv", "correct,judge,part\n" + rows)
+    if feature in ONLY_REFUSED:
+        use(LacksOnlyThis)
+        assert_refused(cli(ONLY_REFUSED[feature]), ONLY_REFUSED[feature].split()[2])
+        return
     lines = [f"{line} --metric error" for line in ASKING_FOR[feature]]
     use(DeclaresAll)
     assert [cli(line).code for line in lines] == [0] * len(lines)

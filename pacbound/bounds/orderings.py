@@ -6,14 +6,12 @@ from operator import mul
 from typing import TypeVar
 
 from pacbound.numerics.binomial import binomial_cdf
-from pacbound.numerics.dirichlet import log_tail_and_hazard
+from pacbound.numerics.gaffke_tail import log_gaffke_tail
 
 Hypothesis = TypeVar("Hypothesis", bound=Hashable)
 
-# Both tails are good to about 1e-12 of themselves.
+# The tail is good to about 1e-12 of itself.
 _ROUNDING_OF_TAIL = 1e-9
-# A logarithm in the millions is itself off by more than that.
-_ROUNDING_OF_LOG = 1e-13
 
 
 def log_p_value(differences: Mapping[float, int]) -> float:
@@ -36,8 +34,9 @@ def log_p_value(differences: Mapping[float, int]) -> float:
         p_value = binomial_cdf(worse, worse + counts[-1], 0.5)
         # One that underflows to 0 is taken as the smallest positive float.
         return math.log(p_value or math.ulp(0.0)) + _ROUNDING_OF_TAIL
-    log_tail, _ = log_tail_and_hazard(list(counts), list(counts.values()), 0.0)
-    return log_tail * (1 - _ROUNDING_OF_LOG) + _ROUNDING_OF_TAIL
+    counts[1.0] -= 1
+    seen = {value: count for value, count in counts.items() if count}
+    return log_gaffke_tail(list(seen), list(seen.values()), 1.0)
 
 
 def holm(log_p_values: Mapping[Hypothesis, float], log_delta: float) -> set[Hypothesis]:

@@ -8,6 +8,7 @@ from pacbound.messages import Setting
 from pacbound.rows import cluster_means
 from pacbound.rows.block import Block, IdColumn
 from pacbound.rows.differences import Subtractor
+from pacbound.rows.file_watchers.counts import UNPAIRABLE
 from pacbound.rows.pairing import Pairing, PairingById, PairingByPosition
 from pacbound.rows.pairing_keys import (
     RepeatedIdError,
@@ -44,8 +45,7 @@ class AlignedReading(Reading):
 
     def _unwatched_blocks(self) -> Iterator[Block]:
         streams = [keyed_blocks(model, self._by_id, self._has_questions) for model in self.models]
-        # With a cap, a cluster's rows are added up, so its mean cannot stand for them.
-        if "cluster" in self.options.columns and not self._has_logs and not self.options.cap:
+        if _can_pair_means(self.options) and not self._has_logs:
             yield from map(self._combined, self._rows_or_cluster_means(streams))
         else:
             yield from map(self._combined, self._paired_rows(streams))
@@ -166,14 +166,18 @@ class UnpairedReading(Reading):
             raise FileError("both models have a file with the same content; check the two names")
 
 
+def _can_pair_means(options: ReadOptions) -> bool:
+    """A ratio adds up a cluster's rows, and predictions alone have no mean."""
+    return "cluster" in options.columns and options.can_average
+
+
 def _check_counts(options: ReadOptions) -> None:
     """Refuse counts unless each row holds the results of all the models."""
     if "count" in options.columns and len(options.model_columns) < 2:
         raise InputError(
             Setting("matrix" if options.matrix else "count"),
-            ": counts do not show which examples two models both got right; give a row for each "
-            "example, or one table with a column for each model and ",
-            Setting("models"),
+            ": ",
+            UNPAIRABLE,
         )
 
 

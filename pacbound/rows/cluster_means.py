@@ -1,16 +1,20 @@
 """Pairs the means of clusters, where several models' repeats differ in order or in number."""
 
-from collections import defaultdict
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from fractions import Fraction
+from typing import NamedTuple, TypeVar
 
 from pacbound.doubts import Doubt, Unknown
 from pacbound.errors import FileError, quoted
 from pacbound.examples import Example, Slice, averaged
+from pacbound.messages import Setting
 from pacbound.rows.block import Block
 from pacbound.rows.held import HeldRows
 from pacbound.rows.watch import Watch
 from pacbound.rows.watchers.watcher import Scene
+
+Value = TypeVar("Value", str, bool)
 
 NOTICE = "The rows could not be paired one by one, so the means of the clusters were."
 _SAME = "run both models on the same examples"
@@ -34,7 +38,9 @@ def aligned_means(models: Sequence[ModelRows], grading: str) -> list[Block]:
     """Return a block for each model, all of the same examples, or refuse clusters that differ."""
     grouped = [_grouped(model.blocks, keeps_classes=grading == "binary") for model in models]
     for other, repeats in zip(models[1:], grouped[1:], strict=True):
-        _check_same(f"{models[0].name} and {other.name}", grouped[0], repeats, grading)
+        both = f"{models[0].name} and {other.name}"
+        _check_same(both, grouped[0], repeats, grading)
+        _check_filters(both, models[0], other)
     blocks = []
     for model, repeats in zip(models, grouped, strict=True):
         if grading == "attempts":  # These are not averaged, and their order does not matter.
@@ -71,7 +77,9 @@ def _check_same(
         what = "the slices or labels of" if is_in_both else "whether they have"
         raise FileError(f"{both} differ in {what} the cluster {quoted(cluster)}; {_SAME}")
     for place, repeats in ours.items():
-        labels = [{one.label for one in side} - {None} for side in (repeats, theirs[place])]
+        labels = [
+            _shares(one.label for one in side if one.label) for side in (repeats, theirs[place])
+        ]
         if all(labels) and labels[0] != labels[1]:
             raise FileError(
                 f"{both} differ in the labels of the cluster {quoted(place.cluster)}; {_SAME}"
@@ -81,3 +89,29 @@ def _check_same(
                 f"{both} differ in the number of attempts at {quoted(place.cluster)}; give both "
                 "models the same number, with NA for an attempt that crashed"
             )
+
+
+def _check_filters(both: str, ours: ModelRows, theirs: ModelRows) -> None:
+    """Refuse filters that keep another part of one model's repeats, such as those that ran."""
+    kept = [_shares_kept(model.blocks) for model in (ours, theirs)]
+    if differ := [
+        name for name in kept[0].keys() & kept[1].keys() if kept[0][name] != kept[1][name]
+    ]:
+        raise FileError(
+            f"{both} differ in how much of the cluster {quoted(min(differ))} ",
+            Setting("where"),
+            " keeps; filter only by what does not depend on the model",
+        )
+
+
+def _shares_kept(blocks: Sequence[Block]) -> dict[str, dict[bool, Fraction]]:
+    are_kept: dict[str, list[bool]] = defaultdict(list)
+    for block in blocks:
+        for code, cluster in zip(block.codes, block.clusters or (), strict=True):
+            are_kept[cluster].append(block.kinds[code].example is not None)
+    return {cluster: _shares(rows) for cluster, rows in are_kept.items()}
+
+
+def _shares(values: Iterable[Value]) -> dict[Value, Fraction]:
+    counts = Counter(values)
+    return {value: Fraction(count, counts.total()) for value, count in counts.items()}

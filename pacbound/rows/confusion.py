@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import islice
+from itertools import islice, takewhile
 from typing import NamedTuple
 
 from pacbound.errors import FileError, quoted
@@ -31,6 +31,10 @@ class _Grid(NamedTuple):
 def as_counts(table: Table, orientation: Orientation, options: ReadOptions) -> Table:
     """Return the table of a matrix's cells, or refuse a file that is no matrix of counts."""
     cells = Cells(table.separator)
+    if table.format == "json" and "index" in table.columns:
+        raise FileError(
+            f"{table.name}: JSON does not show which keys are the matrix's rows; save it as CSV"
+        )
     grid = _read_grid(table, cells)
     if options.expect not in (None, len(grid.cells)):
         problem = f"{table.name} has {len(grid.cells):,} rows, but "
@@ -112,8 +116,13 @@ def _column_of_names(
     texts = [one for one in positions if all(_is_word(row[one]) for row in rows)]
     if named or texts:
         return (named or texts)[0]
-    is_bare = all(numbers_in(row[0], cells) for row in rows) and len(rows) == len(positions)
-    return None if is_bare else 0
+    first = [row[0].strip() for row in rows]
+    is_square = len(rows) == len(positions) and all(numbers_in(cell, cells) for cell in first)
+    # If a class is never predicted, the matrix lacks its column, and is square with its names.
+    are_numbered = [not _is_word(table.columns[one]) for one in positions]
+    has_corner = not are_numbered[0] and all(are_numbered[1:])
+    is_running = any(first == [str(start + n) for n in range(len(rows))] for start in (0, 1))
+    return None if is_square and not has_corner and not is_running else 0
 
 
 def _is_word(cell: str) -> bool:
@@ -137,12 +146,13 @@ def _counts(name: str, grid: _Grid, cells: Cells) -> list[list[int]]:
 
 def _refuse_totals(name: str, grid: _Grid, counts: Sequence[Sequence[int]]) -> None:
     """Margins, such as those of pandas.crosstab, would count every example four times."""
-    sides = counts, list(zip(*counts, strict=True))
-    if len(counts) > 2 and all(sum(line[:-1]) == line[-1] for side in sides for line in side):
-        raise FileError(
-            f"{name}: the last row and the column {quoted(grid.column_names[-1])} hold the totals "
-            "of the others; delete both"
-        )
+    lines = [*counts, *zip(*counts, strict=True)]
+    for end, which in ((-1, "last"), (0, "first")):
+        if len(counts) > 2 and all(sum(line) == 2 * line[end] for line in lines):
+            raise FileError(
+                f"{name}: the {which} row and the column {quoted(grid.column_names[end])} hold the "
+                "totals of the others; delete both"
+            )
 
 
 def _classes(
@@ -159,6 +169,11 @@ def _classes(
             f"{name}: the classes {listing(sorted(row_keys ^ column_keys), 5)} are on one side of "
             "the matrix only; give both sides the same classes, with zeros where there are none"
         )
+    bare_rows, bare_columns = _without_prefix(rows), _without_prefix(columns)
+    if bare_rows != bare_columns and set(bare_rows) == set(bare_columns):
+        raise FileError(
+            f"{name}: the two sides seem to have the same classes in another order; name them alike"
+        )
     pairs = [
         f"{quoted(row)} with {quoted(column)}" for row, column in zip(rows, columns, strict=True)
     ]
@@ -168,6 +183,13 @@ def _classes(
     )
     true_side = rows if orientation == "true-rows" else columns
     return true_side, true_side, [notice]
+
+
+def _without_prefix(classes: Sequence[str]) -> list[str]:
+    """Return the names without their letter case, and without a start such as "pred_"."""
+    names = [name.casefold() for name in classes]
+    start = len(list(takewhile(lambda letters: len(set(letters)) == 1, zip(*names, strict=False))))
+    return [name[start:] for name in names]
 
 
 def _keys(name: str, classes: Sequence[str], ignore_case: bool) -> set[str]:

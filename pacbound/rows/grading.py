@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 #: An answer is wrong only by letter case, spelling, the grouping of digits or the order of a list.
-NearMiss = Literal["case", "spelling", "grouping", "order"]
+NearMiss = Literal["grouping", "order", "case", "spelling"]
 #: A row is usual, or lacks its result, or is right only as a number, or only as two empty cells.
 GradeMark = Literal["kept", "missing", "number", "empty"] | NearMiss
 

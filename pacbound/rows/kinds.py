@@ -1,5 +1,6 @@
 """Works out what a row comes to: whether it is kept, its slice and group, and its result."""
 
+from contextlib import suppress
 from functools import lru_cache
 
 from pacbound.errors import quoted
@@ -57,9 +58,16 @@ class RowReader:
         if place == "nearly kept":
             return Kind(None, "nearly kept", results=results, if_kept=self._if_kept(row))
         if isinstance(place, str):
-            is_lost = place == "blank" and any(map(self.cells.is_missing, results))
+            is_lost = place == "blank" and self._lacks_result(results)
             return Kind(None, "lost" if is_lost else place, results=results)
         return self._kept(row, place)
+
+    def _lacks_result(self, results: Row) -> bool:
+        if any(map(self.cells.is_missing, results)):
+            return True
+        with suppress(BadCell):  # A word may be mapped to NA.
+            return bool(self._options.map) and self.grader.grade(results)[1] == "missing"
+        return False
 
     def _kept(self, row: Row, place: Slice) -> Kind:
         results = row[-len(self.grader.positions) :]

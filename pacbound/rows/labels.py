@@ -8,7 +8,7 @@ from pacbound.readers.cells import Cells, is_fraction
 from pacbound.readers.table import Row
 from pacbound.rows.grading import BadCell, GradeMark, Grader
 from pacbound.rows.labels_seen import LabelsSeen
-from pacbound.rows.matching import Matcher, equal_only_as_numbers, near_miss
+from pacbound.rows.matching import Matcher, equal_only_as_numbers, near_miss, near_miss_fix
 from pacbound.rows.numbers import is_percentage, numbers_in
 from pacbound.rows.read_options import ReadOptions
 
@@ -28,6 +28,7 @@ class LabelGrader(Grader):
         self.positions = positions
         self._cells = cells
         self._seen = seen
+        self._options = options
         self._threshold = options.threshold
         self._matcher = Matcher(options.match, options.ignore_case, cells)
         #: Returns the text by which a label is compared with others.
@@ -43,6 +44,9 @@ class LabelGrader(Grader):
         """Return a cell as filters and slices see it, or None if it is missing."""
         if self.is_missing(cell):
             return None
+        if self._matcher.is_multi_hot(cell):
+            problem = "has a 0 or 1 for each class, and is no set; list the classes that apply"
+            raise BadCell(position, cell, problem, ", or use ", Setting("match", "text"))
         if self._threshold is None or position == self.positions[0]:
             return self.key(cell)
         if is_percentage(cell) and self._threshold > 1:
@@ -66,8 +70,10 @@ class LabelGrader(Grader):
             return Example(ONE, ZERO, label, prediction), "missing"
         if label != prediction:
             mark = near_miss(label, prediction)
+            if mark == "kept" and not self._is_binary:  # A key may hide how a cell was spelt.
+                mark = near_miss(*map(str.strip, cells))
             return Example(ONE, ONE, label, prediction, is_near_miss=mark != "kept"), mark
-        if self._matcher.takes_empty and not any(map(str.strip, cells)):
+        if self._matcher.takes_empty and not cells[1].strip():
             return Example(ZERO, ZERO, label, prediction, doubted=True), "empty"
         is_respelt = (
             self._is_default_match and not self._is_binary and equal_only_as_numbers(*cells)
@@ -100,9 +106,11 @@ class LabelGrader(Grader):
             other_fix = "" if is_label else Message("add ", _THRESHOLD, " if it is a score, else ")
             fix = Message("name the positive class with ", Setting("positive"))
             return Message("is not 0 or 1; ", other_fix, fix)
-        if self._positive not in (None, key) and near_miss(str(self._positive), key) != "kept":
-            # Counted as a negative, it would hide a false positive.
-            fix = Message("mend it, or add ", Setting("ignore_case", True))
+        mark = "kept" if self._positive in (None, key) else near_miss(str(self._positive), key)
+        if mark != "kept":  # Counted as a negative, it would hide a false positive.
+            fix = Message(near_miss_fix(mark, self._options))
+            if mark == "case":
+                fix = Message("mend it, or ", fix)
             return Message("is nearly the label of ", Setting("positive"), "; ", fix)
         return None
 

@@ -9,13 +9,15 @@ from pacbound.doubts import (
     Doubt,
     Effect,
     ExamplesChanged,
+    ExamplesLost,
     RowsMarked,
     RowsMissing,
 )
 from pacbound.examples import Example
-from pacbound.messages import Message, Setting, Text
+from pacbound.messages import Message, Setting
 from pacbound.rows.block import Block, Kind, LeftOut, Mark
 from pacbound.rows.grading import NearMiss
+from pacbound.rows.matching import near_miss_fix
 from pacbound.rows.read_options import ReadOptions
 
 _WHERE = Setting("where")
@@ -26,12 +28,6 @@ _NOTICES: dict[Mark, str] = {
     "order": "counted as wrong for the order of a list alone; --match set would accept that.",
     "number": "counted as right where the two labels are equal only as numbers, like 007 and 7.",
     "blank": "filtered out for having no value in a --where column.",
-}
-_NEAR_MISS_FIXES: dict[NearMiss, Text] = {
-    "grouping": Message("add ", Setting("match", "number")),
-    "order": Message("add ", Setting("match", "set")),
-    "case": Message("add ", Setting("ignore_case", True)),
-    "spelling": "write the answers as the labels are written",
 }
 
 
@@ -95,7 +91,7 @@ class Marks:
             yield self._nearly_kept_doubt()
         if empty := self.rows["empty"]:
             cause = (
-                f"{self._file}: in {empty:,} row(s) the label and the prediction are both empty, "
+                f"{self._file}: in {empty:,} row(s) an empty prediction matches its label, "
                 "which counts as right although the example may have crashed"
             )
             yield Doubt(
@@ -115,13 +111,14 @@ class Marks:
         what = f" left out {rows:,} row(s) whose value differs only by letter case or spaces"
         effect: Effect = ExamplesChanged(list(self._nearly_kept.items()))
         if self._options.is_aligned:  # They were not paired, so their differences are not known.
-            effect = RowsMissing(self._nearly_kept.total())
+            effect = ExamplesLost([(one.as_missing(), n) for one, n in self._nearly_kept.items()])
         cause = Message(f"{self._file}: ", _WHERE, what)
         return Doubt("filtered-rows", cause, "spell that value in one way", effect)
 
     def _near_misses(self) -> Iterator[Doubt]:
-        found = [mark for mark in _NEAR_MISS_FIXES if self.rows[mark]]
+        found = [mark for mark in get_args(NearMiss) if self.rows[mark]]
         if found:
             rows = sum(self.rows[mark] for mark in found)
             cause = f"{self._file}: {rows:,} answer(s) are wrong only by how they are written"
-            yield Doubt("near-misses", cause, _NEAR_MISS_FIXES[found[0]], AnswersNearlyRight())
+            fix = near_miss_fix(found[0], self._options)
+            yield Doubt("near-misses", cause, fix, AnswersNearlyRight())

@@ -6,10 +6,11 @@ import re
 import unicodedata
 from contextlib import suppress
 
+from pacbound.messages import Message, Setting, Text
 from pacbound.readers.cells import Cells
 from pacbound.readers.objects.values import cell_text
 from pacbound.rows.grading import GradeMark
-from pacbound.rows.read_options import Match
+from pacbound.rows.read_options import Match, ReadOptions
 
 _GROUPED = re.compile(r"[-+]?\d{1,3}(,\d{3})+(\.\d*)?", re.ASCII)
 _PLAIN = Cells()
@@ -25,6 +26,13 @@ class Matcher:
 
     def is_missing(self, cell: str) -> bool:
         return self._cells.is_missing(cell) and not (self.takes_empty and not cell.strip())
+
+    def is_multi_hot(self, cell: str) -> bool:
+        """Whether a cell has a 0 or 1 for each class, which as a set says nothing."""
+        if self._match != "set":
+            return False
+        items = [_PLAIN.key(item) for item in _items(cell.strip())]
+        return set(items) <= {"0", "1"} and len(set(items)) < len(items)
 
     def key(self, cell: str) -> str:
         """Return the text by which a cell is compared with others."""
@@ -42,13 +50,22 @@ def near_miss(label: str, prediction: str) -> GradeMark:
     if label.casefold() == prediction.casefold():
         return "case"
     ours, theirs = map(_plainly_spelt, (label, prediction))
-    if ours == theirs:
+    if _PLAIN.key(ours) == _PLAIN.key(theirs):
         return "spelling"
     both = ours + theirs
     if "," in both and _PLAIN.key(_ungrouped(ours)) == _PLAIN.key(_ungrouped(theirs)):
         return "grouping"
     is_list = ";" in both or (ours.startswith("[") and theirs.startswith("["))
     return "order" if is_list and _as_set(ours) == _as_set(theirs) else "kept"
+
+
+def near_miss_fix(mark: GradeMark, options: ReadOptions) -> Text:
+    """Return the option that would accept such answers, unless it is already given."""
+    if mark == "case" and not options.ignore_case:
+        return Message("add ", Setting("ignore_case", True))
+    if mark in ("grouping", "order") and options.match is None:
+        return Message("add ", Setting("match", "number" if mark == "grouping" else "set"))
+    return "write the answers as the labels are written"
 
 
 def equal_only_as_numbers(label: str, prediction: str) -> bool:

@@ -19,6 +19,7 @@ from pacbound.rows.result_files import ResultFiles
 _WHOLE = re.compile("0|[1-9][0-9]{0,17}")
 _HAS_WHOLE = re.compile(f",(?:{_WHOLE.pattern}),")
 _NUMBERS = msgspec.json.Decoder(list[Annotated[int, msgspec.Meta(lt=10**18)]])
+_OWN_ID = "give each row an id of its own"
 
 
 class RepeatedIdError(FileError):
@@ -101,10 +102,13 @@ def refuse_repeated_ids(read: Sequence[KeyedRows]) -> None:
         for index, key in enumerate(rows.keys):
             if key == "" or key in seen:
                 place = f", {rows.unit} {rows.numbers[index]}" if rows.numbers else ""
-                problem = f"the id {quoted(name_of(key))} is repeated"
-                problem = "the id is empty" if key == "" else problem
+                if key == "":
+                    raise RepeatedIdError(f"{rows.file}{place}: the id is empty; {_OWN_ID}")
                 raise RepeatedIdError(
-                    f"{rows.file}{place}: {problem}; give each row an id of its own"
+                    f"{rows.file}{place}: the id {quoted(name_of(key))} is repeated; if those rows "
+                    "are repeats of one example, name that column with ",
+                    Setting("cluster"),
+                    f", and else {_OWN_ID}",
                 )
             seen.add(key)
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
-from pacbound.doubts import Doubt
+from pacbound.doubts import Doubt, ExamplesChanged
 from pacbound.readers.columns import ID_NAMES, positions_named
 from pacbound.results.account import Account
 from pacbound.results.sources import FileRead
@@ -48,10 +48,16 @@ class Reading:
             yield block
 
     def doubts(self) -> list[Doubt]:
-        """Return the doubts about the rows so far, once each: models may share a file."""
-        of_files = [doubt for model in self.models for doubt in model.doubts()]
-        doubts = [*of_files, *self._own_doubts(), *self._watch.doubts()]
-        return list({(doubt.kind, str(doubt.cause)): doubt for doubt in doubts}.values())
+        """Return the doubts about the rows so far."""
+        of_files: dict[tuple[int, str, str], Doubt] = {}
+        for number, model in enumerate(self.models):
+            for doubt in model.doubts():
+                # Models that share a file see its faults alike, but each has examples of its own.
+                is_own = (
+                    isinstance(doubt.effect, ExamplesChanged) or not model.options.model_columns
+                )
+                of_files[number if is_own else -1, doubt.kind, str(doubt.cause)] = doubt
+        return [*of_files.values(), *self._own_doubts(), *self._watch.doubts()]
 
     def account(self) -> Account:
         """Return the account of the reading, which this ends."""

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from pacbound.doubts import Doubt, RowsMarked, RowsMissing
+from pacbound.doubts import Doubt, RowsMarked, RowsMissing, Unknown
 from pacbound.errors import FileError, quoted
 from pacbound.messages import Message, Setting
 from pacbound.readers.columns import ID_NAMES, positions_named, squeezed
@@ -132,7 +132,10 @@ class ResultFile:
     def doubts(self) -> list[Doubt]:
         of_reader = map(self._in_view_of_the_rows, self.table.doubts)
         of_watchers = [doubt for watcher in self._watchers for doubt in watcher.doubts()]
-        return [*of_reader, *self._marks.doubts(), *of_watchers]
+        doubts = [*of_reader, *self._marks.doubts()]
+        if "count" in self.roles:
+            doubts = list(map(self._in_view_of_counts, doubts))
+        return [*doubts, *of_watchers]
 
     def check_columns(self) -> None:
         """Refuse columns that the rows so far show to be unfit, and note those that may be."""
@@ -158,7 +161,7 @@ class ResultFile:
         models = positions_named(table, map(squeezed, self.options.model_columns))
         used = {*self.reader.positions, *self.roles.values(), *models}
         unused = [position for position in range(len(table.columns)) if position not in used]
-        scene = FileScene(table, self.options, self.reader.cells, unused, reopen)
+        scene = FileScene(table, self.options, self.reader.cells, unused, reopen, self._names)
         watchers = [watcher(scene) for watcher in FILE_WATCHERS]
         return [watcher for watcher in watchers if watcher.is_needed()]
 
@@ -251,6 +254,16 @@ class ResultFile:
             # A row that was filtered out by the result of a formula might have been kept.
             return doubt._replace(effect=RowsMarked(effect.unseen + self._marks.rows["doubted"]))
         return doubt
+
+    def _in_view_of_counts(self, doubt: Doubt) -> Doubt:
+        """A row that was lost may have stood for any number of examples. An empty one has none."""
+        effect = doubt.effect
+        if isinstance(effect, RowsMissing):
+            is_settled = effect.are_unanswered and self.options.missing == "drop"
+            is_unknown = effect.rows > 0 and doubt.kind != "empty-rows" and not is_settled
+        else:
+            is_unknown = doubt.kind == "formulas"
+        return doubt._replace(effect=Unknown()) if is_unknown else doubt
 
     def _check_matrix(self, position: int) -> None:
         """An arg max makes sense of class scores and of one-hot labels, and of nothing else."""

@@ -118,7 +118,7 @@ class ResultFiles:
 
     def doubts(self) -> list[Doubt]:
         doubts = [doubt for file in self.files for doubt in file.doubts()]
-        largest = max(file.rows_read() for file in self.files)
+        largest = max(max(file.rows_read(), file.examples_kept()) for file in self.files)
         for file in self.files:
             if not file.rows_read():  # A worker may have crashed after writing its header.
                 cause = f"{file.table.name} has no rows below its header"

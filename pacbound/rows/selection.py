@@ -26,6 +26,8 @@ class Names:
         #: How each group of --macro or --gap was first spelt.
         self.groups: dict[str, str] = {}
         self.groups_of_clusters: dict[str, str] = {}
+        #: The first value in each unused column of weights, for each slice and group.
+        self.weights: dict[tuple[str, Slice, str | None], str] = {}
         self.of_slices: dict[Slice, str] = {}
         #: Some of the values that a filter turned away, for the message if it keeps no row.
         self.rejected: set[str] = set()

@@ -70,9 +70,11 @@ def check_same_order(arrays: Iterable[object]) -> None:
 def _with_named_index(data: Any) -> object:
     """Return a pandas frame whose index is read even if it had no name. It holds the classes."""
     is_frame = hasattr(data, "rename_axis") and hasattr(data, "columns")
-    if not is_frame or type(data.index).__name__ == "RangeIndex":
+    if not is_frame:
         return data
-    return data.rename_axis(index="(class)")
+    if type(data.index).__name__ == "RangeIndex" and set(data.index) != set(data.columns):
+        return data
+    return data.set_axis(list(data.index)).rename_axis(index="(class)")
 
 
 def _of_arrays(arrays: Arrays, options: ReadOptions) -> ResultFiles:

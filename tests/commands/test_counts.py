@@ -83,7 +83,7 @@ def test_other_options_work_as_on_a_file(flags, write):
         (f"validate {FOUR} --by region", "needs a file"),
         (f"validate {FOUR} --population 199", "fewer than the 200"),
         (f"validate {THREE} --metric recall --population 1000", "no bound is proved"),
-        (f"validate {THREE} --metric f1 --sequential", "not a mean"),
+        (f"validate {THREE} --metric f1 --sequential", "no sequential bound"),
         (f"validate {THREE} --metric f1 --explain", "one plain mean"),
         (f"validate {THREE} --metric recall --max-risk 20%", "use --min"),
         ("validate --tp 0 --fp 0 --fn 0 --tn 0", "add up to"),

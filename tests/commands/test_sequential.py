@@ -218,7 +218,7 @@ def test_advice_about_more_examples_says_how_to_add_them(line, words):
         ("--sequential --gap g", "--gap"),
         ("--sequential --judge g", "--judge"),
         ("--sequential --method kl", "--method"),
-        ("--sequential --metric p95", "not a mean"),
+        ("--sequential --metric p95", "no sequential bound"),
     ],
 )
 def test_what_is_not_proved_is_refused(flags, mention, write):

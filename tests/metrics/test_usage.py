@@ -74,7 +74,7 @@ def test_compare_pairs_only_the_rows_that_a_rate_is_about(write):
     assert paired["bound"] == pytest.approx(pacbound.compare(worse=0, better=5, samples=50).bound)
     paired = cli(f"compare {new} {old} --metric specificity --json").json
     assert paired["bound"] == pytest.approx(pacbound.compare(worse=10, better=0, samples=950).bound)
-    assert_refused(cli(f"compare {new} {old} --metric precision"), "precision")
+    assert_refused(cli(f"rank {new} {old} --metric precision"), "precision")
 
 
 def test_a_batch_keeps_a_column_named_metric_as_text_unless_it_is_taken(write):

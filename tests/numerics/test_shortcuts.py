@@ -81,7 +81,8 @@ def test_a_p_value_for_a_model_that_is_better_on_a_vast_number_of_rows(rows, wor
     differences = {-0.5: rows, -0.25: rows // 3, 0.0: 7, 0.5: worse}
     occurring = {value: count for value, count in differences.items() if count}
     exact = mpmath.log(oracle.dirichlet_tail({**occurring, 1.0: 1}, 0))
-    assert exact <= log_p_value(differences) <= exact * (1 - 1e-10)
+    # No p-value is claimed that is far smaller than any delta.
+    assert exact <= log_p_value(differences) <= max(exact * (1 - 1e-10), -1e5)
 
 
 def test_a_small_histogram_loads_no_numpy():

@@ -74,7 +74,8 @@ def weigh_dropped(
     noticed = set()
     needs_sequential = False
     for flag, default in dropped:
-        if _asks_for_nothing(flag, default):
+        is_counted_anyway = flag.name == "count" and "matrix" in options
+        if _asks_for_nothing(flag, default) or is_counted_anyway:
             continue
         match flag.if_dropped:
             case IfDropped.HARMLESS:

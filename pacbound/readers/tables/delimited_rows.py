@@ -96,7 +96,7 @@ class RowSplitter:
         Two stray quotes make one valid cell of all the rows between them.
         """
         lines = self._separator.join(row).split("\n")
-        if len(lines) == 1:
+        if len(lines) == 1 or len(row) != len(self._header):  # A row of another width is refused.
             return 0
         split = (line.split(self._separator) for line in lines)
         wide_enough = [cells for cells in split if len(cells) >= len(row)]

@@ -173,11 +173,19 @@ def _is_header_despite_values(
     numbered = names if names[0] else names[1:]
     if numbered == [str(number) for number in range(len(numbered))]:
         # The names that pandas gives unasked. "0" and "0,1" could as well be outcomes.
-        return len(names) > 2 or not names[0] or _has_all_wanted(header, wanted)
+        is_long = len(names) > 2
+        return is_long or not names[0] or _are_counts(below) or _has_all_wanted(header, wanted)
     texts = {position for position, name in enumerate(names) if name and not is_value(name)}
     if texts and _has_all_wanted(header, wanted):
         return True
     return not texts.isdisjoint(value_columns(below, len(header)))
+
+
+def _are_counts(rows: Sequence[RowCells]) -> bool:
+    """Return whether these are the two rows of a confusion matrix, and not two more outcomes."""
+    cells = [cell.strip() for row in rows for cell in row]
+    are_whole = len(cells) == 4 and all(cell.isascii() and cell.isdigit() for cell in cells)
+    return are_whole and any(len(cell) > 1 for cell in cells)
 
 
 def _has_all_wanted(row: RowCells, wanted: Sequence[str]) -> bool:

@@ -12,6 +12,12 @@ from pacbound.rows.block import Block
 from pacbound.rows.file_watchers.watcher import FileScene, FileWatcher
 from pacbound.rows.numbers import count_in
 
+UNPAIRABLE = Message(
+    "counts do not show which examples two models both got right; give a row for each example, or "
+    "one table with a column for each model and ",
+    Setting("models"),
+)
+
 _COUNT_NAMES = ("count", "n", "freq", "frequency")
 #: A column whose first so many values all differ is taken to differ in every row.
 _ENOUGH_DISTINCT = 10_000
@@ -55,6 +61,8 @@ class _Suspect:
             and (other not in scene.unused or not _names_rows(scene, other, name))
         ]
         self._count_in = lru_cache(2**12)(partial(count_in, cells=scene.cells))
+        self._ids = positions_named(table, ID_NAMES)
+        self._has_named_examples = False
         self._hashes: set[int] = set()
         #: The values of each unused column in which none has come twice yet.
         self._distinct: dict[int, set[str]] = {
@@ -65,11 +73,11 @@ class _Suspect:
 
     def still_fits(self, block: Block) -> bool:
         """Take more rows, and return whether they may all still be rows of counts."""
-        counts = [
-            count
-            for cell in block.cells[self._position]
-            if (count := self._count_in(cell)) is not None
-        ]
+        cells = block.cells[self._position]
+        counts = [count for cell in cells if (count := self._count(cell)) is not None]
+        # A number may only name a row, but another id names an example.
+        if not all(cell.strip().isdigit() for one in self._ids for cell in block.cells[one]):
+            self._has_named_examples = True
         self._rows += block.size
         self._hashes.update(
             map(hash, zip(*(block.cells[one] for one in self._others), strict=True))
@@ -80,7 +88,7 @@ class _Suspect:
             one: seen for one, seen in self._distinct.items() if len(seen) == self._rows
         }
         self._blocks.append((block.bare(), counts))
-        is_named = self._distinct and self._rows >= _ENOUGH_DISTINCT
+        is_named = self._has_named_examples or (self._distinct and self._rows >= _ENOUGH_DISTINCT)
         return len(counts) == block.size and len(self._hashes) == self._rows and not is_named
 
     def is_likely(self) -> bool:
@@ -94,9 +102,25 @@ class _Suspect:
             f"{table.name}: no two rows are alike but for the column {quoted(column)}, so it may "
             "say how many examples each row stands for"
         )
-        effect: Effect = Unknown() if self._scene.options.is_aligned else ExamplesChanged(self)
-        return Doubt(
-            "counted-rows", cause, Message("if it does, add ", Setting("count", column)), effect
+        options = self._scene.options
+        fix = Message("if it does, add ", Setting("count", column))
+        if options.is_aligned and len(options.model_columns) < 2:
+            fix = Message("if it does, ", UNPAIRABLE)
+        effect: Effect = ExamplesChanged(self)
+        if options.is_aligned or self._may_hide_examples():
+            effect = Unknown()
+        return Doubt("counted-rows", cause, fix, effect)
+
+    def _count(self, cell: str) -> int | None:
+        """One count that is missing must not hide the others."""
+        return 1 if self._scene.cells.is_missing(cell) else self._count_in(cell)
+
+    def _may_hide_examples(self) -> bool:
+        """Whether a row that another doubt would bring back has a count of its own."""
+        return any(
+            count > 1 and block.kinds[code].mark in ("lost", "nearly kept", "doubted")
+            for block, counts in self._blocks
+            for code, count in zip(block.codes, counts, strict=True)
         )
 
     def __iter__(self) -> Iterator[WeightedExample]:

@@ -10,6 +10,7 @@ from pacbound.readers.cells import Cells
 from pacbound.readers.table import Table
 from pacbound.rows.block import Block
 from pacbound.rows.read_options import ReadOptions
+from pacbound.rows.selection import Names
 
 Opener = Callable[[], AbstractContextManager[Table]]
 
@@ -23,6 +24,8 @@ class FileScene(NamedTuple):
     #: The columns that the call makes no use of.
     unused: Sequence[int]
     reopen: Opener
+    #: What all the files of one table share.
+    names: Names
 
 
 class FileWatcher(ABC):

@@ -2,7 +2,6 @@
 
 from pacbound.doubts import Doubt, Unknown
 from pacbound.errors import quoted
-from pacbound.examples import Slice
 from pacbound.messages import COL, Message, Placeholder, Setting
 from pacbound.readers.columns import positions_named, squeezed
 from pacbound.rows.block import Block, pick
@@ -34,8 +33,6 @@ class WeightedRows(FileWatcher):
         super().__init__(scene)
         named = positions_named(scene.table, ["sampleweight", "weight"])
         self.positions = [position for position in named if position in scene.unused]
-        #: For each column, slice and group, the first weight.
-        self._firsts: dict[tuple[int, Slice, str | None], str] = {}
         self._unequal: list[int] = []
 
     def is_needed(self) -> bool:
@@ -49,8 +46,8 @@ class WeightedRows(FileWatcher):
                 example = block.kinds[code].example
                 assert example is not None
                 weight = self.scene.cells.key(cell)
-                place = position, example.slice, example.group
-                if self._firsts.setdefault(place, weight) != weight:
+                place = squeezed(self.scene.table.columns[position]), example.slice, example.group
+                if self.scene.names.weights.setdefault(place, weight) != weight:
                     self._unequal.append(position)
                     break
 

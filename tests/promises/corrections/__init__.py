@@ -2,9 +2,10 @@
 
 import re
 
-from tests.promises.corrections import logs, rows, rules, wording
+from tests.promises.corrections import logs, metrics, rows, rules, wording
 
 CORRECTIONS = [*rules.CORRECTIONS, *wording.CORRECTIONS, *logs.CORRECTIONS, *rows.CORRECTIONS]
+CORRECTIONS += metrics.CORRECTIONS
 
 
 def corrections_of(call):

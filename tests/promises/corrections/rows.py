@@ -21,6 +21,11 @@ CORRECTIONS = [
         fields=("error", "notices"),
     ),
     Correction(
+        r"^compare doubts/repeated-ids\.csv .* --id task_id$",
+        "Repeats must not be given ids of their own, so the fix names --cluster.",
+        fields=("error",),
+    ),
+    Correction(
         r"^validate bad-cell\.csv --(score|loss)",
         "A word in a column of numbers may now be given a value with --map.",
         fields=("error",),

@@ -1,0 +1,18 @@
+"""By the metrics and methods that were added."""
+
+from tests.promises.corrections.correction import Correction
+
+_OF_THE_BOUND = ("method", "bound", "lower_bound", "at_least", "at_most", "statement")
+
+CORRECTIONS = [
+    Correction(
+        r"^validate .*--metric auc --prediction p|^gate examples/release/",
+        "AUC's default is the matching bound, which is tighter.",
+        fields=(*_OF_THE_BOUND, "advice", "samples_needed"),
+    ),
+    Correction(
+        r"^rank .* --metric f1$",
+        "compare now bounds that difference, so it is the fix.",
+        fields=("error",),
+    ),
+]
