@@ -51,7 +51,8 @@ class Measure(NamedTuple):
     limit: GivenLimit | None
     groups: Groups | None = None
     range: tuple[Decimal, Decimal] | None = None
-    #: The role and the name of the column, if one was named as a score or a loss.
+    #: The role and the name of the column, if one was named as a score or a loss. A ratio
+    #: has no role, and the names of both its columns.
     result_role: Literal["score", "loss"] | None = None
     result_column: str | None = None
     cap: Decimal | None = None
@@ -68,6 +69,10 @@ class Measure(NamedTuple):
     @property
     def is_gap(self) -> bool:
         return self.groups is not None and self.groups.is_gap
+
+    @property
+    def is_stratified(self) -> bool:
+        return self.groups is not None and bool(self.groups.shares)
 
     @property
     def limit_name(self) -> LimitName | None:

@@ -59,7 +59,8 @@ def claim_on_rows(
     # With --adaptive the claim is worded before any log is open, so it has only a name as typed.
     column_name = measure.result_column or (log.default_score if log else None)
     claim = _claim_on_results(check, metric, result_kind, evidence, column_name)
-    claim = with_row_qualifiers(claim, check.scope, log, ranged_values(metric.grading, result_kind))
+    ranged = ranged_values(metric.grading, result_kind)
+    claim = with_row_qualifiers(claim, check.scope, log, ranged, measure.is_stratified)
     return _as_sampled(claim, metric, measure)
 
 

@@ -53,7 +53,11 @@ class RowScope(NamedTuple):
 
 
 def with_row_qualifiers(
-    claim: Claim, scope: RowScope, log: "Log | None", ranged: str | None
+    claim: Claim,
+    scope: RowScope,
+    log: "Log | None",
+    ranged: str | None,
+    is_stratified: bool = False,
 ) -> Claim:
     """Return the claim with what clusters, filters and dropped rows change in its meaning.
 
@@ -89,16 +93,14 @@ def with_row_qualifiers(
     return claim._replace(
         subject=claim.subject._replace(asides=asides),
         quantity=quantity,
-        sampling=independence_of(unit),
+        sampling=independence_of(unit, is_stratified),
         assumptions=assumptions,
     )
 
 
-def independence_of(unit: str) -> str:
-    return (
-        f"Each {unit} is an independent example, drawn at random from the population that the "
-        "claim is about."
-    )
+def independence_of(unit: str, is_stratified: bool = False) -> str:
+    origin = "its own group" if is_stratified else "the population that the claim is about"
+    return f"Each {unit} is an independent example, drawn at random from {origin}."
 
 
 def ranged_values(grading: str, result_kind: str | None) -> str | None:

@@ -7,11 +7,6 @@ from pacbound.metrics.judge import Grades
 from pacbound.metrics.mean import Mean
 from pacbound.results.certificate import Certificate
 
-_HURTS = (
-    "The judge does not help here: with the trusted grades alone, the bound lies closer to the "
-    "estimate. Leave it out of your next evaluation; choosing after seeing both is not covered."
-)
-
 
 def with_each_alone(record: Certificate, grades: Grades, budget: Budget) -> Certificate:
     trusted, judge = (Mean().bound(one, budget).upper for one in (grades.trusted, grades.judge))
@@ -24,5 +19,13 @@ def with_each_alone(record: Certificate, grades: Grades, budget: Budget) -> Cert
         graded=grades.trusted.worst.samples,
         trusted_alone=record.units.convert_bound(trusted),
         judge_alone=record.units.convert_bound(judge),
-        notices=[*record.notices, _HURTS] if hurts else record.notices,
+        notices=[*record.notices, _no_help(grades)] if hurts else record.notices,
+    )
+
+
+def _no_help(grades: Grades) -> str:
+    return (
+        "The judge does not help here: with the trusted grades alone, the bound lies closer to the "
+        f"estimate. In your next evaluation, give --judge-weight {round(grades.best_weight, 2):g} "
+        "or leave the judge out; choosing after seeing both is not covered."
     )

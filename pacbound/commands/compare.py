@@ -196,7 +196,7 @@ class Compare(
             scope=self.row_scope() if self._has_rows() else None,
             is_sequential=self.sequential,
             result_role="score" if are_scores else self.result_role(),
-            result_column=column if isinstance(column, str) else None,
+            result_column=column if isinstance(column, str) else self.ratio_name(),
             baseline=self.certified,
             cap=self.cap,
         )

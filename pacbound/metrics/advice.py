@@ -118,6 +118,11 @@ def by_multiples(
     return Advice(f"At this rate not even {multiples[-1]:,} times as many examples would pass.")
 
 
+def positives_in_proportion(positives: int) -> str:
+    """Return what the advice counts, where the record's own count is of all rows."""
+    return f"positives, where there are now {positives:,}, with the negatives in proportion,"
+
+
 def with_tighter_method(found: Advice, option: str) -> Advice:
     """Return the advice with the option for a tighter bound, which these results may not choose."""
     caution = "Choose it before you see the next test set: switching for this one voids the proof."

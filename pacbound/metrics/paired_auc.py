@@ -48,7 +48,7 @@ class AucFall(Metric[Classes]):
             grown = Classes(evidence.positives.grown(factor), evidence.negatives.grown(factor))
             return _upper(grown, budget) <= limit
 
-        rows = "positives, with the negatives in proportion,"
+        rows = advice.positives_in_proportion(evidence.positives.size)
         is_possible = self.observed(evidence).risk < limit
         return advice.by_multiples(evidence.positives.size, passes, is_possible, rows)
 

@@ -48,7 +48,7 @@ class RateFall(Metric[Rows]):
             rows = {kind: round(count * size / positives) for kind, count in evidence.items()}
             return self._upper(rows, budget) if sum(rows.values()) < 10**14 else -1.0
 
-        rows = "positives, with the negatives in proportion,"
+        rows = advice.positives_in_proportion(positives)
         return advice.by_scaling(self.observed(evidence).risk, positives, bound_at, limit, rows)
 
     def _upper(self, rows: Rows, budget: Budget) -> float:

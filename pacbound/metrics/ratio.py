@@ -68,6 +68,9 @@ class _OfDocuments(Metric[Evidence]):
     def units(self, low: Decimal, high: Decimal) -> Units:
         return Units("number") if self.grading == "amounts" else RATE
 
+    def noun_for(self, column: str | None) -> str:
+        return f"{self.noun} of {column}" if column and self.grading == "amounts" else self.noun
+
     def assumptions(self) -> list[str]:
         return [cap_assumption(self.cap, self.wording.numerator)]
 

@@ -35,8 +35,7 @@ class Stratified(Macro):
         )
         return [
             *super().assumptions(),
-            f"Each group's rows are drawn at random from that group. Among the population's "
-            f"{self.rows}, the groups' shares are {shares}.",
+            f"Among the population's {self.rows}, the groups' shares are {shares}.",
         ]
 
     def check_groups(self, names: set[str]) -> None:

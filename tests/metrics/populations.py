@@ -17,6 +17,8 @@ class Population(NamedTuple):
     higher_is_better: bool
     #: The column in which results can be missing.
     result: str = "prediction"
+    #: Whether it is bounded from the side that proves a fail, too.
+    has_both_sides: bool = True
 
 
 def binary(rng, n):
@@ -72,6 +74,45 @@ def scored_groups(rng, n):
     return {"score": rng.integers(0, 2 + group) / 2, "gap": group}
 
 
+def utterances(rng, n):
+    """One to three words, each of which is misheard one time in five."""
+    sizes = rng.integers(1, 4, n)
+    heard = [["x" if rng.random() < 0.2 else "a" for _ in range(size)] for size in sizes]
+    return {
+        "label": np.array([" ".join("a" * size) for size in sizes]),
+        "prediction": np.array([" ".join(words) for words in heard]),
+    }
+
+
+def misheard(prediction):
+    return sum(text.count("x") for text in prediction)
+
+
+def amounts(rng, n):
+    size = rng.integers(1, 4, n)
+    return {"numerator": rng.binomial(size, 0.2), "denominator": size}
+
+
+def documents(rng, n):
+    """Two rows each, which are as `binary` has them and the same."""
+    rows = {name: np.repeat(column, 2) for name, column in binary(rng, n // 2).items()}
+    return rows | {"cluster": np.arange(n // 2 * 2) // 2}
+
+
+def weighted(rng, n):
+    """Half of the rows weigh 3 and err on 40%, and the others weigh 1 and err on 20%."""
+    weight = rng.choice([1, 3], n)
+    return {"loss": (rng.random(n) < 0.1 + weight / 10) * 1, "weight": weight}
+
+
+def weighted_binary(rng, n):
+    return binary(rng, n) | {"weight": rng.choice([1, 2], n)}
+
+
+def weighted_recall(label, prediction, weight):
+    return np.average(prediction[label == 1], weights=weight[label == 1])
+
+
 def recall(label, prediction, of=1):
     return np.mean(prediction[label == of] == of)
 
@@ -104,6 +145,17 @@ def means(values, group):
 
 def _metric(name, *population, **options):
     return Population({"metric": name, **options}, *population)
+
+
+def _ratio(name, *population, **options):
+    return _metric(name, *population, **options)._replace(has_both_sides=False)
+
+
+def _of_documents(name, truth, estimate):
+    def without_cluster(label, prediction, cluster):
+        return estimate(label, prediction)
+
+    return _ratio(name, documents, truth, without_cluster, True, cap=2)
 
 
 def _exponential(column):
@@ -143,6 +195,12 @@ POPULATIONS = {
     "auc, few positives": _metric("auc", ranked(0.1), norm.cdf(0.5**0.5), auc, True),
     "auc, few negatives": _metric("auc", ranked(0.9), norm.cdf(0.5**0.5), auc, True),
     "auc, ties": _metric("auc", tied, 0.75, auc, True),
+    **{
+        f"auc by {method}": _metric(
+            "auc", ranked(0.3), norm.cdf(0.5**0.5), auc, True, method=method
+        )
+        for method in ("kl", "two-step")
+    },
     "mae": _metric(
         "mae",
         marks,
@@ -193,6 +251,76 @@ POPULATIONS = {
         )
         for errors in [(0.2, 0.7), (0.1, 0.3, 0.8)]
     },
+    "ratio": _ratio(
+        "ratio",
+        amounts,
+        0.2,
+        lambda numerator, denominator: numerator.sum() / denominator.sum(),
+        False,
+        "numerator",
+        cap=3,
+    ),
+    "wer": _ratio(
+        "wer",
+        utterances,
+        0.2,
+        lambda label, prediction: misheard(prediction) / "".join(label).count("a"),
+        False,
+        cap=3,
+    ),
+    "cer": _ratio(
+        "cer",
+        utterances,
+        0.4 / 3,
+        lambda label, prediction: misheard(prediction) / len("".join(label)),
+        False,
+        cap=5,
+    ),
+    "f1 over documents": _of_documents("f1", 0.7, f1),
+    "recall over documents": _of_documents("recall", 0.7, recall),
+    "precision over documents": _of_documents(
+        "precision", 0.7, lambda label, prediction: recall(prediction, label)
+    ),
+    "weighted error": _metric(
+        "error",
+        weighted,
+        0.35,
+        lambda loss, weight: np.average(loss, weights=weight),
+        False,
+        "loss",
+        cap=3,
+    ),
+    "weighted recall": _metric("recall", weighted_binary, 0.7, weighted_recall, True, cap=2),
+    "strata": _metric(
+        "error",
+        groups("macro", 0.1, 0.5),
+        0.4,
+        lambda loss, macro: np.dot(means(loss, macro), [0.25, 0.75]),
+        False,
+        "loss",
+        shares="0=25%,1=75%",
+    ),
+    "macro by series": _metric(
+        "error",
+        groups("macro", 0.1, 0.3, 0.6),
+        1 / 3,
+        lambda loss, macro: np.mean(means(loss, macro)),
+        False,
+        "loss",
+        method="series",
+    ),
+    "balanced accuracy by series": _metric(
+        "balanced-accuracy", classes, 0.7, over_classes(recall), True, method="series"
+    ),
+    "gap by pooled": _metric(
+        "error",
+        groups("gap", 0.2, 0.7),
+        0.5,
+        lambda loss, gap: np.ptp(means(loss, gap)),
+        False,
+        "loss",
+        method="pooled",
+    ),
 }
 #: Its bound takes a long search, so only some tests use it.
 SCORE_GAP = _metric(

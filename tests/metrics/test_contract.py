@@ -21,6 +21,16 @@ def figures(record):
     return [record.at_least, record.estimate, record.at_most]
 
 
+def proved(record):
+    return record.at_least if record.higher_is_better else record.at_most
+
+
+def interval(record):
+    """A side that is not bounded ends at the estimate."""
+    ends = record.at_least, record.at_most
+    return [record.estimate if end is None else end for end in ends]
+
+
 def with_gaps(rows, population, is_missing):
     cells = zip(rows[population.result].tolist(), is_missing, strict=True)
     return rows | {population.result: [None if missing else cell for cell, missing in cells]}
@@ -53,7 +63,7 @@ def test_both_sides_cover_the_truth(population, has_gaps):
     for trial in range(trials):
         rows = population.draw(rng, 40)
         if has_gaps:  # Results go missing by their value, so dropping them would mislead.
-            values = rows[population.result] * (-1) ** trial
+            values = np.unique(rows[population.result], return_inverse=True)[1] * (-1) ** trial
             rows = with_gaps(rows, population, (values >= values.mean()) & (rng.random(40) < 0.3))
         record = pacbound.validate(**rows, **population.options, delta=delta)
         too_high += record.at_least is not None and record.at_least > population.truth
@@ -66,8 +76,10 @@ def test_the_estimate_is_the_textbook_one_and_the_bounds_close_in(population):
     rows = population.draw(np.random.default_rng(1), 2000)
     record = pacbound.validate(**rows, **population.options)
     assert record.estimate == pytest.approx(population.estimate(**rows), abs=1e-12)
-    assert record.at_least < record.estimate < record.at_most
-    assert record.at_most - record.at_least < 0.16 * max(1, population.truth)
+    low, high = interval(record)
+    assert low <= record.estimate <= high < low + 0.16 * max(1, population.truth)
+    assert (low < record.estimate < high) == population.has_both_sides
+    assert proved(record) != record.estimate
     assert record.higher_is_better == population.higher_is_better
     assert ("at least" if population.higher_is_better else "at most") in record.statement
 
@@ -79,9 +91,13 @@ def test_missing_results_only_widen_the_bounds(population):
     whole = pacbound.validate(**rows, **population.options)
     gappy = with_gaps(rows, population, rng.random(200) < 0.05)
     record = pacbound.validate(**gappy, **population.options)
-    assert record.at_least <= whole.at_least
-    assert record.at_most >= whole.at_most
-    assert record.at_most - record.at_least > whole.at_most - whole.at_least
+    if population.has_both_sides:
+        assert record.at_least <= whole.at_least
+        assert record.at_most >= whole.at_most
+        assert record.at_most - record.at_least > whole.at_most - whole.at_least
+    else:
+        assert proved(record) != proved(whole)
+        assert (proved(record) < proved(whole)) == population.higher_is_better
     assert "missing" in " ".join(record.notices)
 
 
@@ -102,9 +118,8 @@ def test_library_command_line_and_gate_agree(population, write):
     options = {name: name for name in rows} | population.options
     file = write("r.csv", as_csv(rows))
     side, other = ("min", "max") if population.higher_is_better else ("max", "min")
-    proved = record.at_least if population.higher_is_better else record.at_most
     step = 1e-6 if population.higher_is_better else -1e-6
-    for limit, code in ((proved - step, 0), (proved + step, 3)):
+    for limit, code in ((proved(record) - step, 0), (proved(record) + step, 3)):
         ran = cli("validate --json", file, *as_flags(options | {side: limit}))
         settings = options | {"name": "a", "command": "validate", "file": file, side: limit}
         lines = (f"{key} = {json.dumps(value)}\n" for key, value in settings.items())
@@ -115,7 +130,7 @@ def test_library_command_line_and_gate_agree(population, write):
             assert found == pytest.approx(figures(record), abs=1e-9)
     assert ran.json["advice"]
     value = cli("validate --format value", file, *as_flags(options))
-    assert float(value.out) == pytest.approx(proved, abs=1e-9)
+    assert float(value.out) == pytest.approx(proved(record), abs=1e-9)
     assert_refused(cli("validate", file, *as_flags(options | {other: 0.5})), f"use --{side}")
 
 

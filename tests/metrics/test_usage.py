@@ -24,7 +24,7 @@ BINARY = "y_true,y_pred\n" + "1,1\n" * 45 + "1,0\n" * 5 + "0,0\n" * 940 + "0,1\n
         (BINARY, "--metric recall --max-risk 0.1", ["--min"]),
         (BINARY, "--metric recall --min 0", ["anything"]),
         (BINARY, "--metric recall --min 90", ["90%"]),
-        (BINARY, "--metric f1 --gap y_true", ["--gap", "not a mean"]),
+        (BINARY, "--metric f1 --gap y_true", ["--gap", "no bound", "--by"]),
         (BINARY, "--metric sensitivity", ["recall"]),
         ("ms\n120\n340\n", "--loss ms --max-loss 250", ["--range"]),
         ("y_true,y_pred\n12,14\n30,31\n", "--metric mae --max 5", ["--range"]),

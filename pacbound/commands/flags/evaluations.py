@@ -90,7 +90,7 @@ class Evaluation(MetricFlags, Sequential, Grades):
             groups=self.groups(),
             range=self.range,
             result_role=role,
-            result_column=column if isinstance(column, str) else role,
+            result_column=column if isinstance(column, str) else role or self.ratio_name(),
             cap=self.cap,
             weights=self.weights_name(),
             judge_weight=self.judge_weight,

@@ -50,6 +50,12 @@ class Ratios(Results, FileOptions):
     def read_options(self) -> "ReadOptions":
         return super().read_options()._replace(cap=self.cap)
 
+    def ratio_name(self) -> str | None:
+        """Return what a ratio is of, such as "edits to words", if its columns have names."""
+        if isinstance(self.numerator, str) and isinstance(self.denominator, str):
+            return f"{self.numerator} to {self.denominator}"
+        return None
+
 
 class Weights(Ratios, FileOptions):
     heading = _HEADING
