@@ -106,7 +106,8 @@ class TextGrader(_CappedGrader):
                 problem = f"is missing, and its reference's {size:,} {self._unit} alone "
                 raise BadCell(self.positions[1], cells[1], problem, over_the_cap(self._cap, "are"))
             return MISSING._replace(weight=Decimal(size)), "missing"
-        edits = self._distance(reference, self._units(cells[1]))
+        prediction = self._units(cells[1])
+        edits = self._distance(reference, prediction)
         if edits > self._cap:
             problem = f"takes {edits:,} edits, which "
             raise BadCell(self.positions[1], cells[1], problem, over_the_cap(self._cap))
@@ -114,7 +115,7 @@ class TextGrader(_CappedGrader):
             return self._example(ZERO, ZERO)._replace(doubted=True), "empty"
         if (edits, size) not in self._examples:
             self._examples[edits, size] = self._example(Decimal(edits), Decimal(size))
-        return self._examples[edits, size], "kept"
+        return self._examples[edits, size], "kept" if prediction else "silent"
 
     def _units(self, cell: str) -> Sequence[str]:
         if self._unit == "words":

@@ -15,8 +15,9 @@ if TYPE_CHECKING:
 
 #: An answer is wrong only by letter case, spelling, the grouping of digits or the order of a list.
 NearMiss = Literal["grouping", "order", "case", "spelling"]
-#: A row is usual, or lacks its result, or is right only as a number, or only as two empty cells.
-GradeMark = Literal["kept", "missing", "number", "empty"] | NearMiss
+#: A row is usual, or lacks its result, or is right only as a number, or only as two empty cells,
+#: or has no text where its reference has some.
+GradeMark = Literal["kept", "missing", "number", "empty", "silent"] | NearMiss
 
 
 class BadCell(Exception):

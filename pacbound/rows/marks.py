@@ -27,6 +27,7 @@ _NOTICES: dict[Mark, str] = {
     "grouping": "counted as wrong for commas in a number alone; --match number would accept that.",
     "order": "counted as wrong for the order of a list alone; --match set would accept that.",
     "number": "counted as right where the two labels are equal only as numbers, like 007 and 7.",
+    "silent": "with an empty or null prediction, read as an empty text; write NA for a crash.",
     "blank": "filtered out for having no value in a --where column.",
 }
 

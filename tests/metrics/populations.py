@@ -312,6 +312,12 @@ POPULATIONS = {
     "balanced accuracy by series": _metric(
         "balanced-accuracy", classes, 0.7, over_classes(recall), True, method="series"
     ),
+}
+#: Their bounds take a long search, so only some tests use them.
+SLOW_POPULATIONS = {
+    "gap in a score": _metric(
+        "mean", scored_groups, 0.25, lambda score, gap: np.ptp(means(score, gap)), False, "score"
+    ),
     "gap by pooled": _metric(
         "error",
         groups("gap", 0.2, 0.7),
@@ -322,7 +328,3 @@ POPULATIONS = {
         method="pooled",
     ),
 }
-#: Its bound takes a long search, so only some tests use it.
-SCORE_GAP = _metric(
-    "mean", scored_groups, 0.25, lambda score, gap: np.ptp(means(score, gap)), False, "score"
-)

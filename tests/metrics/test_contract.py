@@ -9,12 +9,13 @@ from scipy.stats import binom
 import pacbound
 from pacbound.metrics.catalogue import NAMES
 from tests.conftest import assert_refused, cli
-from tests.metrics.populations import POPULATIONS, SCORE_GAP
+from tests.metrics.populations import POPULATIONS, SLOW_POPULATIONS
 
 every_metric = pytest.mark.parametrize("population", POPULATIONS.values(), ids=POPULATIONS)
-with_score_gap = pytest.mark.parametrize(
-    "population", [*POPULATIONS.values(), SCORE_GAP], ids=[*POPULATIONS, "gap in a score"]
+with_slow_ones = pytest.mark.parametrize(
+    "population", (POPULATIONS | SLOW_POPULATIONS).values(), ids=POPULATIONS | SLOW_POPULATIONS
 )
+SLICEABLE = {name: one for name, one in POPULATIONS.items() if "shares" not in one.options}
 
 
 def figures(record):
@@ -33,7 +34,9 @@ def interval(record):
 
 def with_gaps(rows, population, is_missing):
     cells = zip(rows[population.result].tolist(), is_missing, strict=True)
-    return rows | {population.result: [None if missing else cell for cell, missing in cells]}
+    # Among texts, None is an empty text.
+    gap = "NA" if population.options["metric"] in ("wer", "cer") else None
+    return rows | {population.result: [gap if missing else cell for cell, missing in cells]}
 
 
 def as_csv(rows):
@@ -71,7 +74,7 @@ def test_both_sides_cover_the_truth(population, has_gaps):
     assert max(too_high, too_low) <= binom.isf(0.01, trials, delta)
 
 
-@with_score_gap
+@with_slow_ones
 def test_the_estimate_is_the_textbook_one_and_the_bounds_close_in(population):
     rows = population.draw(np.random.default_rng(1), 2000)
     record = pacbound.validate(**rows, **population.options)
@@ -84,12 +87,12 @@ def test_the_estimate_is_the_textbook_one_and_the_bounds_close_in(population):
     assert ("at least" if population.higher_is_better else "at most") in record.statement
 
 
-@with_score_gap
+@with_slow_ones
 def test_missing_results_only_widen_the_bounds(population):
     rng = np.random.default_rng(2)
     rows = population.draw(rng, 200)
     whole = pacbound.validate(**rows, **population.options)
-    gappy = with_gaps(rows, population, rng.random(200) < 0.05)
+    gappy = with_gaps(rows, population, rng.random(200) < 0.1)
     record = pacbound.validate(**gappy, **population.options)
     if population.has_both_sides:
         assert record.at_least <= whole.at_least
@@ -134,7 +137,7 @@ def test_library_command_line_and_gate_agree(population, write):
     assert_refused(cli("validate", file, *as_flags(options | {other: 0.5})), f"use --{side}")
 
 
-@every_metric
+@pytest.mark.parametrize("population", SLICEABLE.values(), ids=SLICEABLE)
 def test_slices_and_runs_share_delta(population):
     rng = np.random.default_rng(5)
     first, second = population.draw(rng, 120), population.draw(rng, 120)

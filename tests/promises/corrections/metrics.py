@@ -16,6 +16,11 @@ CORRECTIONS = [
         fields=(*_OF_THE_BOUND, "advice", "samples_needed"),
     ),
     Correction(
+        r"^validate doubts/unjudged-rows.csv --score trusted --judge judge($| .*--trust)",
+        "A judge that did not help can now be leant on less, and the notice says how.",
+        fields=("notices",),
+    ),
+    Correction(
         r"^rank .* --metric f1$",
         "compare now bounds that difference, so it is the fix.",
         fields=("error",),
