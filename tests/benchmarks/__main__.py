@@ -7,7 +7,7 @@ import tempfile
 from contextlib import chdir
 from importlib.metadata import version
 
-from tests.benchmarks import judges, quality, speed, stopping, widths
+from tests.benchmarks import judges, metric_speed, quality, ratio_widths, speed, stopping, widths
 
 PARTS = {
     "start-up": [speed.start_up],
@@ -17,7 +17,8 @@ PARTS = {
     "slices": [speed.slices],
     "stop-early": [speed.stop_early],
     "ids": [speed.ids],
-    "metrics": [speed.metrics],
+    "metrics": [metric_speed.metrics, metric_speed.paired_metrics, metric_speed.word_error_rate],
+    "groups": [metric_speed.group_methods],
     "ranking": [speed.ranking],
     "library": [speed.library],
     "batch": [speed.batch],
@@ -25,6 +26,7 @@ PARTS = {
     "accuracy": [quality.accuracy],
     "tightness": [quality.tightness],
     "widths": [widths.widths],
+    "ratio-widths": [ratio_widths.ratios, ratio_widths.comparisons],
     "stopping": [stopping.examples, stopping.wrong_passes],
     "judges": [judges.grades, judges.wrong_passes],
 }

@@ -15,20 +15,32 @@ GRADES = range(10, ROWS // 2 + 1, 10)
 def grades():
     rng = np.random.default_rng(0)
     truths, luck = (rng.random((SAMPLES, ROWS)) < SCORE) * 1, rng.random((SAMPLES, ROWS))
-    yield "The judge agrees on", "Width", "Trusted grades alone", "With `--judge`", "Change"
+    yield (
+        *("The judge agrees on", "Width", "Trusted grades alone"),
+        *("With `--judge`", "Change", "With `--judge-weight`", "Change"),
+    )
     for agreement in (0.97, 0.9, 0.7):
         judges = np.where(luck < agreement, truths, 1 - truths)
-
-        def width_with(graded, judges=judges):
-            return _width(_judged(*sample, graded) for sample in zip(truths, judges, strict=True))
-
         for alone in (300, 1000):
             width = _width(pacbound.validate(score=truth[:alone]) for truth in truths)
-            at = bisect_left(GRADES, -width, key=lambda graded: -width_with(graded))
-            found = f"over {GRADES[-1]:,}", ""
-            if at < len(GRADES):
-                found = f"{GRADES[at]:,}", f"{GRADES[at] / alone - 1:+.0%}"
-            yield f"{agreement:.0%}", f"{width:.4f}", f"{alone:,}", *found
+            # Each sample takes its weight from the one before it, which is independent of it.
+            best = [
+                _judged(*one, alone).best_judge_weight for one in zip(truths, judges, strict=True)
+            ]
+            cells = []
+            for weights in ([None] * SAMPLES, np.roll(best, 1).round(2).tolist()):
+                cells += _grades_for(width, list(zip(truths, judges, weights, strict=True)), alone)
+            yield f"{agreement:.0%}", f"{width:.4f}", f"{alone:,}", *cells
+
+
+def _grades_for(width, samples, alone):
+    def width_with(graded):
+        return _width(_judged(truth, judge, graded, weight) for truth, judge, weight in samples)
+
+    at = bisect_left(GRADES, -width, key=lambda graded: -width_with(graded))
+    if at == len(GRADES):
+        return f"over {GRADES[-1]:,}", ""
+    return f"{GRADES[at]:,}", f"{GRADES[at] / alone - 1:+.0%}"
 
 
 def wrong_passes():
@@ -44,9 +56,10 @@ def wrong_passes():
         yield f"{100 * limit:g}%", *(f"{share:.1%}" for share in passes)
 
 
-def _judged(truth, judge, graded):
+def _judged(truth, judge, graded, weight=None):
     """The rows are independent, so the first ones are a random subset."""
-    return pacbound.validate(score=np.where(np.arange(ROWS) < graded, truth, np.nan), judge=judge)
+    trusted = np.where(np.arange(ROWS) < graded, truth, np.nan)
+    return pacbound.validate(score=trusted, judge=judge, judge_weight=weight)
 
 
 def _width(records):

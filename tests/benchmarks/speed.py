@@ -1,7 +1,6 @@
 """Whole processes, timed in turns so that a busy moment slows both sides alike."""
 
 import json
-import math
 import statistics
 import subprocess
 import sys
@@ -193,33 +192,6 @@ def ids():
         yield row(f"CSV, ten million rows with {task}", "validate r.csv --json", runs=1)[:3]
 
 
-def metrics():
-    """Against the bare point estimate, with which each estimate must agree."""
-    rng = np.random.default_rng(0)
-    labels = (rng.random(10**6) < 0.05).astype(int)
-    scores = 1 / (1 + np.exp(2 - rng.normal(3 * labels)))
-    table = {"y_true": labels, "y_pred": (scores > 0.5) * 1, "score": scores.round(6)}
-    table["ms"] = rng.lognormal(4, 0.5, 10**6).round(2)
-    pd.DataFrame(table).to_csv("r.csv", index=False)
-    yield HEADER
-    for task, flags, function, columns in (
-        ("F1", "f1 --label y_true --prediction y_pred", "f1_score", "t.y_true, t.y_pred"),
-        ("AUC", "auc --label y_true --prediction score", "roc_auc_score", "t.y_true, t.score"),
-        ("p95", "p95 --loss ms", "", ""),
-    ):
-        script = READ.format("r.csv") + (
-            f"from sklearn.metrics import {function}\nprint({function}({columns}))"
-            if function
-            else "print(t.ms.quantile(0.95))"
-        )
-        line = f"validate r.csv --json --metric {flags}"
-        ours = subprocess.check_output([sys.executable, "-m", "pacbound", *line.split()])
-        theirs = subprocess.check_output([sys.executable, "-c", script])
-        assert math.isclose(json.loads(ours)["estimate"], float(theirs), rel_tol=1e-9)
-        other = f"pandas and `{function}`" if function else "pandas alone"
-        yield row(f"{task}, a million rows", line, other, script, runs=7)
-
-
 def ranking():
     """Against a sign test for each pair and Holm's procedure, which must find the same wins."""
     rng, names = np.random.default_rng(0), [f"m{i}" for i in range(20)]
@@ -314,6 +286,9 @@ def heavy():
     np.savez("w.npz", w=rng.standard_normal(10**8, np.float32))
     line = "kl --posterior-mean w.npz --posterior-std 0.5 --prior-mean 0 --prior-std 1"
     yield row("`kl`, 100 million weights", line, runs=3)
+    for task, count in (("ten", 10), ("ten billion", 10**10)):
+        Path("c.csv").write_text(f"correct,n\n1,{count - count // 10}\n0,{count // 10}\n")
+        yield row(f"`validate --count`, {task} examples", "validate c.csv --count n", runs=9)
     pd.DataFrame({"score": (rng.random(100_000) >= 0.03) * 1}).to_csv("s.csv", index_label="id")
     line = "validate s.csv --score score --stop-early --max-risk 3% --json"
     assert answer("-m", "pacbound", *line.split())["verdict"] == "inconclusive"

@@ -1,6 +1,9 @@
 """Each metric's two-sided 95% interval beside the usual approximate one, on known populations."""
 
 import math
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from scipy.stats import norm
@@ -57,43 +60,106 @@ def bootstrap_of_p95(rng, loss):
     return np.quantile(np.quantile(resampled, 0.95, axis=1), [0.025, 0.975])
 
 
+def subtasks(rng, n):
+    """`n` is the number of rows in all, which `SUBTASK_SIZES` fixes."""
+    group = np.repeat(np.arange(len(SUBTASK_SIZES)), SUBTASK_SIZES)
+    return {"loss": (rng.random(n) < SUBTASK_ERRORS[group]) * 1, "macro": group}
+
+
+def strata(rng, n):
+    rows = two_groups(rng, n)
+    return {"loss": rows["loss"], "macro": rows["gap"]}
+
+
+def weighted(rng, n):
+    """One row in five weighs 5 and errs on 20%. The others weigh 1 and err on 10%."""
+    is_heavy = rng.random(n) < 0.2
+    return {"loss": (rng.random(n) < 0.1 + 0.1 * is_heavy) * 1, "weight": 1 + 4 * is_heavy}
+
+
+def wald_of_gap(rng, loss, gap):
+    return wald(loss[gap == 0], loss[gap == 1])
+
+
+def wald_of_groups(rng, loss, macro, shares=None):
+    groups = [loss[macro == one] for one in np.unique(macro)]
+    shares = np.full(len(groups), 1 / len(groups)) if shares is None else np.array(shares)
+    centre = shares @ [one.mean() for one in groups]
+    half = Z * math.sqrt(shares**2 @ [one.var() / len(one) for one in groups])
+    return max(centre - half, 0), centre + half
+
+
+def bootstrap_of_weighted(rng, loss, weight):
+    drawn = rng.integers(len(loss), size=(RESAMPLES, len(loss)))
+    return np.quantile(np.average(loss[drawn], axis=1, weights=weight[drawn]), [0.025, 0.975])
+
+
+class Case(NamedTuple):
+    name: str
+    options: dict
+    draw: Callable
+    truth: float
+    other: str
+    interval: Callable
+    #: Each number of rows, with the number of samples that are drawn.
+    sizes: tuple = ((100, TRIALS), (2000, TRIALS // 10))
+
+
 RATE = norm.sf(-1.25)
+F1 = 0.2 * RATE / (0.2 * RATE + 1 - RATE)
+AUC = norm.cdf(2.5 / 2**0.5)
+EXPONENTIAL = populations.POPULATIONS["p80 of a loss"].draw
+SUBTASK_SIZES = np.geomspace(100, 1500, 57).round().astype(int)
+SUBTASK_ERRORS = np.random.default_rng(0).uniform(0.1, 0.5, 57)
+_OF_SUBTASKS = (
+    subtasks,
+    SUBTASK_ERRORS.mean(),
+    "Wald",
+    wald_of_groups,
+    ((SUBTASK_SIZES.sum(), TRIALS // 50),),
+)
 CASES = [
-    ("Recall", "recall", decisions, RATE, "Wald", wald_of_recall),
-    ("F1", "f1", decisions, 0.2 * RATE / (0.2 * RATE + 1 - RATE), "bootstrap", bootstrap_of_f1),
-    ("AUC", "auc", classifier, norm.cdf(2.5 / 2**0.5), "DeLong", delong),
-    (
-        "p95",
-        "p95",
-        populations.POPULATIONS["p80 of a loss"].draw,
-        math.log(20),
-        "bootstrap",
-        bootstrap_of_p95,
-    ),
-    (
-        "Gap in error",
-        "error",
-        two_groups,
-        0.04,
+    Case("Recall", {"metric": "recall"}, decisions, RATE, "Wald", wald_of_recall),
+    Case("F1", {"metric": "f1"}, decisions, F1, "bootstrap", bootstrap_of_f1),
+    Case("AUC", {"metric": "auc"}, classifier, AUC, "DeLong", delong),
+    Case("p95", {"metric": "p95"}, EXPONENTIAL, math.log(20), "bootstrap", bootstrap_of_p95),
+    Case("Gap in error", {}, two_groups, 0.04, "Wald", wald_of_gap),
+    Case("The same, `pooled`", {"method": "pooled"}, two_groups, 0.04, "Wald", wald_of_gap),
+    Case("Average of 57 groups", {}, *_OF_SUBTASKS),
+    Case("The same, `series`", {"method": "series"}, *_OF_SUBTASKS),
+    Case(
+        "Two strata",
+        {"shares": "0=80%,1=20%"},
+        strata,
+        0.028,
         "Wald",
-        lambda rng, loss, gap: wald(loss[gap == 0], loss[gap == 1]),
+        partial(wald_of_groups, shares=(0.8, 0.2)),
     ),
+    Case("Weighted error", {"cap": 5}, weighted, 0.28 / 1.8, "bootstrap", bootstrap_of_weighted),
 ]
+HEADER = "Metric", "Rows", "Width", "Coverage", "The other way", "Its width", "Its coverage"
 
 
 def widths():
-    yield "Metric", "Rows", "Width", "Coverage", "The other way", "Its width", "Its coverage"
-    for name, metric, draw, truth, other, interval in CASES:
-        for size, trials in ((100, TRIALS), (2000, TRIALS // 10)):
+    def interval(rows, options):
+        record = pacbound.validate(**rows, **options, two_sided=True)
+        return record.at_least, record.at_most
+
+    yield HEADER
+    yield from table_of(CASES, interval)
+
+
+def table_of(cases, our_interval):
+    for case in cases:
+        for size, trials in case.sizes:
             rng, ours, theirs = np.random.default_rng(0), [], []
             for _ in range(trials):
-                rows = draw(rng, size)
-                record = pacbound.validate(**rows, metric=metric, two_sided=True)
-                ours.append((record.at_least, record.at_most))
-                theirs.append(interval(rng, **rows))
+                rows = case.draw(rng, size)
+                ours.append(our_interval(rows, case.options))
+                theirs.append(case.interval(rng, **rows))
             has_coverage = trials == TRIALS
-            summaries = [_summary(found, truth, has_coverage) for found in (ours, theirs)]
-            yield name, f"{size:,}", *summaries[0], other, *summaries[1]
+            summaries = [_summary(found, case.truth, has_coverage) for found in (ours, theirs)]
+            yield case.name, f"{size:,}", *summaries[0], case.other, *summaries[1]
 
 
 def _summary(intervals, truth, has_coverage):
