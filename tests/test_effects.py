@@ -68,6 +68,10 @@ TRAINING = "--single --hidden 2 --epochs 60 --out model --overwrite"
 
 CALLS = {
     "validate": Call("validate {new} --loss wrong --max-risk 30%", *LOSSES),
+    "finite": Call("finite {new} --loss wrong --hypotheses 2 --max-risk 30%", *LOSSES),
+    "compression": Call(
+        "compression {new} --loss wrong --bits 1 --prefix-free --max-risk 30%", *LOSSES
+    ),
     "stop-early": Call("validate {new} --loss wrong --max-risk 30% --stop-early", *LOSSES),
     "paired": Call("compare {new} {old} --loss wrong --margin 30%", *LOSSES, old=("0",)),
     "unpaired": Call(
@@ -93,7 +97,7 @@ CALLS = {
     "predict": Call("predict model {new}", *FEATURES),
 }
 WEIGH_NO_ROWS = {
-    *("catoni", "compression", "finite", "kl", "log-loss", "mcallester", "renyi", "seeger"),
+    *("catoni", "kl", "log-loss", "mcallester", "renyi", "seeger"),
     "samples-needed",
     "verify",  # It only counts the rows of a stored result again.
 }
@@ -274,6 +278,8 @@ COLUMNS = (
 )
 POLICIES = {
     "validate": (W, W, W, W, W, F, W, H, H),
+    "finite": (W, W, W, W, W, F, W, H, H),
+    "compression": (W, W, W, W, W, F, W, H, H),
     "stop-early": (W, W, W, W, W, F, W, H, H),
     "paired": (W, W, W, W, W, F, W, H, H),
     "unpaired": (W, W, W, W, W, F, W, H, H),

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from pacbound.errors import InputError, quoted
 from pacbound.numerics.binomial import binomial_lower, binomial_upper
+from pacbound.numerics.gradients import refuse_gradients
 from pacbound.numerics.kl import kl_lower, kl_upper
 from pacbound.numerics.rounding import round_down, round_up
 
@@ -15,6 +16,8 @@ SEQUENTIAL = "sequential"
 #: Every method that a function of this package takes by name.
 METHODS = ("binomial", "gaffke", "kl", "hoeffding", SEQUENTIAL)
 
+# Below this, Gaffke's integral loses its accuracy. Only a long code or a vast class gets there.
+_LEAST_LOG_DELTA_OF_GAFFKE = -1e5
 _GIVE_EACH_LOSS = "build them with Losses.of_errors or Losses.of_counts"
 
 
@@ -100,6 +103,8 @@ def upper_bound(method: str, losses: Losses, log_delta: float) -> float:
         return betting_upper(losses.histogram, log_delta)
     if losses.errors is not None:  # On 0/1 losses Gaffke's bound is the binomial one.
         return binomial_upper(losses.errors, losses.samples, log_delta)
+    if log_delta < _LEAST_LOG_DELTA_OF_GAFFKE:
+        return upper_bound("kl", losses, log_delta)
     return gaffke_upper(losses.histogram, log_delta)
 
 
@@ -182,7 +187,7 @@ def _gaffke_quantile(
     """Return the 1 - delta quantile of the Dirichlet mean, with one more count at `largest`."""
     from pacbound.numerics.dirichlet import upper_quantile
 
-    if log_delta < -1e5:  # The integral loses its accuracy. Only 2^H for a vast H gets here.
+    if log_delta < _LEAST_LOG_DELTA_OF_GAFFKE:
         return largest
     return upper_quantile([*values, largest], [*counts, 1], log_delta)
 
@@ -190,6 +195,7 @@ def _gaffke_quantile(
 def _require_valid_method(method: str, losses: Losses) -> None:
     """Raise InputError if the method is unknown, or does not hold for such losses."""
     require_known_method(method)
+    refuse_gradients(losses.risk)
     if losses.errors is not None or method in losses.methods:
         return
     if not losses.counts:

@@ -4,10 +4,22 @@
 """
 
 import math
+from typing import NamedTuple
 
-from pacbound.numerics.kl import kl_log_odds, kl_upper
+from pacbound.errors import InputError
+from pacbound.numerics.gradients import refuse_gradients
+from pacbound.numerics.kl import kl_log_odds, kl_log_odds_and_slopes, kl_upper
+from pacbound.numerics.logit import probabilities
 from pacbound.numerics.rounding import round_up
 from pacbound.numerics.search import minimise
+
+# Nearer to 0, the bound's distance from the risk is lost in rounding.
+_LEAST_COST_OF_GRADIENT = 1e-20
+
+
+class Gradient(NamedTuple):
+    by_risk: float
+    by_cost: float
 
 
 def cost(kl: float, samples: float, log_delta: float, exact: bool = False) -> float:
@@ -41,6 +53,7 @@ def xi(n: int) -> float:
 
 def mcallester_gap(cost: float, samples: float) -> float:
     """Return sqrt(cost / (2 n)), the gap term of McAllester's bound for n examples."""
+    refuse_gradients(cost)
     return math.sqrt(cost / (2 * samples))
 
 
@@ -57,6 +70,7 @@ def mcallester_bound(risk: float, cost: float, samples: float) -> float:
     Source:
         McAllester 1999, in the form of Maurer 2004.
     """
+    refuse_gradients(risk)
     return _rounded_up_and_capped(risk + mcallester_gap(cost, samples))
 
 
@@ -76,6 +90,34 @@ def seeger_bound(risk: float, cost: float, samples: float) -> float:
     return kl_upper(risk, cost / samples)
 
 
+def seeger_gradient(risk: float, cost: float) -> Gradient:
+    """Return the derivatives of klinv(risk, cost) by its two arguments, in that order.
+
+    Args:
+        risk: The empirical Gibbs risk, strictly between 0 and 1.
+        cost: The cost for each example: what the function `cost` returns, divided by their number.
+
+    Raises:
+        InputError: A derivative is not finite there, or a value carries a gradient.
+
+    >>> [round(slope, 6) for slope in seeger_gradient(0.1, 0.05)]
+    [1.332252, 1.42943]
+    """
+    refuse_gradients(risk, cost)
+    if not 0 < risk < 1:
+        raise InputError(f"there is no gradient at a risk of {risk}; keep it between 0 and 1")
+    if not _LEAST_COST_OF_GRADIENT <= cost < math.inf:
+        raise InputError(
+            f"there is no gradient at a cost of {cost}; give a finite one of at least "
+            f"{_LEAST_COST_OF_GRADIENT}"
+        )
+    log_odds, by_risk, by_cost = kl_log_odds_and_slopes(float(risk), float(cost))
+    per_log_odds = math.prod(probabilities(log_odds))
+    if not per_log_odds:  # The bound is 1 to the last digit, and flat.
+        return Gradient(0.0, 0.0)
+    return Gradient(per_log_odds * by_risk, per_log_odds * by_cost)
+
+
 def quadratic_bound(risk: float, cost: float, samples: float) -> float:
     """Return U such that the true Gibbs risk exceeds U with probability at most delta.
 
@@ -86,6 +128,7 @@ def quadratic_bound(risk: float, cost: float, samples: float) -> float:
         cost: What the function `cost` returns.
         samples: The number of examples.
     """
+    refuse_gradients(risk, cost)
     half = cost / (2 * samples)
     return _rounded_up_and_capped((math.sqrt(risk + half) + math.sqrt(half)) ** 2)
 
@@ -174,6 +217,7 @@ def renyi_bound(
     Source:
         Bégin et al. 2016.
     """
+    refuse_gradients(risk, divergence, log_delta, conjugate)
     log_moment = renyi_log_moment(conjugate, samples)
     # The terms cancel, so each is rounded up by its own size.
     log_gap = math.fsum(map(round_up, [divergence, -log_delta, *log_moment])) / conjugate
@@ -213,6 +257,7 @@ def prior_index_cost(index: int) -> float:
 
 def _catoni_formula(lambda_: float, risk: float, paid: float, samples: float) -> float:
     """Return Catoni's formula, where `paid` is the divergence plus what delta costs."""
+    refuse_gradients(lambda_, risk, paid)
     return math.expm1(-(lambda_ * risk + paid) / samples) / math.expm1(-lambda_ / samples)
 
 

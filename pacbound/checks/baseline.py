@@ -29,7 +29,7 @@ _PLAIN_OPTIONS = {
     *("hypotheses", "log_hypotheses", "parameters", "bits_per_parameter", "prior_mass"),
     *("bits", "model_file", "prefix_free", "kl", "kl_bits", "divergence", "order", "constant"),
     *("mc_samples", "mc_delta", "priors", "prior_index", "prior_samples", "chromatic_number"),
-    *("lambda", "grid_ratio", "prior", "out_of_bag", "ignore"),
+    *("lambda", "grid_ratio", "prior", "out_of_bag", "ignore", "posterior", "weights", "base"),
     # How a network was trained.
     *("data", "hidden", "features", "single", "train_size", "prior_fraction", "epochs", "seed"),
     *("prior_weights", "prior_rows", "start"),
@@ -100,7 +100,7 @@ def _is_plain_error(record: Certificate) -> bool:
         return record.errors is not None and record.metric in (None, "error", "accuracy", "mean")
     if record.command == "ensemble":
         said_so = record.doubts is None and _ALL_ERRORS_IN_0_2_0 in record.assumptions
-        is_counted = record.errors is not None or record.method == "vote"
+        is_counted = record.errors is not None or record.method in ("vote", "first-order")
         return is_counted or bool(record.losses_are_errors) or said_so
     if record.command == "compare":
         return "baseline_certificate" in inputs

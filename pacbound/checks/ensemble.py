@@ -25,6 +25,7 @@ from pacbound.doubts import (
 from pacbound.errors import InputError
 from pacbound.messages import Phrase
 from pacbound.models import ensemble_bounds
+from pacbound.models.ensemble_bounds import Weights
 from pacbound.models.ensembles import Floats
 from pacbound.models.members import Members, check_left_out, looks_trained_on, read_members
 from pacbound.results.certificate import Certificate
@@ -38,20 +39,42 @@ _BOUNDS_ON_LOSSES = {
     "gibbs": ensemble_bounds.gibbs,
     "best": ensemble_bounds.best,
     "vote": ensemble_bounds.vote,
+    "first-order": ensemble_bounds.first_order,
 }
 
 
-class Prior(NamedTuple):
-    masses: Sequence[Decimal]
+class Masses(NamedTuple):
+    """A prior or a posterior."""
+
+    #: None if they are all equal.
+    masses: Sequence[Decimal] | None
     #: The option as the user gave it.
     typed: Phrase
+
+    def of(self, models: int) -> Floats:
+        """Return a mass for each model, or refuse a list of another length."""
+        masses: Floats = np.array(self.masses, dtype=float) if self.masses else np.ones(models)
+        if len(masses) != models:
+            reason = f"there are {models:,} models; give one mass for each, in their order"
+            raise InputError(self.typed, f": {reason}")
+        return masses / math.fsum(masses)
+
+
+class _Rows(NamedTuple):
+    matrix: Floats
+    #: The largest cell that each row has, in any column.
+    peaks: Floats
 
 
 class Weighing(NamedTuple):
     file: object
     method: str
     ignored: Sequence[str]
-    prior: Prior | None
+    prior: Masses
+    #: None if the weights are to be fitted.
+    posterior: Masses | None
+    #: Whether the second-order bound takes 1 as the largest probability of every example.
+    has_plain_constant: bool
     #: Smaller probabilities are raised to this.
     floor: float
     is_out_of_bag: bool
@@ -69,11 +92,13 @@ def prove_ensemble(weighing: Weighing, claim: Claim) -> Proof[Certificate]:
         weighing.file,
         weighing.ignored,
         weighing.trust,
-        need_errors=weighing.method == "vote",
+        need_errors=weighing.method in ("vote", "first-order"),
         is_out_of_bag=weighing.is_out_of_bag,
+        in_pairs=weighing.method == "vote",
     )
     matrix = members.matrix
-    record = replace(_certified(weighing, claim, matrix), method=weighing.method)
+    rows = _Rows(matrix, matrix.max(axis=1))
+    record = replace(_certified(weighing, claim, rows), method=weighing.method)
     if weighing.method == "gibbs" and (np.isin(matrix, (0, 1)) | np.isnan(matrix)).all():
         assumptions = [*record.assumptions, _ALL_ERRORS]
         record = replace(record, assumptions=assumptions, losses_are_errors=True)
@@ -88,31 +113,36 @@ def prove_ensemble(weighing: Weighing, claim: Claim) -> Proof[Certificate]:
     return Proof(record, members.account, holds_despite)
 
 
-def _certified(weighing: Weighing, claim: Claim, matrix: Floats) -> Certificate:
-    models = matrix.shape[1]
-    prior = np.array(weighing.prior.masses if weighing.prior else [1] * models, dtype=float)
-    if weighing.prior and len(prior) != models:
-        reason = f"there are {models:,} models; give one mass for each, in their order"
-        raise InputError(weighing.prior.typed, f": {reason}")
+def _certified(weighing: Weighing, claim: Claim, rows: _Rows) -> Certificate:
+    models = rows.matrix.shape[1]
+    prior = weighing.prior.of(models)
     has_mass = prior > 1e-300  # A model without prior mass can get no weight.
-    prior = prior[has_mass] / math.fsum(prior)
-    if not has_mass.all():
-        matrix = matrix[:, has_mass]
+    matrix = rows.matrix if has_mass.all() else rows.matrix[:, has_mass]
+    given = None
+    if weighing.posterior:
+        given = weighing.posterior.of(models)
+        if given[~has_mass].any():
+            reason = "it weighs a model that has no prior mass; give the prior some there"
+            raise InputError(weighing.posterior.typed, f": {reason}")
+        given = given[has_mass]
+    weights = Weights(prior[has_mass], given)
     if weighing.has_losses:
-        record = _BOUNDS_ON_LOSSES[weighing.method](claim, matrix, prior)
+        record = _BOUNDS_ON_LOSSES[weighing.method](claim, matrix, weights)
+    elif weighing.method == "bayes":
+        record = ensemble_bounds.bayes(claim, np.maximum(matrix, weighing.floor), weights)
     else:
-        is_bayes = weighing.method == "bayes"
-        record = ensemble_bounds.log_loss(claim, matrix, prior, weighing.floor, is_bayes)
-    weights = np.zeros(models)
-    weights[has_mass] = record.weights
-    return replace(record, weights=weights.tolist())
+        chances = np.maximum(matrix, weighing.floor)
+        peaks = None if weighing.has_plain_constant else np.maximum(rows.peaks, weighing.floor)
+        record = ensemble_bounds.second_order(claim, chances, weights, peaks)
+    of_all = np.zeros(models)
+    of_all[has_mass] = record.weights
+    return replace(record, weights=of_all.tolist())
 
 
-def _in_worst_case(
-    weighing: Weighing, members: Members, effects: Sequence[Effect]
-) -> Floats | None:
-    """Return the matrix if all these effects came true, or None if no pass would survive."""
+def _in_worst_case(weighing: Weighing, members: Members, effects: Sequence[Effect]) -> _Rows | None:
+    """Return the rows if all these effects came true, or None if no pass would survive."""
     matrix = members.matrix.copy()
+    peaks = matrix.max(axis=1)
     is_kept = np.ones(len(matrix), np.bool_)
     lost = 0
     for effect in effects:
@@ -128,6 +158,8 @@ def _in_worst_case(
                 repeats = [row for _, *others in effect.groups for row in others]
                 worse = np.maximum if weighing.has_losses else np.minimum
                 worse.at(matrix, firsts, matrix[repeats])
+                # A lower peak would raise the second-order bound's credit for disagreement.
+                np.fmax.at(peaks, firsts, peaks[repeats])
                 is_kept[repeats] = False
             case RowsMarked():
                 return None  # A matrix does not keep which rows those are.
@@ -145,7 +177,7 @@ def _in_worst_case(
     matrix = np.vstack([matrix[is_kept], worst_rows])
     if weighing.is_out_of_bag:
         check_left_out("", members.names, ~np.isnan(matrix), in_pairs=weighing.method == "vote")
-    return matrix
+    return _Rows(matrix, np.concatenate([peaks[is_kept], worst_rows.max(axis=1)]))
 
 
 def _notices(weighing: Weighing, matrix: Floats) -> list[str]:

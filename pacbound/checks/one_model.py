@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
+from pacbound.checks.choosing import Choosing
 from pacbound.checks.column_names import mean_of_column
 from pacbound.checks.measure import Measure, claim_units, column_units, metric_display, metric_for
 from pacbound.checks.row_scope import RowScope, ranged_values, with_row_qualifiers
@@ -27,6 +28,8 @@ class OneModel(NamedTuple):
     assumptions: Sequence[str]
     #: Whether a picture is wanted.
     draws: bool = False
+    #: How the model was chosen on these very examples, if it was.
+    choosing: Choosing | None = None
 
 
 def claim_on_counts(check: OneModel, plain: Claim) -> Claim:
@@ -61,7 +64,8 @@ def claim_on_rows(
     claim = _claim_on_results(check, metric, result_kind, evidence, column_name)
     ranged = ranged_values(metric.grading, result_kind)
     claim = with_row_qualifiers(claim, check.scope, log, ranged, measure.is_stratified)
-    return _as_sampled(claim, metric, measure)
+    claim = _as_sampled(claim, metric, measure)
+    return check.choosing.applied_to(claim) if check.choosing else claim
 
 
 def _claim_on_results(
@@ -88,10 +92,11 @@ def _claim_on_results(
     column = units if units.unit in ("score", "loss") else None
     if result_kind != "label" and metric.grading == "results" and not measure.is_gap:
         column = column_units(result_kind, *measure.ends)
+    model = check.choosing.model if check.choosing else "one fixed model"
     claim = Claim(
         *check.call,
         subject=Subject(noun),
-        quantity=f"true {bounded} of one fixed model",
+        quantity=f"true {bounded} of {model}",
         assumptions=check.assumptions,
         ceiling=1.0 if metric.has_loss else math.inf,
         column=column,

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from pacbound.bounds.budget import Budget
+from pacbound.bounds.compression import Code
 from pacbound.metrics.metric import Interval
 from pacbound.results.record import Verdict
 from pacbound.results.units import RATE, Units
@@ -111,7 +112,11 @@ class Claim(NamedTuple):
     has_loss: bool = True
     #: Follows advice about more examples, and says how to add them validly.
     how_to_add: str = AFRESH
+    #: Whether the user made the draws that estimated a Gibbs risk, and so can make more.
+    can_draw_more: bool = True
     win: Win | None = None
+    #: The code that the budget has paid for, if the model is bounded by its length.
+    code: Code | None = None
     #: Leaves out the other methods and the advice, which cost more than the bound.
     brief: bool = False
 

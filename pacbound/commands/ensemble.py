@@ -1,5 +1,7 @@
 import math
-from typing import Literal
+from collections.abc import Iterable, Mapping
+from decimal import Decimal
+from typing import Literal, Self
 
 from pacbound.checks.row_scope import DEFAULT_RANGE, range_assumption, trust_assumptions
 from pacbound.claims.claim import GIBBS_RISK, Subject
@@ -9,13 +11,15 @@ from pacbound.commands.flags.result_files import TRUST, Kinds
 from pacbound.errors import InputError
 from pacbound.messages import Message, Setting
 from pacbound.options.groups import IGNORE, MAX_LOSS, Picture, RiskLimit
-from pacbound.options.lists import distribution
+from pacbound.options.lists import distribution, distribution_or_uniform
 from pacbound.options.option import (
     Chances,
     Choice,
     Data,
     IfDropped,
     Names,
+    Number,
+    Option,
     Real,
     Switch,
     argument,
@@ -23,10 +27,13 @@ from pacbound.options.option import (
     one_of,
     switch,
 )
-from pacbound.options.parsers import path_or_data, rate
+from pacbound.options.parsers import is_word, path_or_data, rate
 from pacbound.results.units import Units
 
-Method = Literal["gibbs", "best", "vote", "bayes", "second-order"]
+Method = Literal["gibbs", "best", "vote", "first-order", "bayes", "second-order"]
+Posterior = Option[str | Iterable[Number] | None, tuple[Decimal, ...] | str | None]
+
+_VOTE = Subject("error", of="the weighted vote"), "true error of the weighted majority vote"
 _CLIPPED = "cross-entropy, in nats, of the weighted mean of the clipped probabilities"
 _CLAIMS = {
     "gibbs": (
@@ -35,7 +42,8 @@ _CLAIMS = {
         "prediction; not the risk of their vote",
     ),
     "best": (Subject("risk", of="the best model"), "true risk of the one model that did best here"),
-    "vote": (Subject("error", of="the weighted vote"), "true error of the weighted majority vote"),
+    "vote": _VOTE,
+    "first-order": _VOTE,
     "bayes": (Subject("clipped cross-entropy"), f"{_CLIPPED}, under the Bayes posterior"),
     "second-order": (Subject("clipped cross-entropy"), f"{_CLIPPED}, under the fitted posterior"),
 }
@@ -44,8 +52,8 @@ _CLAIMS = {
 class Ensemble(RiskLimit, Check, Picture):
     """Weigh several models, and bound the result.
 
-    FILE has a row for each example and a column for each model. gibbs, best and vote read losses;
-    bayes and second-order read the probability given to the true label.
+    FILE has a row for each example and a column for each model. gibbs, best, vote and first-order
+    read losses; bayes and second-order read the probability given to the true label.
 
     >>> ensemble({"a": [0, 0, 1], "b": [1, 0, 1]}, method="best").weights
     (1.0, 0.0)
@@ -70,27 +78,53 @@ class Ensemble(RiskLimit, Check, Picture):
         exact=True,
         if_dropped=IfDropped.HARMLESS,
     )
+    posterior: Posterior = flag(
+        distribution_or_uniform,
+        "P,...|uniform",
+        "Certify these weights, rather than fitting them. uniform is an ordinary forest.",
+        exact=True,
+        from_column=False,
+        if_dropped=IfDropped.HARMLESS,
+    )
+    constant: Choice[Literal["per-example", "plain"]] = one_of(
+        "What second-order takes as the largest probability: each example's own, the default, "
+        "or 1.",
+        if_dropped=IfDropped.HARMLESS,
+    )
     out_of_bag: Switch = switch(
         "A blank cell is a row that the model was trained on.", if_dropped=IfDropped.HARMLESS
     )
     trust: Kinds = TRUST
+
+    @classmethod
+    def unusable(cls, options: Mapping[str, object]) -> set[str]:
+        method = options.get("method")
+        unusable = {"posterior"} if is_word(method, "best") else set()
+        is_for_seeger = is_word(options.get("constant"), "maurer", "exact")
+        if is_for_seeger or not is_word(method, "second-order"):
+            unusable.add("constant")
+        return unusable
+
+    def with_earlier_defaults(self) -> Self:
+        return self.changed(Ensemble.constant, "plain") if self.method == "second-order" else self
 
     def claim(self, budget: Budget) -> Claim:
         if self.file is None or self.method is None:
             raise InputError(
                 "ensemble needs a FILE and ",
                 Ensemble.method,
-                ": gibbs, best or vote for losses, bayes or second-order for probabilities of the "
-                "true label",
+                ": gibbs, best, vote or first-order for losses, bayes or second-order for "
+                "probabilities of the true label",
             )
         subject, quantity = _CLAIMS[self.method]
-        if self.method in ("gibbs", "best", "vote"):
+        self._check_weights()
+        if self.method in ("gibbs", "best", "vote", "first-order"):
             methods = Message("it is for ", Setting("method", "bayes"), " or second-order")
             reason = Message(methods, "; gate a risk with ", RiskLimit.max_risk)
             self.forbid(Ensemble.min_probability, MAX_LOSS, reason=reason)
             assumptions = [*self._assumptions(), range_assumption("loss", *DEFAULT_RANGE)]
             return self.new_claim(budget, self.risk_limit(), subject, quantity, assumptions)
-        reason = Message("it is for ", Setting("method", "gibbs"), ", best or vote; drop it")
+        reason = Message("it is for ", Setting("method", "gibbs"), ", best or a vote; drop it")
         self.forbid(Ensemble.out_of_bag, reason=reason)
         self.forbid(
             *RiskLimit.flags.values(), reason=Message("this bounds a log loss; use ", MAX_LOSS)
@@ -108,21 +142,37 @@ class Ensemble(RiskLimit, Check, Picture):
             "Unclipped, the log loss may be infinite."
         )
         assumptions = [*self._assumptions(), clipped]
+        if self.posterior:
+            quantity = f"{_CLIPPED}, under the given posterior"
         return self.new_claim(budget, limit, subject, quantity, assumptions, Units("nats"), ceiling)
 
     def prove(self, claim: Claim) -> Proof[Certificate]:
-        from pacbound.checks.ensemble import Prior, Weighing, prove_ensemble
+        from pacbound.checks.ensemble import Masses, Weighing, prove_ensemble
 
+        posterior = None
+        if self.posterior:
+            masses = None if isinstance(self.posterior, str) else self.posterior
+            posterior = Masses(masses, self.typed(Ensemble.posterior))
         weighing = Weighing(
             file=self.file,
             method=self.required(Ensemble.method),
             ignored=self.ignore,
-            prior=Prior(self.prior, self.typed(Ensemble.prior)) if self.prior else None,
+            prior=Masses(self.prior, self.typed(Ensemble.prior)),
+            posterior=posterior,
+            has_plain_constant=self.constant == "plain",
             floor=self._floor(),
             is_out_of_bag=self.out_of_bag,
             trust=self.trust,
         )
         return prove_ensemble(weighing, claim)
+
+    def _check_weights(self) -> None:
+        if self.method == "best":
+            reason = Message("best picks one model; use ", Setting("method", "gibbs"))
+            self.forbid(Ensemble.posterior, reason=reason)
+        if self.method != "second-order":
+            reason = Message("it is for ", Setting("method", "second-order"), "; drop it")
+            self.forbid(Ensemble.constant, reason=reason)
 
     def _assumptions(self) -> list[str]:
         assumptions = ["The models were trained and listed without these examples."]

@@ -2,9 +2,11 @@ from dataclasses import replace
 from decimal import Context
 from typing import Literal
 
+from pacbound.checks.choosing import Choosing
+from pacbound.claims.proof import Proof
 from pacbound.commands.base import Budget, Certificate, Claim, Question, function
 from pacbound.commands.base.check import TwoSidedCheck
-from pacbound.commands.base.counted import CountedCheck
+from pacbound.commands.flags.chosen_model import ChosenModel
 from pacbound.metrics.mean import Mean
 from pacbound.numerics.rounding import round_up
 from pacbound.options.groups import CLASS_SIZES, TIGHTEST, ClassSize, Picture
@@ -18,11 +20,14 @@ _PRIOR = (
 )
 
 
-class Finite(CountedCheck, TwoSidedCheck, ClassSize, Picture):
+class Finite(ChosenModel, TwoSidedCheck, ClassSize, Picture):
     """Bound a model that was chosen from a finite class.
 
-    The class must be fixed before the examples are seen. If you favoured some of its models
-    beforehand, give the chosen one's --prior-mass in place of the size.
+    Give counts, or a FILE of the chosen model's results. The class must be fixed before the
+    examples are seen.
+
+    If you favoured some of its models beforehand, give the chosen one's --prior-mass in place of
+    the size.
 
     >>> finite(errors=37, samples=2000, hypotheses="2^50").statement
     'With 95% confidence the true error is at most 5.588%.'
@@ -37,15 +42,18 @@ class Finite(CountedCheck, TwoSidedCheck, ClassSize, Picture):
         from_column=False,
         if_dropped=IfDropped.HARMLESS,
     )
-    method: Choice[Literal["binomial", "kl", "hoeffding"]] = one_of(
+    method: Choice[Literal["binomial", "kl", "hoeffding", "gaffke"]] = one_of(
         TIGHTEST, if_dropped=IfDropped.HARMLESS
     )
 
-    def claim(self, budget: Budget) -> Claim:
+    def named_method(self) -> str | None:
+        return self.method
+
+    def choosing(self, budget: Budget) -> Choosing:
         self.exactly_one(*CLASS_SIZES, Finite.prior_mass)
         budget = budget.shared(self.log_class_size(), "other_hypotheses")
         assumptions = [_FIXED if self.prior_mass is None else _PRIOR, *self.reuse_assumptions()]
-        return self.claim_on_model(budget, "one model from a finite class", assumptions)
+        return Choosing("one model from a finite class", assumptions, budget)
 
     def log_class_size(self) -> float:
         """A model of prior mass p costs as much as one of 1/p equally likely models."""
@@ -56,8 +64,13 @@ class Finite(CountedCheck, TwoSidedCheck, ClassSize, Picture):
             raise self.refusal(Finite.prior_mass, "a model of no mass has no bound; give it some")
         return round_up(float(-self.prior_mass.ln(Context(30)))) + 0.0
 
-    def prove(self, claim: Claim) -> Certificate:
-        record = self.certify_counts(claim, Mean(self.method))
+    def prove(self, claim: Claim) -> Certificate | Proof[Certificate]:
+        if self.has_rows():
+            proof = self.proof_on_rows(claim)
+            return proof._replace(record=self._with_class_size(proof.record))
+        return self._with_class_size(self.certify_counts(claim, Mean(self.method)))
+
+    def _with_class_size(self, record: Certificate) -> Certificate:
         return replace(record, log_hypotheses=self.log_class_size())
 
 

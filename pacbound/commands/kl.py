@@ -15,6 +15,12 @@ from pacbound.results.fits import Divergence
 #: A path, a number for every weight, an array, or a mapping of names to arrays.
 Weights = Option[Number | Path | Iterable[object], Decimal | Iterable[object] | None]
 
+_SAME_MEANS = (
+    "The means of the posterior and the prior are identical. If the prior's were meant to be the "
+    "weights before training, they were not copied, and no bound follows from this. In PyTorch, "
+    "clone each tensor of state_dict() before training."
+)
+
 
 def _weights(help: str) -> Weights:
     return flag(number_path_or_data, "FILE|NUMBER", help)
@@ -39,7 +45,7 @@ class Kl(Command[Divergence]):
     posterior_mean: Weights = _weights("The trained weights.")
     posterior_std: Weights = _weights("Their standard deviations.")
     prior_mean: Weights = _weights("The prior's centre, such as the initial weights.")
-    prior_std: Weights = _weights("Its standard deviations.")
+    prior_std: Weights = _weights("Its standard deviations, or one for each tensor.")
     posterior: Chances = flag(distribution, "P,...", "The chance of each outcome.", exact=True)
     prior: Chances = flag(distribution, "P,...", "Their chances under the prior.", exact=True)
     order: Real = flag(real(1, 10**9), "A", "Above 1, the Renyi divergence. Default 1: KL.")
@@ -57,14 +63,16 @@ class Kl(Command[Divergence]):
             values = self.required(option)
             name = self.typed(option) if isinstance(values, str | Decimal) else option
             is_std = option in (Kl.posterior_std, Kl.prior_std)
-            parts.append(Part(option, name, is_std, values))
-        tensors, parameters = divergence_by_tensor(parts, order)
+            parts.append(Part(option, name, is_std, values, option is Kl.prior_std))
+        tensors, parameters, has_same_means = divergence_by_tensor(parts, order)
         is_one = all(isinstance(part.values, Decimal) for part in parts)
         assumptions = [
             "Posterior and prior are Gaussian, with independent weights.",
             "The files hold every weight that depends on the certified examples.",
         ]
         notices = ["All four are numbers, so this is for a single weight."] if is_one else []
+        if has_same_means:
+            notices.append(_SAME_MEANS)
         record = self._record(math.fsum(tensors.values()), parameters, notices)
         return replace(record, tensors=tensors, assumptions=assumptions)
 

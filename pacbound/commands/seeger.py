@@ -1,3 +1,4 @@
+from collections.abc import Mapping
 from typing import Literal
 
 from pacbound.bounds import pac_bayes
@@ -6,6 +7,7 @@ from pacbound.commands.base.gibbs import KlGibbs
 from pacbound.messages import Message, Setting
 from pacbound.options.groups import ONLY_METHOD
 from pacbound.options.option import Choice, IfDropped, one_of
+from pacbound.options.parsers import is_word
 
 
 class Seeger(KlGibbs):
@@ -26,6 +28,11 @@ class Seeger(KlGibbs):
         if_dropped=IfDropped.HARMLESS,
     )
     method: Choice[Literal["seeger"]] = one_of(ONLY_METHOD, if_dropped=IfDropped.HARMLESS)
+
+    @classmethod
+    def unusable(cls, options: Mapping[str, object]) -> set[str]:
+        is_for_ensembles = is_word(options.get("constant"), "per-example", "plain")
+        return {"constant"} if is_for_ensembles else set()
 
     def cost(self, kl: float, samples: float, budget: Budget) -> float:
         if exact := self.constant == "exact":

@@ -264,7 +264,7 @@ class Train(Training, RiskLimit, Check, Picture):
         if self.random_labels:
             subject = subject._replace(ending="on random labels")
             quantity += ", on random labels"
-        return claim._replace(subject=subject, quantity=quantity)
+        return claim._replace(subject=subject, quantity=quantity, can_draw_more=False)
 
 
 def _history_chart(history: "Sequence[Epoch]", record: Certificate) -> Chart:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
+from dataclasses import dataclass
 from decimal import Decimal
 from typing import NamedTuple
 
@@ -15,7 +16,8 @@ from pacbound.models.gaussians import ROUNDING_UP, Floats, divergence_terms
 from pacbound.readers.arrays.tensors import LONE, PIECE, Tensor, open_tensors
 
 
-class Part(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Part:
     """The means or the standard deviations of one Gaussian."""
 
     flag: Text
@@ -24,22 +26,33 @@ class Part(NamedTuple):
     is_std: bool
     #: One number for every weight, a path, or arrays.
     values: Decimal | Iterable[object]
+    #: Whether one number may stand for all the weights of a tensor.
+    may_be_by_tensor: bool
 
 
-def divergence_by_tensor(parts: Sequence[Part], order: float) -> tuple[dict[str, float], int]:
-    """Return each tensor's share in nats, and the number of weights. The posterior comes first."""
+class Summed(NamedTuple):
+    #: Each tensor's share, in nats.
+    tensors: dict[str, float]
+    parameters: int
+    has_same_means: bool
+
+
+def divergence_by_tensor(parts: Sequence[Part], order: float) -> Summed:
+    """Return the divergence of the posterior, whose parts come first, from the prior."""
     with ExitStack() as stack:
         files = {
-            part.name: stack.enter_context(open_tensors(part.values, part.flag))
+            part: stack.enter_context(open_tensors(part.values, part.flag))
             for part in parts
             if not isinstance(part.values, Decimal)
         }
         shapes = _matched(files)
         parameters, done, tensors = sum(map(math.prod, shapes.values())), 0, {}
+        has_same_means = True
         for name, shape in shapes.items():
             sums: list[float] = []
             streams = [_pieces(part, files, name, math.prod(shape)) for part in parts]
             for mean, std, prior_mean, prior_std in zip(*streams, strict=True):
+                has_same_means = has_same_means and bool((mean == prior_mean).all())
                 terms = divergence_terms(mean, std, prior_mean, prior_std, order)
                 if not np.max(terms) < 1e280:
                     fix = Message("check the scales")
@@ -54,43 +67,54 @@ def divergence_by_tensor(parts: Sequence[Part], order: float) -> tuple[dict[str,
                 done += size
                 progress.report("Summing", done, parameters)
             tensors[name] = math.fsum(sums) * ROUNDING_UP
-    return tensors, parameters
+    return Summed(tensors, parameters, has_same_means)
 
 
-def _matched(files: dict[Text, dict[str, Tensor]]) -> dict[str, tuple[int, ...]]:
+def _matched(files: Mapping[Part, dict[str, Tensor]]) -> dict[str, tuple[int, ...]]:
     """Return the shape of each tensor, or refuse files that do not agree."""
     if not files:
         return {LONE: ()}
-    first = next(
-        (file for file, tensors in files.items() if list(tensors) != [LONE]), min(files, key=str)
-    )
+    # A part that may give one number for a tensor need not show the tensor's shape.
+    shaped = [part for part in files if not part.may_be_by_tensor] or list(files)
+    named = (part for part in shaped if list(files[part]) != [LONE])
+    first = next(named, min(shaped, key=lambda part: str(part.name)))
     shapes = {name: tensor.shape for name, tensor in files[first].items()}
     if not sum(map(math.prod, shapes.values())):
-        raise FileError(first, " holds no weights; check the file")
-    for file, tensors in files.items():
+        raise FileError(first.name, " holds no weights; check the file")
+    for part, tensors in files.items():
         if list(tensors) == [LONE] and len(shapes) == 1:
             tensors[min(shapes)] = tensors.pop(LONE)
         for name in sorted(shapes.keys() | tensors.keys()):
+            if name in shapes and name in tensors and _is_one_number(part, tensors[name]):
+                continue
             ours = f"has the shape {tensors[name].shape}" if name in tensors else "is absent"
             theirs = f"has the shape {shapes[name]}" if name in shapes else "is absent"
             if ours != theirs:
                 raise FileError(
                     f"the tensor {quoted(name)} {ours} in ",
-                    Message(file, f", but {theirs} in ", first),
+                    Message(part.name, f", but {theirs} in ", first.name),
                     "; save the same tensors in each",
                 )
     return shapes
 
 
+def _is_one_number(part: Part, tensor: Tensor) -> bool:
+    return part.may_be_by_tensor and tensor.size == 1
+
+
 def _pieces(
-    part: Part, files: Mapping[Text, Mapping[str, Tensor]], name: str, size: int
+    part: Part, files: Mapping[Part, Mapping[str, Tensor]], name: str, size: int
 ) -> Iterator[Floats]:
     pieces: Iterable[Floats]
+    count = len(range(0, size, PIECE))
     if isinstance(part.values, Decimal):
-        pieces = [np.array([float(part.values)])] * len(range(0, size, PIECE))
+        pieces = [np.array([float(part.values)])] * count
         where = part.name
     else:
-        pieces = files[part.name][name].pieces()
+        tensor = files[part][name]
+        pieces = tensor.pieces()
+        if _is_one_number(part, tensor):
+            pieces = list(pieces) * count
         where = Message(part.name, f", tensor {quoted(name)}")
     for piece in pieces:
         if not np.isfinite(piece).all():

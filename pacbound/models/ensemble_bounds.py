@@ -5,7 +5,9 @@ rows that it has not seen, and n is the least such number (Masegosa et al. 2020)
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,7 +16,7 @@ from pacbound.bounds.budget import Budget
 from pacbound.bounds.holdout import Losses
 from pacbound.claims.certify import certify, certify_metric
 from pacbound.claims.claim import Claim
-from pacbound.metrics.advice import by_examples
+from pacbound.metrics.advice import Advice, by_examples, grown, more_examples
 from pacbound.metrics.mean import Mean, Sample
 from pacbound.metrics.metric import Interval, Observed
 from pacbound.models import ensembles
@@ -26,8 +28,25 @@ from pacbound.results.certificate import Certificate
 _SUMMING = 1e-13
 
 
-def best(claim: Claim, losses: Floats, prior: Floats) -> Certificate:
+class Weights(NamedTuple):
+    prior: Floats
+    #: None if it is to be fitted.
+    posterior: Floats | None
+
+
+class _Theorem(NamedTuple):
+    """`factor` times Seeger's bound, for a loss of `copies` independent draws from the weights."""
+
+    risk: float
+    #: All the rows, also those that do not count because a model was trained on them.
+    rows: int
+    copies: int = 1
+    factor: float = 1.0
+
+
+def best(claim: Claim, losses: Floats, weights: Weights) -> Certificate:
     """The model whose bound is least, when each gets its prior's share of delta."""
+    prior = weights.prior
     are_errors = bool((np.isin(losses, (0, 1)) | np.isnan(losses)).all())
     is_uniform = bool((prior == prior[0]).all())
 
@@ -47,54 +66,124 @@ def best(claim: Claim, losses: Floats, prior: Floats) -> Certificate:
         winner = min(range(len(prior)), key=lambda index: Mean().bound(*candidate(index)).upper)
     sample, budget = candidate(winner)
     record = certify_metric(claim._replace(budget=budget), Mean(), sample)
+    if record.samples_needed and sample.worst.samples < len(losses):
+        record = _with_rows_needed(record, claim, sample.worst, budget, len(losses))
     return replace(record, weights=[float(i == winner) for i in range(len(prior))], kl=cost(winner))
 
 
-def gibbs(claim: Claim, losses: Floats, prior: Floats) -> Certificate:
-    risks, samples = np.nanmean(losses, axis=0), int((~np.isnan(losses)).sum(axis=0).min())
-    weights = ensembles.gibbs_posterior(prior, risks, samples, _fixed_cost(claim, samples))
-    risk = min(1.0, math.fsum(weights * risks))
-    return _certified(claim, prior, weights, Observed(risk, samples), risk * (1 + _SUMMING))
+def gibbs(claim: Claim, losses: Floats, weights: Weights) -> Certificate:
+    posterior, seen = _gibbs_classifier(claim, losses, weights)
+    theorem = _Theorem(seen.risk * (1 + _SUMMING), len(losses))
+    return _certified(claim, weights.prior, posterior, seen, theorem)
 
 
-def vote(claim: Claim, losses: Floats, prior: Floats) -> Certificate:
-    unseen, rows = ~np.isnan(losses), np.array(float(len(losses)))
+def first_order(claim: Claim, losses: Floats, weights: Weights) -> Certificate:
+    """Where the vote errs, at least half the weight does. So it errs at most twice as often."""
+    posterior, seen = _gibbs_classifier(claim, losses, weights)
+    outvoted = Observed(_share_outvoted(losses, posterior), seen.samples)
+    theorem = _Theorem(seen.risk * (1 + _SUMMING), len(losses), factor=2.0)
+    record = _certified(claim, weights.prior, posterior, outvoted, theorem)
+    return replace(record, gibbs_risk=seen.risk)
+
+
+def vote(claim: Claim, losses: Floats, weights: Weights) -> Certificate:
+    unseen = ~np.isnan(losses)
+    wrong = losses
+    rows = np.array(float(len(losses)))
     if not unseen.all():
-        losses, rows = np.nan_to_num(losses), unseen.T.astype(float) @ unseen
+        wrong = np.nan_to_num(losses)
+        rows = unseen.T.astype(float) @ unseen
     # For each pair of models, the share of their rows that both get wrong.
-    tandem, samples = losses.T @ losses / rows, int(rows.min())
-    weights = ensembles.pair_posterior(prior, tandem, samples, _fixed_cost(claim, samples))
-    both_wrong = float(weights @ tandem @ weights)
-    voting = np.ones(len(losses)) if unseen.all() else unseen @ weights
-    is_outvoted = (losses @ weights >= voting * (0.5 - 1e-12))[voting > 0]
-    outvoted = Observed(float(is_outvoted.mean()), samples)
+    tandem = wrong.T @ wrong / rows
+    samples = int(rows.min())
+    prior, posterior = weights
+    if posterior is None:
+        posterior = ensembles.pair_posterior(prior, tandem, samples, _fixed_cost(claim, samples))
+    both_wrong = float(posterior @ tandem @ posterior)
+    outvoted = Observed(_share_outvoted(losses, posterior), samples)
     # A dot product is off by at most an ulp for each term.
-    risk = both_wrong * (1 + _SUMMING + len(weights) * 2.0**-51)
-    record = _certified(claim, prior, weights, outvoted, risk, copies=2, factor=4.0)
-    return replace(record, tandem_risk=both_wrong)
+    risk = both_wrong * (1 + _SUMMING + len(posterior) * 2.0**-51)
+    theorem = _Theorem(risk, len(losses), copies=2, factor=4.0)
+    return replace(_certified(claim, prior, posterior, outvoted, theorem), tandem_risk=both_wrong)
 
 
-def log_loss(
-    claim: Claim, chances: Floats, prior: Floats, floor: float, is_bayes: bool
+def bayes(claim: Claim, chances: Floats, weights: Weights) -> Certificate:
+    """The chances are clipped already."""
+    prior, posterior = weights
+    if posterior is None:
+        posterior = ensembles.exponential_weights(prior, len(chances) * _log_losses(chances))
+    variances = ensembles.pair_variances(chances)
+    return _on_log_loss(claim, chances, prior, posterior, variances, is_second_order=False)
+
+
+def second_order(
+    claim: Claim, chances: Floats, weights: Weights, peaks: Floats | None
 ) -> Certificate:
-    chances, samples = np.maximum(chances, floor), len(chances)
-    risks, variances = -np.log(chances).mean(axis=0), ensembles.pair_variances(chances)
-    if is_bayes:
-        weights = ensembles.exponential_weights(prior, samples * risks)
-    else:
-        pair_risks = ((risks[:, None] + risks) / 2 - variances) / claim.ceiling
-        weights = ensembles.pair_posterior(prior, pair_risks, samples, _fixed_cost(claim, samples))
-    risk, variance = math.fsum(weights * risks), float(weights @ variances @ weights)
+    """The chances are clipped already. None exceeds its row's peak, which by default is 1."""
+    plain = ensembles.pair_variances(chances)
+    variances = plain if peaks is None else ensembles.pair_variances(chances / peaks[:, None])
+    prior, posterior = weights
+    if posterior is None:
+        posterior = _second_order_posterior(claim, chances, prior, plain)
+        if peaks is not None:  # From the plain solution, the bound can only fall.
+            posterior = _second_order_posterior(claim, chances, prior, variances, posterior)
+    return _on_log_loss(claim, chances, prior, posterior, variances, is_second_order=True)
+
+
+def _second_order_posterior(
+    claim: Claim, chances: Floats, prior: Floats, variances: Floats, known: Floats | None = None
+) -> Floats:
+    risks = _log_losses(chances)
+    pair_risks = ((risks[:, None] + risks) / 2 - variances) / claim.ceiling
+    samples = len(chances)
+    return ensembles.pair_posterior(prior, pair_risks, samples, _fixed_cost(claim, samples), known)
+
+
+def _on_log_loss(
+    claim: Claim,
+    chances: Floats,
+    prior: Floats,
+    posterior: Floats,
+    variances: Floats,
+    is_second_order: bool,
+) -> Certificate:
+    samples = len(chances)
+    risks = _log_losses(chances)
+    risk = math.fsum(posterior * risks)
+    variance = float(posterior @ variances @ posterior)
     # The products behind V are summed in sequence, so allow an ulp for each example.
-    credit = 0.0 if is_bayes else variance * (1 - samples * 2.0**-52)
-    scaled, copies = (risk * (1 + _SUMMING) - credit) / claim.ceiling, 1 if is_bayes else 2
+    credit = variance * (1 - samples * 2.0**-52) if is_second_order else 0.0
+    scaled = (risk * (1 + _SUMMING) - credit) / claim.ceiling
+    theorem = _Theorem(scaled, samples, copies=2 if is_second_order else 1, factor=claim.ceiling)
     return replace(
-        _certified(claim, prior, weights, Observed(risk, samples), scaled, copies, claim.ceiling),
+        _certified(claim, prior, posterior, Observed(risk, samples), theorem),
         log_evidence=ensembles.log_mean_exp(prior, -samples * risks),
-        elbo=-(samples * risk + ensembles.kl_from(prior, weights)),
+        elbo=-(samples * risk + ensembles.kl_from(prior, posterior)),
         variance_term=variance,
-        cross_entropy=float(-np.log(chances @ weights).mean()),
+        cross_entropy=float(-np.log(chances @ posterior).mean()),
     )
+
+
+def _log_losses(chances: Floats) -> Floats:
+    risks: Floats = -np.log(chances).mean(axis=0)
+    return risks
+
+
+def _gibbs_classifier(claim: Claim, losses: Floats, weights: Weights) -> tuple[Floats, Observed]:
+    """Return the posterior, and what was seen of a model that is drawn from it."""
+    risks = np.nanmean(losses, axis=0)
+    samples = int((~np.isnan(losses)).sum(axis=0).min())
+    prior, posterior = weights
+    if posterior is None:
+        posterior = ensembles.gibbs_posterior(prior, risks, samples, _fixed_cost(claim, samples))
+    return posterior, Observed(min(1.0, math.fsum(posterior * risks)), samples)
+
+
+def _share_outvoted(losses: Floats, posterior: Floats) -> float:
+    """Return how often half the weight or more is wrong, among the models that may vote."""
+    voting = ~np.isnan(losses) @ posterior
+    is_outvoted = np.nan_to_num(losses) @ posterior >= voting * (0.5 - 1e-12)
+    return float(is_outvoted[voting > 0].mean())
 
 
 def _fixed_cost(claim: Claim, samples: int) -> float:
@@ -102,23 +191,45 @@ def _fixed_cost(claim: Claim, samples: int) -> float:
 
 
 def _certified(
-    claim: Claim,
-    prior: Floats,
-    weights: Floats,
-    seen: Observed,
-    risk: float,
-    copies: int = 1,
-    factor: float = 1.0,
+    claim: Claim, prior: Floats, posterior: Floats, seen: Observed, theorem: _Theorem
 ) -> Certificate:
-    """`factor` times Seeger's bound, for a loss of `copies` independent draws from the weights."""
-    kl, risk = ensembles.kl_from(prior, weights), min(max(risk, 0.0), 1.0)
+    kl = ensembles.kl_from(prior, posterior)
+    risk = min(max(theorem.risk, 0.0), 1.0)
 
-    def bound_at(n: int, theorem: str = "seeger") -> float:
-        cost = pac_bayes.cost(copies * kl * (1 + _SUMMING), n, claim.budget.log_upper)
-        return min(claim.ceiling, round_up(factor * pac_bayes.SAME_EVENT[theorem](risk, cost, n)))
+    def bound_at(n: int, form: str = "seeger") -> float:
+        cost = pac_bayes.cost(theorem.copies * kl * (1 + _SUMMING), n, claim.budget.log_upper)
+        bound = theorem.factor * pac_bayes.SAME_EVENT[form](risk, cost, n)
+        return min(claim.ceiling, round_up(bound))
 
     interval = Interval("seeger", bound_at(seen.samples))
-    limit = claim.missed_limit(interval)
-    advice = None if limit is None else by_examples(factor * risk, seen.samples, bound_at, limit)
+    advice = None
+    if (limit := claim.missed_limit(interval)) is not None:
+        advice = _by_rows(theorem.factor * risk, seen.samples, theorem.rows, bound_at, limit)
     others = {"mcallester": bound_at(seen.samples, "mcallester")}
-    return replace(certify(claim, interval, seen, others, advice), weights=weights.tolist(), kl=kl)
+    record = certify(claim, interval, seen, others, advice)
+    return replace(record, weights=posterior.tolist(), kl=kl)
+
+
+def _by_rows(
+    floor: float, samples: int, rows: int, bound_at: Callable[[int], float], limit: float
+) -> Advice:
+    """Return how many rows would pass. Out of bag, only `samples` of the `rows` count."""
+    advice = by_examples(floor, rows, lambda total: bound_at(total * samples // rows), limit)
+    if samples == rows or not advice.samples_needed:
+        return advice
+    counted = "examples, those in the bags included,"
+    return advice._replace(text=more_examples(advice.samples_needed, True, examples=counted))
+
+
+def _with_rows_needed(
+    record: Certificate, claim: Claim, seen: Losses, budget: Budget, rows: int
+) -> Certificate:
+    """Return one model's record with advice that counts all rows, not only those out of bag."""
+    assert claim.limit is not None
+
+    def bound_at(n: int) -> float:
+        return Mean().bound(Sample(grown(seen, n), None), budget).upper
+
+    advice = _by_rows(seen.risk, seen.samples, rows, bound_at, claim.limit.loss)
+    text = f"{advice.text} {claim.how_to_add}"
+    return replace(record, advice=text, samples_needed=advice.samples_needed)

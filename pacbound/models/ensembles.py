@@ -8,8 +8,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from pacbound.numerics.kl import kl_log_odds
-from pacbound.numerics.logit import probabilities
+from pacbound.numerics.kl import kl_log_odds_and_slopes
 from pacbound.numerics.search import minimise
 
 Floats = NDArray[np.float64]
@@ -61,8 +60,13 @@ def pair_variances(chances: Floats) -> Floats:
     return np.maximum(squares[:, None] + squares - 2 * products, 0) / 4
 
 
-def pair_posterior(prior: Floats, pair_risks: Floats, samples: int, fixed_cost: float) -> Floats:
-    """The Q with the least klinv(Q' M Q, (2 KL + fixed_cost) / n) that a local search finds."""
+def pair_posterior(
+    prior: Floats, pair_risks: Floats, samples: int, fixed_cost: float, known: Floats | None = None
+) -> Floats:
+    """The Q with the least klinv(Q' M Q, (2 KL + fixed_cost) / n) that a local search finds.
+
+    It is no worse than a Q that is `known` already.
+    """
     from scipy.optimize import minimize
 
     def objective(roots: Floats) -> tuple[float, Floats]:
@@ -78,7 +82,11 @@ def pair_posterior(prior: Floats, pair_risks: Floats, samples: int, fixed_cost: 
     alone = gibbs_posterior(prior, np.diag(pair_risks), samples, fixed_cost, copies=2)
     options = {"maxiter": 3000, "ftol": 1e-15, "gtol": 1e-11}
     candidates = [np.sqrt(prior), np.sqrt(alone)]
-    for start in (prior, 0.99 * alone + 0.01 * prior):
+    starts = [prior, 0.99 * alone + 0.01 * prior]
+    if known is not None:
+        candidates.append(np.sqrt(known))
+        starts.append(0.99 * known + 0.01 * prior)
+    for start in starts:
         found = minimize(objective, np.sqrt(start), jac=True, method="L-BFGS-B", options=options)
         candidates.append(found.x)
     best = np.square(candidates[int(np.argmin([objective(roots)[0] for roots in candidates]))])
@@ -87,7 +95,4 @@ def pair_posterior(prior: Floats, pair_risks: Floats, samples: int, fixed_cost: 
 
 def _bound(risk: float, budget: float) -> tuple[float, float, float]:
     """The log-odds of klinv(risk, budget), which is never flat, and its two slopes."""
-    risk = min(max(risk, _EDGE), 1 - _EDGE)
-    log_odds = kl_log_odds(risk, 1 - risk, budget)
-    gap = probabilities(log_odds)[0] - risk
-    return log_odds, (log_odds - math.log(risk / (1 - risk))) / gap, 1 / gap
+    return kl_log_odds_and_slopes(min(max(risk, _EDGE), 1 - _EDGE), budget)

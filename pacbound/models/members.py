@@ -31,6 +31,7 @@ def read_members(
     trust: Sequence[str],
     need_errors: bool,
     is_out_of_bag: bool,
+    in_pairs: bool,
 ) -> Members:
     """Read a column for each model, or refuse a table that cannot be one of their results."""
     with open_table(file) as table:
@@ -62,7 +63,7 @@ def read_members(
                 Setting("out_of_bag", True),
                 ", leave a model's cell blank in each row that it was trained on",
             )
-        check_left_out(table.name, names, ~np.isnan(matrix), need_errors)
+        check_left_out(table.name, names, ~np.isnan(matrix), in_pairs)
     return Members(names, matrix, account)
 
 

@@ -3,6 +3,7 @@
 import math
 
 from pacbound.numerics import logit
+from pacbound.numerics.gradients import refuse_gradients
 
 
 def deviance(x: float, m: float) -> float:
@@ -60,6 +61,7 @@ def kl_log_odds(q: float, q_rest: float, budget: float) -> float:
         q_rest: 1 - q.
         budget: The divergence, in nats.
     """
+    refuse_gradients(q, q_rest, budget)
     if q_rest <= 0:
         return math.inf
     budget = max(budget, 1e-26)  # At zero the slope vanishes. More budget is the safe side.
@@ -70,3 +72,16 @@ def kl_log_odds(q: float, q_rest: float, budget: float) -> float:
         return kl, slope
 
     return logit.solve(kl_and_slope, budget, logit.first_guess(q, q_rest, budget))
+
+
+def kl_log_odds_and_slopes(q: float, budget: float) -> tuple[float, float, float]:
+    """Return `kl_log_odds`, with its derivatives by q and by the budget.
+
+    Args:
+        q: The observed mean, strictly between 0 and 1.
+        budget: The divergence, in nats. It must be positive.
+    """
+    log_odds = kl_log_odds(q, 1 - q, budget)
+    p, p_rest = logit.probabilities(log_odds)
+    gap = p - q if p < 0.5 else (1 - q) - p_rest
+    return log_odds, (log_odds - math.log(q / (1 - q))) / gap, 1 / gap

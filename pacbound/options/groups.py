@@ -14,6 +14,7 @@ from pacbound.options.parsers import MAX_NATS, nats, number_or_percent, positive
 
 #: `validate` also takes the results themselves.
 Correct = option.Option[option.Number | Iterable[object], int | None]
+Nats = option.Option[option.Number | parsers.HasDivergence, Decimal | None]
 Notes = option.Option[str | Sequence[str] | Mapping[str, object] | None, tuple[str, ...]]
 Seed = option.Option[option.Number, int]
 Size = option.Option[option.Number, parsers.Size | None]
@@ -173,8 +174,11 @@ CLASS_SIZES = (ClassSize.hypotheses, ClassSize.log_hypotheses, ClassSize.paramet
 
 class Complexity(Options):
     heading = "Complexity"
-    kl: Real = flag(
-        nats, "NATS", "KL divergence of posterior from prior.", if_dropped=IfDropped.HARMLESS
+    kl: Nats = flag(
+        parsers.nats_or_record,
+        "NATS",
+        "KL divergence of posterior from prior.",
+        if_dropped=IfDropped.HARMLESS,
     )
     kl_bits: Real = flag(nats, "BITS", "The same in bits.", if_dropped=IfDropped.HARMLESS)
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from decimal import Decimal
 
 from pacbound.errors import InputError
-from pacbound.options.parsers import rate, several, text
+from pacbound.options.parsers import is_word, rate, several, text
 from pacbound.truths import holds_truths
 
 
@@ -36,6 +36,15 @@ def distribution(value: object) -> tuple[Decimal, ...]:
     if abs((total := sum(chances, Decimal(0))) - 1) > Decimal("0.01"):
         raise InputError(f"these sum to {total}, not 1; divide each by that")
     return chances
+
+
+def distribution_or_uniform(value: object) -> tuple[Decimal, ...] | str:
+    """Parse probabilities, or the word uniform."""
+    if is_word(value, "uniform"):
+        return "uniform"
+    if isinstance(value, str) and value.strip().isalpha():
+        raise InputError("give a weight for each model, such as 0.5,0.3,0.2, or uniform")
+    return distribution(value)
 
 
 def notes(value: object) -> tuple[str, ...]:

@@ -6,7 +6,7 @@ the first type of `Option[Typed, Parsed]` for the keyword, and the second for th
 
 import os
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from enum import Enum, auto
 from typing import Generic, Self, TypeVar, overload
@@ -149,6 +149,11 @@ def flag(
         from_column=from_column,
         if_dropped=if_dropped,
     )
+
+
+def newer(option: Option[Typed, Parsed], help: str = "") -> Option[Typed, Parsed]:
+    """Declare another command's option for one to which it is new, so that `batch` must be told."""
+    return replace(option, help=help or option.help, from_column=False)
 
 
 def defaulted(

@@ -11,7 +11,7 @@ import os
 import re
 from collections.abc import Callable, Iterable, Mapping
 from decimal import Decimal
-from typing import NamedTuple, TypeGuard, TypeVar, cast
+from typing import Any, NamedTuple, Protocol, TypeGuard, TypeVar, cast
 
 from pacbound.bounds.planning import MAX_SAMPLES
 from pacbound.errors import InputError
@@ -62,6 +62,22 @@ def real(least: Decimal | int = -MAX_REAL, most: Decimal | int = MAX_REAL) -> Pa
 positive = real(1 / MAX_REAL)
 nats = real(0, MAX_NATS)
 above_one = real(Decimal("1.000000001"), MAX_NATS)
+
+
+class HasDivergence(Protocol):
+    """The record of the command `kl`."""
+
+    @property
+    def divergence(self) -> float: ...
+
+
+def nats_or_record(value: object) -> Decimal:
+    """Parse a KL divergence: a number of nats, or the record that holds it."""
+    if getattr(value, "command", None) != "kl":
+        return nats(value)
+    if getattr(value, "method", None) != "kl":
+        raise InputError("this is a Renyi divergence; work it out again without ", Setting("order"))
+    return nats(cast(HasDivergence, value).divergence)
 
 
 def whole(least: int, most: int = MAX_SAMPLES) -> Parser[int]:
@@ -178,11 +194,16 @@ def choice(*names: str) -> Parser[str]:
     """Return a parser of one of these words."""
 
     def parse(value: object) -> str:
-        if not isinstance(value, str) or value.strip().lower() not in names:
+        if not is_word(value, *names):
             raise InputError(f"choose from {', '.join(names)}")
-        return value.strip().lower()
+        return str(value).strip().lower()
 
     return parse
+
+
+def is_word(value: object, *words: str) -> bool:
+    """Return whether a value that has not been parsed yet is one of these choices."""
+    return isinstance(value, str) and value.strip().lower() in words
 
 
 def text(value: object) -> str:
@@ -215,6 +236,8 @@ def record_or_path(value: object) -> Iterable[object]:
 
 def number_path_or_data(value: object) -> Decimal | Iterable[object]:
     """Parse a number or a path, or pass on data that is already in memory."""
+    if hasattr(value, "detach") and getattr(value, "ndim", None) == 0:  # One number in PyTorch.
+        value = cast(Any, value).item()
     if isinstance(value, numbers.Number) or (isinstance(value, str) and _NUMBER.fullmatch(value)):
         return real()(value)
     if isinstance(value, str) and value.lower().lstrip("+-") in ("nan", "inf", "infinity"):

@@ -45,6 +45,7 @@ class _Figures(msgspec.Struct, kw_only=True):
     worse: int | None = None
     better: int | None = None
     bits: int | None = None
+    tensors: dict[str, int] | None = None
     threshold: float | None = None
     estimate: float | None = None
     at_least: float | None = None

@@ -68,6 +68,8 @@ class Certificate(Record):
     log_hypotheses: float | None = None
     kl: float | None = None
     bits: int | None = None
+    #: The bits that each tensor of a checkpoint takes.
+    tensors: Mapping[str, int] | None = None
     lambda_: float | None = field(default=None, metadata=always("catoni"))
     corrected_risk: float | None = None
     psi: float | None = None
@@ -87,6 +89,7 @@ class Certificate(Record):
     models: Sequence[str] | None = None
     weights: Sequence[float] | None = None
     losses_are_errors: bool | None = None
+    gibbs_risk: float | None = None
     tandem_risk: float | None = None
     log_evidence: float | None = None
     elbo: float | None = None

@@ -15,6 +15,7 @@ LOSSES = (RNG.random((600, 3)) < [0.10, 0.11, 0.14]).astype(float)
 CHANCES = RNG.beta(3, 1, (600, 3)) * (RNG.random((600, 3)) > 0.02)
 SIMPLEX = np.array([(a, b, 40 - a - b) for a in range(41) for b in range(41 - a)]) / 40
 B = math.log(1000)
+ON_CHANCES = ("bayes", "second-order")
 
 
 def kl(weights):
@@ -26,10 +27,11 @@ def certificate_at(method, weights):
     p = np.maximum(CHANCES, 0.001)
     gibbs_loss, variance = (
         -np.log(p).mean(0) @ weights,
-        (p**2 @ weights - (p @ weights) ** 2).mean() / 2,
+        ((p**2 @ weights - (p @ weights) ** 2) / p.max(1) ** 2).mean() / 2,
     )
     factor, risk, copies = {
         "gibbs": (1, LOSSES.mean(0) @ weights, 1),
+        "first-order": (2, LOSSES.mean(0) @ weights, 1),
         "vote": (4, np.mean((LOSSES @ weights) ** 2), 2),
         "bayes": (B, gibbs_loss / B, 1),
         "second-order": (B, (gibbs_loss - variance) / B, 2),
@@ -37,9 +39,9 @@ def certificate_at(method, weights):
     return factor, risk, (copies * kl(weights) + math.log(40 * math.sqrt(600))) / 600
 
 
-@pytest.mark.parametrize("method", ["gibbs", "vote", "bayes", "second-order"])
+@pytest.mark.parametrize("method", ["gibbs", "first-order", "vote", "bayes", "second-order"])
 def test_the_certificate_follows_from_the_weights_and_none_is_better(method):
-    result = pacbound.ensemble(LOSSES if method in ("gibbs", "vote") else CHANCES, method=method)
+    result = pacbound.ensemble(CHANCES if method in ON_CHANCES else LOSSES, method=method)
     weights = np.array(result.weights)
     assert (weights.sum(), result.kl) == pytest.approx((1, kl(weights)))
     factor, risk, budget = certificate_at(method, weights)
@@ -48,6 +50,17 @@ def test_the_certificate_follows_from_the_weights_and_none_is_better(method):
         assert result.bound <= factor * min(
             kl_upper(*certificate_at(method, q)[1:]) for q in SIMPLEX
         )
+
+
+@pytest.mark.parametrize("method", ["gibbs", "first-order", "vote", *ON_CHANCES])
+@pytest.mark.parametrize("posterior", ["uniform", [0.7, 0, 0.3]], ids=str)
+def test_given_weights_are_certified_as_they_stand_and_pay_their_kl(method, posterior):
+    rows = CHANCES if method in ON_CHANCES else LOSSES
+    result = pacbound.ensemble(rows, method=method, posterior=posterior)
+    weights = np.full(3, 1 / 3) if posterior == "uniform" else np.array(posterior)
+    assert result.weights == pytest.approx(weights)
+    factor, risk, budget = certificate_at(method, weights)
+    oracle.assert_just_above(result.bound, factor * oracle.kl_inverse(risk, budget))
 
 
 def test_best_is_the_finite_class_bound():
@@ -100,11 +113,11 @@ def test_published_bernoulli_example():
     assert found == [(0.695594, 1), (0.695002, 0.8623), (0.673012, 0.6)]
 
 
-@pytest.mark.parametrize("method", ["gibbs", "best", "vote", "bayes", "second-order"])
+@pytest.mark.parametrize("method", ["gibbs", "best", "vote", "first-order", *ON_CHANCES])
 def test_certificates_fail_no_more_often_than_delta(method):
     # The population is 300 equally likely examples, so every true risk is an exact mean.
     rng = np.random.default_rng(1)
-    reads_losses = method in ("gibbs", "best", "vote")
+    reads_losses = method not in ON_CHANCES
     population = rng.random((300, 12))
     population = (population < 0.2).astype(float) if reads_losses else np.maximum(population, 0.05)
     options = {} if reads_losses else {"min_probability": 0.05}
@@ -113,9 +126,8 @@ def test_certificates_fail_no_more_often_than_delta(method):
         sample = population[rng.integers(300, size=400)]
         result = pacbound.ensemble(sample, method=method, delta=0.2, **options)
         mixed = population @ result.weights
-        truth = np.mean(
-            mixed >= 0.5 if method == "vote" else mixed if reads_losses else -np.log(mixed)
-        )
+        is_vote = method in ("vote", "first-order")
+        truth = np.mean(mixed >= 0.5 if is_vote else mixed if reads_losses else -np.log(mixed))
         assert not result.vacuous
         failures += truth > result.bound
     assert failures <= 10
@@ -155,6 +167,12 @@ def test_a_miss_in_every_format(format):
         ("a,b\n0,1\n2,0\n", "--method gibbs", ["line 3", "'a'"]),
         ("label,a\n0,1\n", "--method best", ["'label'", "--ignore"]),
         ("a,b\n0,0.5\n", "--method vote", ["'b'", "0 or 1"]),
+        ("a,b\n0,0.5\n", "--method first-order", ["'b'", "0 or 1"]),
+        ("a,b\n0,1\n", "--method best --posterior uniform", ["--posterior", "gibbs"]),
+        ("a,b\n0,1\n", "--method vote --posterior 1", ["--posterior 1", "2 models"]),
+        ("a,b\n0,1\n", "--method vote --posterior equal", ["uniform"]),
+        ("a,b\n0,1\n", "--method vote --posterior uniform --prior 1,0", ["no prior mass"]),
+        ("a,b\n0,1\n", "--method bayes --constant plain", ["--constant", "second-order"]),
         ("a,b\n0,1\n", "--method bayes --max-risk 0.1", ["--max-loss"]),
         ("a,b\n0,1\n", "--method vote --max-loss 0.1", ["--max-risk"]),
         ("a,b\n0,1\n", "--method bayes --max-loss 7", ["--max-loss 7"]),

@@ -124,3 +124,74 @@ def test_bad_files(write):
     for name in ("cut.npy", "cut.safetensors"):
         assert_refused(cli(line, name), name, "cut off")
     assert_refused(cli(line, "nan"), "--posterior-mean nan")
+
+
+class TrainedTensor:
+    """Stands in for a PyTorch parameter, which numpy cannot take as it comes."""
+
+    def __init__(self, values, is_detached=False):
+        self._values = np.asarray(values, np.float32)
+        self._is_detached = is_detached
+        self.ndim = self._values.ndim
+
+    def __iter__(self):
+        raise RuntimeError("it requires grad")
+
+    def detach(self):
+        return TrainedTensor(self._values, is_detached=True)
+
+    def cpu(self):
+        return self
+
+    def is_floating_point(self):
+        return True
+
+    def element_size(self):
+        return 4
+
+    def item(self):
+        return self._values.item()
+
+    def numpy(self):
+        assert self._is_detached
+        return self._values
+
+
+def test_parameters_are_taken_as_they_come():
+    named = iter([("a", TrainedTensor([3, 4])), ("b", TrainedTensor([[5]]))])
+    record = pacbound.kl(
+        posterior_mean=named, posterior_std=TrainedTensor(1), prior_mean=0, prior_std=1
+    )
+    assert record.tensors == pytest.approx({"a": 12.5, "b": 12.5})
+
+
+def test_identical_means_get_a_notice_that_follows_the_record():
+    initial = {"a": np.ones(70_000), "b": np.zeros(2)}
+    moved = {"a": np.append(np.ones(69_999), 2), "b": np.zeros(2)}
+    stds = {"posterior_std": 0.1, "prior_std": 0.1001}
+    same, other = (
+        pacbound.kl(posterior_mean=m, prior_mean=initial, **stds) for m in (initial, moved)
+    )
+    assert ("identical" in same.notices[0], other.notices) == (True, ())
+    record = pacbound.seeger(risk=0.1, samples=1000, kl=same)
+    assert record.notices == same.notices
+    assert (record.kl, record.inputs["kl"]) == (same.divergence, same.divergence)
+
+
+def test_a_renyi_divergence_is_no_kl():
+    renyi = pacbound.kl(posterior=[0.5, 0.5], prior=[0.4, 0.6], order=2)
+    with pytest.raises(pacbound.InputError, match="Renyi"):
+        pacbound.seeger(risk=0.1, samples=1000, kl=renyi)
+
+
+def test_the_prior_may_have_one_std_for_each_tensor(write):
+    np.savez("mean.npz", a=np.ones(70_000), b=np.ones((2, 3)))
+    np.savez("std.npz", a=1.0, b=[2.0])
+    options = {"posterior_mean": "mean.npz", "posterior_std": 1, "prior_mean": 0}
+    expected = {"a": 35_000, "b": 6 * (np.log(2) + 2 / 8 - 1 / 2)}
+    for stds in ("std.npz", {"a": 1, "b": 2}):
+        assert pacbound.kl(prior_std=stds, **options).tensors == pytest.approx(expected)
+    with pytest.raises(pacbound.FileError, match="'b' is absent"):
+        pacbound.kl(prior_std={"a": 1}, **options)
+    with pytest.raises(pacbound.FileError, match="shape"):
+        pacbound.kl(**options | {"prior_mean": "std.npz", "prior_std": 1})

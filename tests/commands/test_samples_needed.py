@@ -101,3 +101,7 @@ def test_mcallester_gap():
     n = pacbound.samples_needed(gap=0.05, kl=100).samples
     gaps = [math.sqrt((100 + math.log(40 * math.sqrt(size))) / (2 * size)) for size in (n - 1, n)]
     assert gaps[0] > 0.05 >= gaps[1]
+
+
+def test_a_limit_of_100_per_cent_points_to_the_gap():
+    assert_refused(cli("samples-needed --max-risk 100% --parameters 10200"), "--gap 100%")

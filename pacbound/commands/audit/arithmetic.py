@@ -20,6 +20,7 @@ from pacbound.commands.audit.findings import (
 )
 from pacbound.commands.base import Certificate, Check
 from pacbound.commands.compare import Compare
+from pacbound.commands.flags.chosen_model import ChosenModel
 from pacbound.commands.validate import Validate
 from pacbound.metrics.difference import Difference, Differences
 from pacbound.metrics.disagreement import Disagreement
@@ -125,8 +126,10 @@ def _from_counts(record: Certificate, call: Check) -> tuple[Metric[object], obje
         losses = Losses(samples, min(max(risk, 0.0), 1.0))
     else:
         losses = Losses.of_errors(record.errors, samples)
-    if isinstance(call, Validate) and isinstance(metric := call.chosen_metric(), Mean):
-        is_enough = record.errors is not None or call.method in ("kl", "hoeffding")
+    if isinstance(call, Validate | ChosenModel) and isinstance(
+        metric := call.chosen_metric(), Mean
+    ):
+        is_enough = record.errors is not None or record.inputs.get("method") in ("kl", "hoeffding")
         return (cast(Metric[object], metric), Sample(losses, losses)) if is_enough else None
     if not isinstance(call, Compare):
         return None

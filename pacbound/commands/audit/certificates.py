@@ -17,11 +17,14 @@ from pacbound.commands.audit.findings import (
 from pacbound.commands.audit.sources import Finder
 from pacbound.commands.base import Certificate, Check, registry
 from pacbound.commands.base.check import TwoSidedCheck
+from pacbound.commands.compression import Compression
 from pacbound.errors import FileError, InputError, quoted
 from pacbound.options.call import IN_MEMORY
 from pacbound.readers.records import Stored, certificate_of
 
-_SOURCES = ("file", "baseline", "model_file", "baseline_certificate")
+_SOURCES = ("file", "baseline", "model_file", "weights", "base", "baseline_certificate")
+# These come from the files of a checkpoint, and cannot be had from its length.
+_OF_A_CHECKPOINT = ("sources", "tensors", "quantity", "assumptions")
 _JUDGE_CORRECTED = (
     "releases before 0.3.0 gave too low a bound where a judge's value was missing, so certify it "
     "again"
@@ -72,9 +75,8 @@ def _steps(
         if not absent_names:
             return _recounted(stored, call.extended(places), part)
         absent = sources_absent(part, ", ".join(absent_names))
-        if "model_file" in record.inputs:  # Only its length counts, and that is stored.
-            by_length = call.extended({"model_file": None, "bits": record.bits})
-            return [absent, *_recounted(stored, by_length, part)]
+        if isinstance(call, Compression) and not call.bits:
+            return [absent, *_by_stored_length(stored, record, call, part)]
         if "baseline_certificate" in record.inputs:
             bound = unchecked(
                 part, "bound", Obstacle.NEEDS_SOURCES, "it takes the baseline's certificate"
@@ -85,6 +87,18 @@ def _steps(
         return [absent, *steps_without_rows(part, record, call)]
     except (InputError, FileError) as error:
         return [checked_step(part, "recount", [f"the same call is now refused: {error}"])]
+
+
+def _by_stored_length(
+    stored: Stored, record: Certificate, call: Compression, part: str
+) -> list[Step]:
+    """Check a bound on a model whose files are not at hand. Only their length counts."""
+    if call.weights and sum((record.tensors or {}).values()) != record.bits:
+        return [checked_step(part, "bound", ["the bits of the tensors do not add up to bits"])]
+    by_length = call.by_length(record.bits)
+    if call.has_rows():
+        return steps_without_rows(part, record, by_length)
+    return _recounted(stored, by_length, part, _OF_A_CHECKPOINT if call.weights else ())
 
 
 def stored_call(record: Certificate) -> Check:
@@ -107,8 +121,8 @@ def named_files(record: Certificate) -> list[str]:
     names = [str(inputs[key]) for key in _SOURCES if inputs.get(key)]
     if isinstance(inputs.get("files"), list):
         names += [str(name) for name in inputs["files"]]
-    if not names and IN_MEMORY in inputs.values():
-        return [IN_MEMORY]
+    if IN_MEMORY in inputs.values() and not inputs.keys() & {"file", "files", "baseline"}:
+        names.append(IN_MEMORY)
     return names
 
 
@@ -141,13 +155,13 @@ def _places(
     return places, names
 
 
-def _recounted(stored: Stored, call: Check, part: str) -> list[Step]:
+def _recounted(stored: Stored, call: Check, part: str, skipped: Collection[str] = ()) -> list[Step]:
     """Make the call again, and check each stored field against the fresh one."""
     fresh = call.annotated(call.run()).to_dict()
-    sources = stored.get("sources")
+    sources = None if "sources" in skipped else stored.get("sources")
     if stored["inputs"].get("stop_early") and sources and _begins_with(call, sources[0]["sha256"]):
         fresh["sources"][0]["sha256"] = sources[0]["sha256"]
-    found = compared(stored, fresh)
+    found = compared(stored, fresh, skipped)
     found["bound"] = found["bound"] or statement_problems(certificate_of(stored))
     kinds = list(found) if sources or found["recount"] else ["bound", "verdict"]
     details = {"verdict": stored["verdict"] or "there was no limit"}

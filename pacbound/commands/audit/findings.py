@@ -19,10 +19,11 @@ _UNPROVED = {"inputs", "notices", "notes", "name", "advisory", "pacbound_version
 _WORDING = {"statement", "quantity", "assumptions", "advice", "samples_needed"}
 _COUNTED = {"samples", "errors", "empirical_risk", "estimate", "worse", "better", "graded"}
 _COUNTED |= {"rows_read", "rows_missing", "rows_filtered", "columns", "format", "test_risk"}
-_COUNTED |= {"doubts"}
+_COUNTED |= {"doubts", "tensors"}
 # How far two correct computations may differ, besides 1e-9 of the figure: searches stop short of
 # the exact value, and a fitted posterior depends a little on the linear algebra library.
 _ROOM = {"gaffke": 2e-8, "two-sample": 1e-6, "gibbs": 1e-6, "vote": 1e-6, "second-order": 1e-6}
+_ROOM |= {"first-order": 1e-6}
 _ROOM |= dict.fromkeys(
     ("ratio", "paired-rate", "paired-matching", "matching", "series", "pooled"), 1e-6
 )

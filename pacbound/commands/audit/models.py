@@ -19,6 +19,7 @@ from pacbound.commands.audit.findings import (
 from pacbound.commands.audit.sources import Finder
 from pacbound.commands.base import Certificate, Check
 from pacbound.commands.compression import Compression
+from pacbound.commands.flags.result_files import file_flags
 from pacbound.commands.kl import Kl
 from pacbound.commands.seeger import Seeger
 from pacbound.commands.train import Train
@@ -78,6 +79,7 @@ def check_arithmetic(stored: Stored, part: str) -> list[Step]:
     record = certificate_of(stored)
     calculator: type[Check] = Compression if record.method == "compression" else Seeger
     unrelated = {"method", "confidence", "plot", "note", "model_file"}
+    unrelated |= {flag.name for flag in file_flags(calculator.flags)}  # These are about training.
     inputs = {k: x for k, x in record.inputs.items() if k in calculator.flags.keys() - unrelated}
     if calculator is Compression:
         inputs["bits"] = record.bits

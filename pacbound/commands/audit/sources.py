@@ -45,7 +45,7 @@ class Finder:
         """Return what stands for the source in --data, if anything does."""
         data = self._data
         if not isinstance(data, str):
-            return data if is_only_one else None
+            return data if is_only_one or name == IN_MEMORY else None
         if not os.path.isdir(data):
             return data if is_only_one or set(ends) & set(_ends(data)) else None
         candidates = [os.path.join(data, end) for end in ends]

@@ -24,6 +24,8 @@ Span = Option[Sequence[object] | None, tuple[str, ...] | None]
 #: Why an option that shows figures cannot go with --adaptive.
 VERDICT_ONLY = Message("drop it, since ", Setting("adaptive", True), " shows the verdict only")
 
+#: The options that name a file, but no file of results.
+_NO_ROWS = ("plot", "model_file", "weights", "base")
 _STEPS = 20
 _LOG_LARGEST_FLOAT = 690
 
@@ -86,9 +88,7 @@ class Calculator(Command[Answer]):
     def _swept(self) -> Flag:
         """Return the option that --sweep names, or refuse one that cannot be swept."""
         assert self.sweep
-        if any(
-            given.is_path and given.name not in ("plot", "model_file") for given in self.given()
-        ):
+        if any(given.is_path and given.name not in _NO_ROWS for given in self.given()):
             raise self.refusal(Calculator.sweep, "it varies numbers; give counts, and no file")
         name = keyword(self.sweep[0])
         for option in self.flags.values():
@@ -142,7 +142,9 @@ class Calculator(Command[Answer]):
 
     def _at(self, swept: Flag, value: float) -> Self:
         """Return the call at one value of the sweep. It has no limit, as no advice is wanted."""
-        twin = self if self.limits_are_goals else self.without(*self.limits())
+        twin = self.for_variations()
+        if not self.limits_are_goals:
+            twin = twin.without(*self.limits())
         return twin.extended({swept.name: value})
 
 

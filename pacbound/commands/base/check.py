@@ -2,7 +2,7 @@
 
 import math
 from abc import abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import ClassVar, Self
 
 from pacbound.bounds.budget import Budget
@@ -39,11 +39,20 @@ class Check(Confidence, Command[Certificate]):
 
     @abstractmethod
     def claim(self, budget: Budget) -> Claim:
-        """Return what the options ask to be proved. No data is read yet."""
+        """Return what the options ask to be proved. No row is read yet."""
 
     @abstractmethod
     def prove(self, claim: Claim) -> Certificate | Proof[Certificate]:
         """Return the certificate, as a `Proof` if it rests on rows."""
+
+    @classmethod
+    def unusable(cls, options: Mapping[str, object]) -> set[str]:
+        """Return the keys that a check with these options must not take from a gate's defaults."""
+        return set()
+
+    def with_earlier_defaults(self) -> Self:
+        """Return the call as the releases before 0.3.0 understood it."""
+        return self
 
     def budget(self) -> Budget:
         return Budget.of(float(self.total_delta()))
@@ -137,9 +146,10 @@ class Check(Confidence, Command[Certificate]):
         assert record.samples and record.bound is not None and record.empirical_risk is not None
         units = record.units
         curves: dict[str, dict[int, float]] = {}
+        unlimited = self.for_variations().without(*self.limits())
         for samples in sizes_around(record.samples):
             try:
-                other = self.without(*self.limits()).resized(record, samples).run()
+                other = unlimited.resized(record, samples).run()
             except InputError:
                 continue  # Such as fewer examples than the chromatic number.
             bounds = {str(other.method): other.bound or 0.0, **(other.other_methods or {})}

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from enum import Enum
-from typing import ClassVar, Generic, TypeVar, final
+from typing import ClassVar, Generic, Self, TypeVar, final
 
 from pacbound.claims.proof import Proof
 from pacbound.errors import PacboundError
@@ -87,6 +87,10 @@ class Command(Noted, ABC, Generic[Result]):
     def run_briefly(self) -> Result:
         """Return the same answer, without the advice and the other methods."""
         return self.run()
+
+    def for_variations(self) -> Self:
+        """Return a call with the same figures that is quick to repeat for a curve."""
+        return self
 
     def chart(self, record: Result) -> Chart | None:
         """Return the curves for --plot. With None, the picture shows the record's intervals."""

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 _ONE_MEAN = "shows the bound on one plain mean; docs/bounds.md has this one, so drop it"
 _SCALED = "the observed difference, scaled to lie between 0 and 1; width is that of the range"
+_SCALED_LOSS = "the observed loss, less the low end of the range and divided by its width"
 _COMPLEXITIES = ("kl", "kl_bits", "divergence", "bits", "log_hypotheses")
 
 
@@ -46,6 +47,13 @@ def _explained(call: Check, record: Certificate) -> Explanation:
         scaled = explanation(facts._replace(letters=letters, observed_meaning=_SCALED))
         result["formula"] = f"width * (2 * ({scaled['formula']}) - 1)"
         result["with_numbers"] = f"{high - low:g} * (2 * ({scaled['with_numbers']}) - 1)"
+        result["where"] = scaled["where"]
+    if record.command == "log-loss" and record.method == "seeger":
+        low, high = record.inputs["range"]
+        letters = {**facts.letters, "r": (facts.letters["r"] - low) / (high - low)}
+        scaled = explanation(facts._replace(letters=letters, observed_meaning=_SCALED_LOSS))
+        result["formula"] = f"low + width * {scaled['formula']}"
+        result["with_numbers"] = f"{low:g} + {high - low:g} * {scaled['with_numbers']}"
         result["where"] = scaled["where"]
     if record.range and record.range != (0, 1):
         result["where"] += " All is in terms of the loss, scaled to lie between 0 and 1."

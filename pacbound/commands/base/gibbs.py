@@ -1,6 +1,5 @@
 """What the PAC-Bayes calculators share: the Gibbs classifier's sample, prior and budget."""
 
-import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Self
@@ -10,13 +9,11 @@ from pacbound.bounds.budget import Budget
 from pacbound.bounds.holdout import Losses
 from pacbound.claims.certify import certify
 from pacbound.claims.claim import GIBBS_RISK, Claim
-from pacbound.commands.base.explanations import ExplainedCheck
-from pacbound.messages import Message
+from pacbound.commands.base.pac_bayes import INDEPENDENT_DRAWS, NO_DRAWS, PacBayesCheck
 from pacbound.metrics.advice import by_search
 from pacbound.metrics.metric import Interval, Observed
-from pacbound.numerics.rounding import EXACT, show
 from pacbound.options import parsers
-from pacbound.options.groups import SAMPLES, Complexity, Counts, Picture, RiskLimit, Size
+from pacbound.options.groups import SAMPLES, Complexity, Counts, Picture, RiskLimit
 from pacbound.options.option import Count, IfDropped, Real, flag
 from pacbound.options.parsers import whole
 from pacbound.results.certificate import Certificate
@@ -30,28 +27,8 @@ _QUANTITY = (
 )
 
 
-class Gibbs(Counts, RiskLimit, ExplainedCheck, Picture):
+class Gibbs(Counts, RiskLimit, PacBayesCheck, Picture):
     heading = "Sampling and priors"
-    is_pac_bayes = True
-
-    mc_samples: Count = flag(
-        whole(1),
-        "M",
-        "The risk was estimated from M independent draws.",
-        if_dropped=IfDropped.PAC_BAYES_NEEDS_WITHOUT,
-    )
-    mc_delta: Real = flag(
-        parsers.delta,
-        "RATE",
-        "Part of delta spent on that. Default a fifth.",
-        if_dropped=IfDropped.HARMLESS,
-    )
-    priors: Size = flag(
-        parsers.size,
-        "J",
-        "You chose the prior from a list of J that was fixed in advance: 20, 2^40.",
-        if_dropped=IfDropped.PAC_BAYES_NEEDS_WITHOUT,
-    )
     prior_index: Count = flag(
         whole(1),
         "J",
@@ -66,21 +43,7 @@ class Gibbs(Counts, RiskLimit, ExplainedCheck, Picture):
     )
 
     def budget(self) -> Budget:
-        budget, delta = super().budget(), self.total_delta()
-        if self.mc_samples:
-            for_draws = self.mc_delta or EXACT.divide(delta, 5)
-            left = float(EXACT.subtract(delta, for_draws))
-            if left < 1e-305:
-                reason = f"it comes out of the total delta, {show(budget.delta)}; give less"
-                raise self.refusal(Gibbs.mc_delta, reason)
-            spent = {"bound": left, "monte_carlo": float(for_draws)}
-            budget = Budget.of(left)._replace(delta=budget.delta, spent=spent)
-        else:
-            self.forbid(
-                Gibbs.mc_delta, reason=Message("it pays for ", Gibbs.mc_samples, "; add that")
-            )
-        if self.priors:
-            budget = budget.shared(self.priors.log, "other_priors")
+        budget = super().budget()
         if self.prior_index:
             budget = budget.shared(pac_bayes.prior_index_cost(self.prior_index), "other_indices")
         return budget
@@ -101,12 +64,7 @@ class Gibbs(Counts, RiskLimit, ExplainedCheck, Picture):
                 f"{prior} depends on {self.prior_samples:,} examples only. They are independent of "
                 "all the others, on which the risk was measured."
             )
-        draws = (
-            "The empirical risk is the exact mean over the posterior; if it was estimated by "
-            "sampling, give --mc-samples."
-        )
-        if self.mc_samples:
-            draws = "The draws were independent, and made after the posterior was chosen."
+        draws = INDEPENDENT_DRAWS if self.mc_samples else NO_DRAWS
         return ["The loss lies in [0, 1].", origin, draws]
 
     def certified_samples(self) -> int:
@@ -120,10 +78,7 @@ class Gibbs(Counts, RiskLimit, ExplainedCheck, Picture):
     def adjusted(self, budget: Budget, losses: Losses | None = None) -> tuple[float, float]:
         """Return the corrected risk and the number of independent examples, for a theorem."""
         losses = losses or self.losses(self.certified_samples())[0]
-        if not self.mc_samples:
-            return losses.risk, losses.samples
-        log_delta = math.log(budget.spent["monte_carlo"])
-        return pac_bayes.monte_carlo_risk(losses.risk, self.mc_samples, log_delta), losses.samples
+        return self.corrected(losses.risk, budget), losses.samples
 
     def cost(self, kl: float, samples: float, budget: Budget) -> float:
         return pac_bayes.cost(kl, samples, budget.log_upper)
@@ -146,6 +101,8 @@ class Gibbs(Counts, RiskLimit, ExplainedCheck, Picture):
         if (limit := claim.missed_limit(interval)) is not None:
             remedy = " or ".join(["more --mc-samples", *remedies] if self.mc_samples else remedies)
             advice = by_search(losses, bound_of, limit, remedy, self.prior_samples or 0)
+            if draws := self.advice_on_draws(claim, lambda call: theorem(*call.adjusted(budget))):
+                advice = draws._replace(allowed_errors=advice.allowed_errors)
         names = [other for other in pac_bayes.SAME_EVENT if other != name and not claim.brief]
         others = {other: self.theorem(other, kl, budget)(risk, samples) for other in names}
         observed = Observed(losses.risk, losses.samples, losses.errors)

@@ -4,11 +4,13 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from pacbound.commands.flags.rate_goal import RateGoal
-from pacbound.messages import Message
+from pacbound.messages import Message, Setting
 from pacbound.numerics.rounding import EXACT, show_exact
 from pacbound.options import groups
 from pacbound.options.option import Count, Flag, Real, flag, limit
 from pacbound.options.parsers import rate
+
+_WHOLE_GAP = Setting("gap", "100%")
 
 
 class Figure(NamedTuple):
@@ -48,6 +50,10 @@ class Goal(Expectations, RateGoal):
             if target.risk >= 1:
                 raise self.refusal(target.flag, "anything would pass this limit; check it")
             return target
+        if self.max_risk == 1:
+            fix = Message("for the size at which a bound stops being vacuous, give ", _WHOLE_GAP)
+            reason = Message("anything would pass this limit; write 1% for one per cent, or ", fix)
+            raise self.refusal(Goal.max_risk, reason)
         if (risk := self.risk_limit()) is None:
             return None
         if self.min_accuracy is not None:

@@ -24,6 +24,7 @@ _RIVALS = (
     {"prediction", "prediction_file", "score", "loss"},
     {"baseline", "models"},
     {"macro", "gap"},
+    {"bits", "model_file", "weights"},
 )
 # The ways to give counts. A check uses one of them.
 _DISAGREEMENTS = {"worse", "better"}
@@ -55,7 +56,8 @@ def with_defaults(
     for unfit_keys in (*steps, _unfit_weights, _unfit_cap, _unfit_method):
         unfit = unfit_keys(command, options) - own.keys()
         options = {name: value for name, value in options.items() if name not in unfit}
-    return options
+    unusable = command.unusable(options) - own.keys()
+    return {name: value for name, value in options.items() if name not in unusable}
 
 
 def _displaced(command: type[Check], own: Mapping[str, object]) -> set[str]:

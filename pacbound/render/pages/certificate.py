@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from pacbound.bounds.compression import TAG_BITS
 from pacbound.numerics.rounding import show, show_down, show_up
 from pacbound.render.page import Grid, Page
 from pacbound.render.pages.details import basis, detail_grids
@@ -18,6 +19,7 @@ def certificate_page(record: Certificate) -> Page:
         _at_threshold(record),
         _each_alone(record),
         _weights(record),
+        _costliest_tensors(record),
         *detail_grids(record),
         _recompute(record.recompute) if record.recompute else None,
     ]
@@ -102,12 +104,27 @@ def _each_alone(record: Certificate) -> Grid | None:
 def _weights(record: Certificate) -> Grid | None:
     if not record.weights or not record.models:
         return None
+    if record.inputs.get("posterior") == "uniform":
+        rows = [(f"each of the {len(record.models):,}", f"{record.weights[0]:.2%}")]
+        return Grid("Posterior", rows, ("model", "weight"))
     ranked = sorted(zip(record.weights, record.models, strict=True), key=lambda pair: -pair[0])
     shown = [pair for pair in ranked[:_HEAVIEST_SHOWN] if pair[0] >= 5e-5]
     rows = [(name, f"{weight:.2%}") for weight, name in shown]
     if rest := ranked[len(shown) :]:
         rows.append((f"({len(rest):,} more)", f"{sum(weight for weight, _ in rest):.2%}"))
     return Grid("Posterior", rows, ("model", "weight"))
+
+
+def _costliest_tensors(record: Certificate) -> Grid | None:
+    if not record.tensors:
+        return None
+    total = sum(record.tensors.values())
+    ranked = sorted(record.tensors.items(), key=lambda pair: -pair[1])
+    shown = [(name, bits) for name, bits in ranked[:_HEAVIEST_SHOWN] if bits > TAG_BITS]
+    if rest := ranked[len(shown) :]:
+        shown.append((f"({len(rest):,} more)", sum(bits for _, bits in rest)))
+    rows = [(name, f"{bits:,}", f"{bits / total:.1%}") for name, bits in shown]
+    return Grid("Costliest tensors", rows, ("tensor", "bits", "share"))
 
 
 def _recompute(command: str) -> Grid:

@@ -30,7 +30,12 @@ _FIGURES = {
     "variance_term": "variance term",
     "cross_entropy": "cross-entropy",
 }
-_RATES = {"tandem_risk": "both of a pair wrong", "test_risk": "error on the test set"}
+_RATES = {
+    "gibbs_risk": "one member wrong",
+    "tandem_risk": "both of a pair wrong",
+    "test_risk": "error on the test set",
+}
+_WITHOUT_ROWS = ("certificate", "safetensors", "npz", "npy", "index")
 # A class of models takes nearly all of delta, which the size of the class already says.
 _USES_OF_A_CLASS = {"other_hypotheses", "other_codes"}
 
@@ -91,7 +96,8 @@ def _observed_name(record: Certificate) -> str:
 def _inputs(record: Certificate) -> Grid:
     rows = []
     if record.corrected_risk is not None:
-        rows.append(("after Monte Carlo", show_up(record.corrected_risk, percent=True)))
+        is_rate = record.unit != "nats"
+        rows.append(("after Monte Carlo", show_up(record.corrected_risk, percent=is_rate)))
     for name, label in (_FIGURES | _RATES).items():
         is_typed_otherwise = name == "log_hypotheses" and "hypotheses" in record.inputs
         if (value := getattr(record, name)) is not None and not is_typed_otherwise:
@@ -115,7 +121,7 @@ def _source(source: FileRead) -> Grid:
     short = [("file", f"{source['name']}: {roles}" if roles else name)]
     if roles:
         rows.append(("columns", roles))
-    if source["format"] != "certificate":
+    if source["rows_read"] or source["format"] not in _WITHOUT_ROWS:
         rows.append(("rows", counts))
     if source["rows_missing"] or source["rows_filtered"]:
         short.append(("rows", counts))

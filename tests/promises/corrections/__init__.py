@@ -2,10 +2,10 @@
 
 import re
 
-from tests.promises.corrections import logs, metrics, rows, rules, wording
+from tests.promises.corrections import logs, metrics, pac_bayes, rows, rules, wording
 
 CORRECTIONS = [*rules.CORRECTIONS, *wording.CORRECTIONS, *logs.CORRECTIONS, *rows.CORRECTIONS]
-CORRECTIONS += metrics.CORRECTIONS
+CORRECTIONS += [*metrics.CORRECTIONS, *pac_bayes.CORRECTIONS]
 
 
 def corrections_of(call):
