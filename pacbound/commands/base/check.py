@@ -50,10 +50,6 @@ class Check(Confidence, Command[Certificate]):
         """Return the keys that a check with these options must not take from a gate's defaults."""
         return set()
 
-    def with_earlier_defaults(self) -> Self:
-        """Return the call as the releases before 0.3.0 understood it."""
-        return self
-
     def budget(self) -> Budget:
         return Budget.of(float(self.total_delta()))
 
