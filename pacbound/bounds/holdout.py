@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from pacbound.errors import InputError, quoted
 from pacbound.numerics.binomial import binomial_lower, binomial_upper
-from pacbound.numerics.gradients import refuse_gradients
+from pacbound.numerics.gradients import plain_float
 from pacbound.numerics.kl import kl_lower, kl_upper
 from pacbound.numerics.rounding import round_down, round_up
 
@@ -94,7 +94,8 @@ def upper_bound(method: str, losses: Losses, log_delta: float) -> float:
     """
     _require_valid_method(method, losses)
     if method == "hoeffding":
-        return min(1.0, round_up(losses.risk + hoeffding_gap(losses.samples, log_delta)))
+        gap = hoeffding_gap(losses.samples, log_delta)
+        return min(1.0, round_up(plain_float(losses.risk) + gap))
     if method == "kl":
         return kl_upper(losses.risk, -log_delta / losses.samples)
     if method == SEQUENTIAL:
@@ -127,7 +128,7 @@ def lower_bound(method: str, losses: Losses, log_delta: float) -> float:
     _require_valid_method(method, losses)
     if method == "hoeffding":
         gap = hoeffding_gap(losses.samples, log_delta)
-        return max(0.0, round_down(losses.risk) - round_up(gap))
+        return max(0.0, round_down(plain_float(losses.risk)) - round_up(gap))
     if method == "kl":
         return kl_lower(losses.risk, -log_delta / losses.samples)
     if method == SEQUENTIAL:
@@ -195,7 +196,6 @@ def _gaffke_quantile(
 def _require_valid_method(method: str, losses: Losses) -> None:
     """Raise InputError if the method is unknown, or does not hold for such losses."""
     require_known_method(method)
-    refuse_gradients(losses.risk)
     if losses.errors is not None or method in losses.methods:
         return
     if not losses.counts:

@@ -1,6 +1,6 @@
 """The PAC-Bayes bound for a loss that need not be bounded, such as the log loss."""
 
-from pacbound.numerics.gradients import refuse_gradients
+from pacbound.numerics.gradients import plain_float
 from pacbound.numerics.rounding import round_up
 
 
@@ -21,7 +21,7 @@ def log_loss_bound(
     Source:
         Alquier et al. 2016; Germain et al. 2016.
     """
-    refuse_gradients(risk, kl, log_delta, tempering, psi)
+    risk, kl, log_delta, tempering, psi = map(plain_float, (risk, kl, log_delta, tempering, psi))
     gap = (kl - log_delta + psi) / (tempering * samples)
     return round_up(risk) + round_up(round_up(gap))
 

@@ -7,7 +7,7 @@ import math
 from typing import NamedTuple
 
 from pacbound.errors import InputError
-from pacbound.numerics.gradients import refuse_gradients
+from pacbound.numerics.gradients import plain_float
 from pacbound.numerics.kl import kl_log_odds, kl_log_odds_and_slopes, kl_upper
 from pacbound.numerics.logit import probabilities
 from pacbound.numerics.rounding import round_up
@@ -53,8 +53,7 @@ def xi(n: int) -> float:
 
 def mcallester_gap(cost: float, samples: float) -> float:
     """Return sqrt(cost / (2 n)), the gap term of McAllester's bound for n examples."""
-    refuse_gradients(cost)
-    return math.sqrt(cost / (2 * samples))
+    return math.sqrt(plain_float(cost) / (2 * samples))
 
 
 def mcallester_bound(risk: float, cost: float, samples: float) -> float:
@@ -70,8 +69,7 @@ def mcallester_bound(risk: float, cost: float, samples: float) -> float:
     Source:
         McAllester 1999, in the form of Maurer 2004.
     """
-    refuse_gradients(risk)
-    return _rounded_up_and_capped(risk + mcallester_gap(cost, samples))
+    return _rounded_up_and_capped(plain_float(risk) + mcallester_gap(cost, samples))
 
 
 def seeger_bound(risk: float, cost: float, samples: float) -> float:
@@ -87,7 +85,7 @@ def seeger_bound(risk: float, cost: float, samples: float) -> float:
     Source:
         Langford and Seeger 2001; Maurer 2004.
     """
-    return kl_upper(risk, cost / samples)
+    return kl_upper(risk, plain_float(cost) / samples)
 
 
 def seeger_gradient(risk: float, cost: float) -> Gradient:
@@ -103,7 +101,7 @@ def seeger_gradient(risk: float, cost: float) -> Gradient:
     >>> [round(slope, 6) for slope in seeger_gradient(0.1, 0.05)]
     [1.332252, 1.42943]
     """
-    refuse_gradients(risk, cost)
+    risk, cost = plain_float(risk), plain_float(cost)
     if not 0 < risk < 1:
         raise InputError(f"there is no gradient at a risk of {risk}; keep it between 0 and 1")
     if not _LEAST_COST_OF_GRADIENT <= cost < math.inf:
@@ -111,7 +109,7 @@ def seeger_gradient(risk: float, cost: float) -> Gradient:
             f"there is no gradient at a cost of {cost}; give a finite one of at least "
             f"{_LEAST_COST_OF_GRADIENT}"
         )
-    log_odds, by_risk, by_cost = kl_log_odds_and_slopes(float(risk), float(cost))
+    log_odds, by_risk, by_cost = kl_log_odds_and_slopes(risk, cost)
     per_log_odds = math.prod(probabilities(log_odds))
     if not per_log_odds:  # The bound is 1 to the last digit, and flat.
         return Gradient(0.0, 0.0)
@@ -128,7 +126,7 @@ def quadratic_bound(risk: float, cost: float, samples: float) -> float:
         cost: What the function `cost` returns.
         samples: The number of examples.
     """
-    refuse_gradients(risk, cost)
+    risk, cost = plain_float(risk), plain_float(cost)
     half = cost / (2 * samples)
     return _rounded_up_and_capped((math.sqrt(risk + half) + math.sqrt(half)) ** 2)
 
@@ -151,6 +149,7 @@ def catoni_bound(risk: float, kl: float, samples: float, log_delta: float, lambd
     Source:
         Catoni 2007.
     """
+    risk, kl, log_delta, lambda_ = map(plain_float, (risk, kl, log_delta, lambda_))
     return _rounded_up_and_capped(_catoni_formula(lambda_, risk, kl - log_delta, samples))
 
 
@@ -190,6 +189,7 @@ def catoni_grid(
     Source:
         Zhou et al. 2019.
     """
+    risk, kl, log_delta, log_ratio = map(plain_float, (risk, kl, log_delta, log_ratio))
 
     def bound_at(log_lambda: float) -> float:
         cost_of_choice = 2 * math.log(2 + log_lambda / log_ratio)
@@ -217,7 +217,8 @@ def renyi_bound(
     Source:
         Bégin et al. 2016.
     """
-    refuse_gradients(risk, divergence, log_delta, conjugate)
+    risk, divergence = plain_float(risk), plain_float(divergence)
+    log_delta, conjugate = plain_float(log_delta), plain_float(conjugate)
     log_moment = renyi_log_moment(conjugate, samples)
     # The terms cancel, so each is rounded up by its own size.
     log_gap = math.fsum(map(round_up, [divergence, -log_delta, *log_moment])) / conjugate
@@ -257,7 +258,6 @@ def prior_index_cost(index: int) -> float:
 
 def _catoni_formula(lambda_: float, risk: float, paid: float, samples: float) -> float:
     """Return Catoni's formula, where `paid` is the divergence plus what delta costs."""
-    refuse_gradients(lambda_, risk, paid)
     return math.expm1(-(lambda_ * risk + paid) / samples) / math.expm1(-lambda_ / samples)
 
 

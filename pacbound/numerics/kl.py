@@ -3,7 +3,7 @@
 import math
 
 from pacbound.numerics import logit
-from pacbound.numerics.gradients import refuse_gradients
+from pacbound.numerics.gradients import plain_float
 
 
 def deviance(x: float, m: float) -> float:
@@ -40,7 +40,7 @@ def kl_upper(q: float, budget: float) -> float:
         q: The observed mean, in [0, 1].
         budget: The divergence that is allowed, in nats.
     """
-    return logit.upper_probability(kl_log_odds(q, 1 - q, budget))
+    return logit.upper_probability(kl_log_odds(q, 1 - plain_float(q), budget))
 
 
 def kl_lower(q: float, budget: float) -> float:
@@ -50,7 +50,7 @@ def kl_lower(q: float, budget: float) -> float:
         q: The observed mean, in [0, 1].
         budget: The divergence that is allowed, in nats.
     """
-    return logit.lower_probability(kl_log_odds(1 - q, q, budget))
+    return logit.lower_probability(kl_log_odds(1 - plain_float(q), q, budget))
 
 
 def kl_log_odds(q: float, q_rest: float, budget: float) -> float:
@@ -61,7 +61,7 @@ def kl_log_odds(q: float, q_rest: float, budget: float) -> float:
         q_rest: 1 - q.
         budget: The divergence, in nats.
     """
-    refuse_gradients(q, q_rest, budget)
+    q, q_rest, budget = plain_float(q), plain_float(q_rest), plain_float(budget)
     if q_rest <= 0:
         return math.inf
     budget = max(budget, 1e-26)  # At zero the slope vanishes. More budget is the safe side.

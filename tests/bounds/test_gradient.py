@@ -1,6 +1,7 @@
 import math
 
 import mpmath
+import numpy as np
 import pytest
 
 import pacbound
@@ -64,6 +65,12 @@ def test_a_bound_refuses_a_value_that_carries_a_gradient(bound, rest, first_two)
         bound(*first_two, *rest)
 
 
-def test_so_does_the_bound_on_a_test_set():
+@pytest.mark.parametrize(("bound", "rest"), BOUNDS, ids=lambda one: getattr(one, "__name__", ""))
+def test_single_precision_does_not_lower_a_bound(bound, rest):
+    risk, cost = np.float32(0.1), np.float32(0.05)
+    assert repr(bound(risk, cost, *rest)) == repr(bound(float(risk), float(cost), *rest))
+
+
+def test_the_bound_on_a_test_set_refuses_a_gradient():
     with pytest.raises(pacbound.InputError, match="carries a gradient"):
         holdout.upper_bound("hoeffding", holdout.Losses(100, Trained(0.1)), -3)
