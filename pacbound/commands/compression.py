@@ -80,7 +80,7 @@ class Compression(ChosenModel, Picture):
 
     @classmethod
     def unusable(cls, options: Mapping[str, object]) -> set[str]:
-        return {"prefix_free"} if "weights" in options else {"base"}
+        return super().unusable(options) | {"prefix_free" if "weights" in options else "base"}
 
     def named_method(self) -> str | None:
         return self.method

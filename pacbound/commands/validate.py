@@ -1,5 +1,5 @@
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import Literal, Self, cast
 
 from pacbound.checks.measure import Measure, metric_for
@@ -85,21 +85,6 @@ class Validate(CountedCheck, ConfusionCounts, TwoSidedCheck, Evaluation, Picture
         twin._has_earlier_defaults = True
         twin._worked_out = {}
         return twin
-
-    def _read(self, values: Mapping[str, object]) -> None:
-        """An array as `correct` is a column of scores, and a list of paths is `files`."""
-        file = values.get("file")
-        are_paths = isinstance(file, list) and file and all(map(_is_file, file))
-        if are_paths and values.get("files") is None:
-            values = {**values, "file": None, "files": file}
-        correct = values.get("correct")
-        is_one = correct is None or isinstance(correct, str) or getattr(correct, "ndim", None) == 0
-        if not is_one and isinstance(correct, Iterable):
-            if values.get("score") is not None:
-                both = Message(Counts.correct, " and ", Columns.score)
-                raise InputError(both, " cannot be given together; keep one")
-            values = {**values, "correct": None, "score": correct}
-        super()._read(values)
 
     def claim(self, budget: Budget) -> Claim:
         if not self._has_rows():
@@ -226,10 +211,6 @@ class Validate(CountedCheck, ConfusionCounts, TwoSidedCheck, Evaluation, Picture
         if not self.limits():
             fix = Message("add one such as ", Validate.max_risk)
             raise self.refusal(Validate.stop_early, "it needs a limit; ", fix)
-
-
-def _is_file(item: object) -> bool:
-    return isinstance(item, str | os.PathLike) and os.path.isfile(item)
 
 
 validate = function(Validate)

@@ -141,6 +141,7 @@ def test_an_index_that_does_not_fit_its_shards_is_refused(changes, mention, mode
     [
         ("--weights tuned.safetensors --base tuned.safetensors", "--base"),
         ("--weights model-00002-of-00002.safetensors", "model.safetensors.index.json"),
+        ("--weights model-00002-of-00002.fp16.safetensors", "one shard"),
         ("--weights model.pt", "never loaded"),
         ("--weights objects.npz", "never loaded"),
         ("--weights pointer", "git lfs pull"),
@@ -155,6 +156,7 @@ def test_an_index_that_does_not_fit_its_shards_is_refused(changes, mention, mode
 )
 def test_refusals(flags, mention, models, write):
     write_shards()
+    save_file({"head": HEAD}, "model-00002-of-00002.fp16.safetensors")
     write("model.pt", pickle.dumps({"w": [1.0]}))
     write("pointer", "version https://git-lfs.github.com/spec/v1\n")
     write("cut.safetensors", Path("tuned.safetensors").read_bytes()[:-1])

@@ -5,7 +5,6 @@ import math
 import re
 
 import pytest
-from scipy.stats import beta
 
 import pacbound
 from pacbound.bounds.holdout import Losses, upper_bound
@@ -41,8 +40,10 @@ def results(write):
 def test_it_is_validate_at_the_share_of_the_chosen_model(choice, flags, results, write):
     record = cli(f"{choice} r.csv {flags} --json").json
     alone = cli(f"validate r.csv {flags} --delta 0.003125 --json").json
-    for field in ("bound", "lower_bound", "verdict", "method", "metric", "samples", "sources"):
+    for field in ("bound", "lower_bound"):
         assert record[field] == pytest.approx(alone[field], rel=1e-9), field
+    for field in ("verdict", "method", "metric", "samples", "sources"):
+        assert record[field] == alone[field], field
     assert record["delta"] == 0.05
     assert "fixed model" not in record["quantity"]
     assert "sequential" not in record.get("advice", "")
@@ -93,6 +94,23 @@ def test_a_gate_gives_its_defaults_about_rows_only_to_a_check_on_rows(results, w
     assert_refused(cli("gate gate.toml"), 'without = ["macro"]')
 
 
+def test_counts_in_the_defaults_are_taken_before_a_file_that_is_there_too(write):
+    write("w.csv", "a,b\n" + "0,0\n" * 200)
+    write(
+        "gate.toml",
+        "[defaults]\nfile='w.csv'\nerrors=1\nsamples=99\nmax-risk=0.5\n"
+        "[[check]]\ncommand='finite'\nhypotheses=4\n"
+        "[[check]]\ncommand='compression'\nbits=4\n"
+        "[[check]]\ncommand='ensemble'\nmethod='gibbs'\n",
+    )
+    assert [check.samples for check in pacbound.gate("gate.toml").checks] == [99, 99, 200]
+
+
+def test_python_gives_the_rows_in_the_ways_that_it_gives_them_to_validate(results):
+    assert pacbound.finite(["r.csv"], hypotheses=2).samples == 200
+    assert pacbound.compression(correct=[True, True, False], bits=2).errors == 1
+
+
 @pytest.mark.parametrize("name", ["finite", "compression", "log-loss"])
 def test_batch_carries_columns_through_that_are_named_like_the_new_flags(name):
     from pacbound.commands.batching.columns import row_flags
@@ -115,11 +133,11 @@ def test_the_length_that_is_advised_for_scores_is_the_longest_that_passes():
     assert verdicts == ["pass", "inconclusive"]
 
 
-@pytest.mark.parametrize("log_delta", [-40, -600])
+@pytest.mark.parametrize("log_delta", [-40, -5000, -99_999])
 def test_gaffkes_bound_is_accurate_at_the_delta_of_a_long_code(log_delta):
     """With one value v, the bound is v + (1 - v) times the binomial one on no errors."""
-    bound = upper_bound("gaffke", Losses.of_counts({0.25: 5000}), log_delta)
-    exact = 0.25 + 0.75 * beta.isf(math.exp(log_delta), 1, 5000)
+    bound = upper_bound("gaffke", Losses.of_counts({0.25: 60_000}), log_delta)
+    exact = 0.25 - 0.75 * math.expm1(log_delta / 60_000)
     assert 0 <= bound - exact <= 1e-8
 
 

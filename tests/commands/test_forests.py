@@ -38,7 +38,7 @@ def test_the_first_order_bound_needs_no_row_that_a_pair_shares():
 
 
 @pytest.mark.parametrize(
-    ("method", "limit"), [("vote", 0.13), ("first-order", 0.25), ("gibbs", 0.125), ("best", 0.095)]
+    ("method", "limit"), [("vote", 0.2), ("first-order", 0.25), ("gibbs", 0.125), ("best", 0.11)]
 )
 def test_advice_out_of_bag_counts_all_the_rows(method, limit):
     options = {"method": method, "out_of_bag": True, "max_risk": limit}

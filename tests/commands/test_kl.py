@@ -176,6 +176,17 @@ def test_identical_means_get_a_notice_that_follows_the_record():
     record = pacbound.seeger(risk=0.1, samples=1000, kl=same)
     assert record.notices == same.notices
     assert (record.kl, record.inputs["kl"]) == (same.divergence, same.divergence)
+    (row,) = pacbound.batch("seeger", {"risk": [0.1]}, samples=1000, kl=same).rows
+    assert row.notices == same.notices
+
+
+def test_a_module_is_refused_with_what_to_give():
+    class Sequential(list):
+        named_parameters = list
+
+    module = Sequential([TrainedTensor(1)])
+    with pytest.raises(pacbound.FileError, match="state_dict"):
+        pacbound.kl(posterior_mean=module, posterior_std=1, prior_mean=0, prior_std=1)
 
 
 def test_a_renyi_divergence_is_no_kl():

@@ -56,8 +56,8 @@ def assert_keeps_flags_and_keywords(command, then):
     for flag in then["flags"]:
         names, _, value = re.match(r"((-[\w-]+,? ?)+)(.*)", flag).groups()
         assert f" {names.strip()} " in shown, flag
-        if "|" in value or value.islower():  # A choice may be added.
-            choices = re.search(rf" {names}([a-z]\S+)", shown)[1]
+        if "|" in value or re.fullmatch("[a-z]+", value):  # A choice may be added.
+            choices = re.search(rf" {names}([a-z]\S+|\S+\|\S+)", shown)[1]
             assert set(choices.split("|")) >= set(value.split("|")), flag
         else:
             assert f" {flag} " in shown, flag

@@ -82,9 +82,9 @@ class PacBayesCheck(ExplainedCheck):
             "guarantee."
         )
 
-    def annotated(self, record: Certificate) -> Certificate:
+    def _certificate(self, claim: Claim) -> Certificate:
         """A record that stands for the KL is seldom looked at, so its notices are shown here."""
-        record = super().annotated(record)
+        record = super()._certificate(claim)
         divergence = self._typed.get("kl")
         if not isinstance(divergence, Divergence):
             return record

@@ -5,11 +5,13 @@ bounded just as `validate` bounds a fixed model.
 """
 
 from abc import abstractmethod
+from collections.abc import Mapping
 from typing import cast
 
 from pacbound.checks.choosing import Choosing
 from pacbound.checks.measure import Measure, metric_for
 from pacbound.checks.one_model import OneModel, claim_on_rows
+from pacbound.claims.given_counts import has_counts
 from pacbound.claims.proof import Proof
 from pacbound.commands.base import Budget, Certificate, Claim
 from pacbound.commands.base.counted import CountedCheck
@@ -71,6 +73,11 @@ class ChosenModel(CountedCheck, MeanOfRows):
 
     @abstractmethod
     def named_method(self) -> str | None: ...
+
+    @classmethod
+    def unusable(cls, options: Mapping[str, object]) -> set[str]:
+        """Where the defaults hold both counts and a file, the file is another check's."""
+        return {flag.name for flag in file_flags(cls.flags)} if has_counts(options) else set()
 
     def claim(self, budget: Budget) -> Claim:
         if self.has_rows():

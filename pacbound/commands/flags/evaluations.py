@@ -1,6 +1,7 @@
 """The flags for examples that are not one sample of a size that was fixed beforehand."""
 
-from collections.abc import Iterable
+import os
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
 
 from pacbound.checks.features import Asked
@@ -70,6 +71,21 @@ class Evaluation(MetricFlags, Sequential, Grades):
         from_column=False,
         if_dropped=IfDropped.HARMLESS,
     )
+
+    def _read(self, values: Mapping[str, object]) -> None:
+        """An array as `correct` is a column of scores, and a list of paths is `files`."""
+        file = values.get("file")
+        are_paths = isinstance(file, list) and file and all(map(_is_file, file))
+        if are_paths and values.get("files") is None:
+            values = {**values, "file": None, "files": file}
+        correct = values.get("correct")
+        is_one = correct is None or isinstance(correct, str) or getattr(correct, "ndim", None) == 0
+        if not is_one and isinstance(correct, Iterable):
+            if values.get("score") is not None:
+                both = Message(Counts.correct, " and ", Columns.score)
+                raise InputError(both, " cannot be given together; keep one")
+            values = {**values, "correct": None, "score": correct}
+        super()._read(values)
 
     def columns(self) -> "dict[Role, Iterable[object]]":
         return super().columns() | ({} if self.judge is None else {"judge": self.judge})
@@ -146,3 +162,7 @@ class Evaluation(MetricFlags, Sequential, Grades):
         if self.result_role() is None:
             either = listed([Columns.score, Columns.loss])
             raise self.refusal(Grades.judge, "name the trusted grades with ", either)
+
+
+def _is_file(item: object) -> bool:
+    return isinstance(item, str | os.PathLike) and os.path.isfile(item)

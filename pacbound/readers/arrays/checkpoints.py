@@ -17,7 +17,7 @@ from pacbound.readers.files.source import refusing_damage
 from pacbound.results.sources import FileRead, read_whole
 from pacbound.saving import path_setting
 
-_SHARD = re.compile(r"(?P<stem>.*)-\d+-of-(?P<shards>\d+)\.safetensors")
+_SHARD = re.compile(r"(?P<stem>.*)-\d+-of-(?P<shards>\d+)(\.\w+)+")
 _NAME_ONE = "name a .safetensors or .npz file, or the .index.json of a sharded checkpoint"
 # In a .safetensors file these bytes are part of the header's length, and so are zero.
 _HIGH_BYTES = slice(4, 8)
@@ -41,7 +41,7 @@ def open_checkpoint(path: str, flag: Text) -> Iterator[Checkpoint]:
             raise FileError(
                 f"{path} is one shard, but every tensor must be paid for; give ",
                 flag,
-                f" the index, {shard['stem']}.safetensors.index.json",
+                f" the index, such as {shard['stem']}.safetensors.index.json",
             )
         yield _single(path, file)
 

@@ -178,7 +178,9 @@ def _by_name(source: Any, flag: Text) -> Mapping[object, object]:
     """Return the arrays of a mapping, of PyTorch's named parameters, or one array without name."""
     if isinstance(source, Mapping):
         return source
-    if hasattr(source, "named_parameters") and hasattr(source, "items"):  # A ParameterDict.
+    if hasattr(source, "named_parameters"):
+        if not hasattr(source, "items"):  # Only a ParameterDict has both.
+            raise FileError(flag, " is a module; give its state_dict(), or named_parameters()")
         return dict(source.items())
     if not isinstance(source, Iterator):
         return {LONE: source}
