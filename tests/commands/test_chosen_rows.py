@@ -75,6 +75,14 @@ def test_what_is_not_proved_is_refused(choice, flags, results):
 
 
 @every_choice
+def test_unused_weights_stop_a_pass_and_the_fix_names_no_flag_that_is_lacking(choice, write):
+    write("w.csv", "correct,sample_weight\n" + "1,1\n1,2\n" * 50)
+    ran = cli(f"{choice} w.csv --max-risk 50%")
+    assert_refused(ran, "weighted-rows", "--by")
+    assert "--weight " not in ran.err
+
+
+@every_choice
 def test_the_flags_of_a_file_need_one(choice):
     assert_refused(cli(f"{choice} -k 1 -n 9 --metric recall"), "needs a file")
 
