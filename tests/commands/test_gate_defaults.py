@@ -123,7 +123,6 @@ COMPARE = "command = 'compare'\nworse = 1\nbetter = 1\nsamples = 999\nmargin = 0
         ("macro = 'truth'", ERROR, ERROR + "name = 't'\ngap = 'truth'\n"),
         ("where = 'ms>9'", ERROR, ENSEMBLE),
         ("mc-samples = 100000", SEEGER, LOG_LOSS),
-        ("priors = 20", SEEGER, LOG_LOSS),
     ],
 )
 def test_a_pass_needs_a_check_to_say_what_it_goes_without(default, taker, dropper, write):

@@ -84,10 +84,11 @@ def test_a_check_takes_only_the_defaults_that_it_can_use(write):
     write(
         "gate.toml",
         "[defaults]\ncommand='log-loss'\nrisk=0.4\nkl=3\nsamples=9999\nmax-loss=2\n"
-        "mc-samples=900\nmc-delta=0.001\ntempering=0.1\n"
+        "mc-samples=900\nmc-delta=0.001\ntempering=0.1\npriors=20\n"
         "[[check]]\nrange=[0,5]\nmethod='seeger'\n"
         "[[check]]\npsi=1\nwithout=['mc-samples']\n",
     )
     bounded, unbounded = (set(check.inputs) for check in pacbound.gate("gate.toml").checks)
     assert bounded - unbounded == {"range", "method", "mc_samples", "mc_delta"}
     assert unbounded - bounded == {"psi", "tempering"}
+    assert "priors" in bounded & unbounded
