@@ -7,7 +7,16 @@ import tempfile
 from contextlib import chdir
 from importlib.metadata import version
 
-from tests.benchmarks import judges, metric_speed, quality, ratio_widths, speed, stopping, widths
+from tests.benchmarks import (
+    checkpoints,
+    judges,
+    metric_speed,
+    quality,
+    ratio_widths,
+    speed,
+    stopping,
+    widths,
+)
 
 PARTS = {
     "start-up": [speed.start_up],
@@ -23,6 +32,7 @@ PARTS = {
     "library": [speed.library],
     "batch": [speed.batch],
     "heavy": [speed.heavy],
+    "checkpoints": [checkpoints.code_length],
     "accuracy": [quality.accuracy],
     "tightness": [quality.tightness],
     "widths": [widths.widths],
