@@ -49,6 +49,8 @@ def steps_without_rows(part: str, record: Certificate, call: Check) -> list[Step
     ]
     if record.slices:
         expected += _own_figures(record, "")
+    if not claim.has_loss:
+        expected.append(("bound", record.bound, None))
     is_complete = not any(source["rows_missing"] for source in record.sources or ())
     needs_rows = False
     for index, one in enumerate(bounds):
@@ -61,8 +63,9 @@ def steps_without_rows(part: str, record: Certificate, call: Check) -> list[Step
             expected += _worked_out(one, metric, evidence, budget, prefix, is_complete)
         else:
             needs_rows = True
-    if record.slices and record.bound is not None:
-        expected.append(("bound", record.bound, max(one.bound or 0.0 for one in bounds)))
+    if record.slices and (figures := record.figures()):
+        uppers = [own.upper for one in bounds if (own := one.figures())]
+        expected.append(("bound", figures.upper, max(uppers, default=None)))
     problems = _problems(expected) + statement_problems(record)
     problems += [_IMPOSSIBLE for one in bounds if not _has_possible_counts(one)]
     if needs_rows and not problems:

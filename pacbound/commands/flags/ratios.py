@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from pacbound.commands.flags.result_columns import Results
 from pacbound.commands.flags.result_files import Column, FileOptions, given_roles
 from pacbound.errors import InputError, quoted
+from pacbound.numerics.rounding import EXACT
 from pacbound.options import parsers
 from pacbound.options.option import IfDropped, Option, Real, flag
 from pacbound.options.parsers import name_or_data
@@ -19,6 +20,11 @@ Shares = Option[str | Sequence[str] | Mapping[str, object] | None, tuple[str, ..
 _HEADING = "Ratios and weights"
 #: Shares such as thirds cannot be written exactly.
 _ROOM_IN_SUM = Decimal("1e-9")
+
+
+def _parse_cap(value: object) -> Decimal:
+    """A record stores 12 as 12.0, and `verify` must word the two alike."""
+    return EXACT.normalize(parsers.real(Decimal("1e-30"), Decimal("1e30"))(value))
 
 
 class Ratios(Results, FileOptions):
@@ -36,7 +42,7 @@ class Ratios(Results, FileOptions):
         if_dropped=IfDropped.HARMLESS,
     )
     cap: Real = flag(
-        parsers.real(Decimal("1e-30"), Decimal("1e30")),
+        _parse_cap,
         "C",
         "The most mistakes that one document can hold, or the largest weight. Fix it beforehand.",
         from_column=False,
