@@ -45,3 +45,4 @@ class Stratified(Macro):
         if unnamed := names - self._shares.keys():
             fix = Message("give its share in ", _SHARES)
             raise LackingError(f"a further group, {quoted(min(unnamed))}", fix)
+        super().check_groups(names)
