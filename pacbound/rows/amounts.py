@@ -9,10 +9,12 @@ from pacbound.messages import Message, Setting
 from pacbound.readers.cells import Cells
 from pacbound.readers.table import Row
 from pacbound.rows.grading import BadCell, GradeMark, Grader, over_the_cap
+from pacbound.rows.matching import as_list
 from pacbound.rows.numbers import numbers_in
 from pacbound.rows.read_options import ReadOptions
 
 _LARGEST = Decimal("1e80")
+JOIN_THE_WORDS = "give each text as one string, with spaces between its words"
 
 
 def amount_in(cell: str, position: int, cells: Cells) -> Decimal | None:
@@ -85,6 +87,23 @@ class TextGrader(_CappedGrader):
         self._examples: dict[tuple[int, int], Example] = {}
         #: A reference shows whether two models' rows are of one example. Alone, it is not kept.
         self._keeps_reference = options.is_aligned
+        #: For each column that so far holds only lists, the last of them.
+        self._lists = dict.fromkeys(range(len(positions)), "")
+
+    def note(self, cells: Row) -> None:
+        for index in list(self._lists):
+            if not self._cells.is_missing(cells[index]):
+                self._lists[index] = cells[index]
+                if as_list(cells[index].strip()) is None:
+                    del self._lists[index]
+
+    def mixed_marks(self) -> BadCell | None:
+        """The brackets and quotes of a list of words would be counted as text."""
+        for index, cell in self._lists.items():
+            if cell:
+                problem = "is a list, like the rest of its column; "
+                return BadCell(self.positions[index], cell, problem, JOIN_THE_WORDS)
+        return None
 
     def is_missing(self, cell: str) -> bool:
         """An empty cell is an empty text."""

@@ -91,10 +91,16 @@ def _as_set(cell: str) -> str:
 
 
 def _items(text: str) -> list[str]:
-    """Return the items of a JSON list, of one as pandas writes it, or of text with semicolons."""
+    """Return the items of a list, or of text with semicolons."""
+    items = as_list(text)
+    return text.split(";") if items is None else items
+
+
+def as_list(text: str) -> list[str] | None:
+    """Return the items of a JSON list or of one as pandas writes it, or None for other text."""
     if text.startswith("["):
         for parse in (json.loads, ast.literal_eval):
             with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
                 if isinstance(items := parse(text), list):
                     return list(map(cell_text, items))
-    return text.split(";")
+    return None

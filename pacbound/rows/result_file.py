@@ -5,10 +5,12 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from pacbound.doubts import Doubt, RowsMarked, RowsMissing, Unknown
 from pacbound.errors import FileError, quoted
+from pacbound.examples import OF_TEXTS
 from pacbound.messages import Message, Setting
 from pacbound.readers.columns import ID_NAMES, positions_named, squeezed
 from pacbound.readers.table import RowBlock, Table
 from pacbound.results.sources import FileRead
+from pacbound.rows.amounts import JOIN_THE_WORDS
 from pacbound.rows.block import Block, Kind
 from pacbound.rows.coding import Coder
 from pacbound.rows.file_watchers.watcher import FileScene, FileWatcher, Opener
@@ -271,6 +273,8 @@ class ResultFile:
         where = f"{self.table.name}: {role} has several values for each example"
         if role not in ("label", "prediction"):
             raise FileError(f"{where}; give one")
+        if self.options.grading in OF_TEXTS:
+            raise FileError(f"{where}; {JOIN_THE_WORDS}")
         if role == "label" and self.table.reduced[position]:
             fix = Message("give ", Setting("loss"), ", 0 or 1 for each example")
             raise FileError(f"{where}, and no one class; ", fix)
