@@ -60,6 +60,8 @@ class Example(NamedTuple):
     weight: Decimal | None = None
     #: The baseline's own example, where two models' results cannot be subtracted row by row.
     rival: "Example | None" = None
+    #: For a text that is a near miss: its edits, if case and punctuation did not count.
+    plain_edits: Decimal | None = None
 
     def as_missing(self) -> "Example":
         """Return an example in the same place, whose result is missing."""
@@ -68,6 +70,8 @@ class Example(NamedTuple):
 
     def with_rival_right(self) -> "Example":
         """Return the example if its near miss is right wherever that counts against a claim."""
+        if self.rival and self.rival.plain_edits is not None:
+            return self._replace(rival=self.rival._replace(value=self.rival.plain_edits))
         if self.baseline is None:
             return self._replace(best=ZERO)
         worst, best = self.baseline

@@ -1,5 +1,6 @@
 """Graders for the rows of a ratio, and the reading of a weight. Each has a cap."""
 
+import re
 from collections.abc import Sequence
 from decimal import Decimal
 
@@ -14,6 +15,7 @@ from pacbound.rows.numbers import numbers_in
 from pacbound.rows.read_options import ReadOptions
 
 _LARGEST = Decimal("1e80")
+_PUNCTUATION = re.compile(r"[.,;:!?\u3001\u3002\uff01\uff0c\uff1f]")
 JOIN_THE_WORDS = "give each text as one string, with spaces between its words"
 
 
@@ -134,7 +136,25 @@ class TextGrader(_CappedGrader):
             return self._example(ZERO, ZERO)._replace(doubted=True), "empty"
         if (edits, size) not in self._examples:
             self._examples[edits, size] = self._example(Decimal(edits), Decimal(size))
-        return self._examples[edits, size], "kept" if prediction else "silent"
+        example = self._examples[edits, size]
+        if not prediction:
+            return example, "silent"
+        return self._with_near_miss(example, edits, cells) if edits else (example, "kept")
+
+    def _with_near_miss(
+        self, example: Example, edits: int, texts: Row
+    ) -> tuple[Example, GradeMark]:
+        """Mark an example if some of its edits are only for letter case or punctuation."""
+        folded = [text.casefold() for text in texts]
+        plain = [_PUNCTUATION.sub("", text) for text in folded]
+        if plain == list(texts):
+            return example, "kept"
+        caseless, fewest = (self._distance(*map(self._units, pair)) for pair in (folded, plain))
+        if (fewest := min(caseless, fewest)) >= edits:
+            return example, "kept"
+        example = example._replace(is_near_miss=True, plain_edits=Decimal(fewest))
+        is_for_case = caseless < edits and not self._ignore_case
+        return example, "case edits" if is_for_case else "punctuation"
 
     def _units(self, cell: str) -> Sequence[str]:
         if self._unit == "words":

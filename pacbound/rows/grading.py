@@ -14,7 +14,8 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 #: An answer is wrong only by letter case, spelling, the grouping of digits or the order of a list.
-NearMiss = Literal["grouping", "order", "case", "spelling"]
+#: Or some of a text's edits are only for letter case, or for punctuation.
+NearMiss = Literal["grouping", "order", "case", "spelling", "case edits", "punctuation"]
 #: A row is usual, or lacks its result, or is right only as a number, or only as two empty cells,
 #: or has no text where its reference has some.
 GradeMark = Literal["kept", "missing", "number", "empty", "silent"] | NearMiss

@@ -26,6 +26,8 @@ _NOTICES: dict[Mark, str] = {
     "spelling": "counted as wrong for a full stop or the form of the letters alone.",
     "grouping": "counted as wrong for commas in a number alone; --match number would accept that.",
     "order": "counted as wrong for the order of a list alone; --match set would accept that.",
+    "case edits": "with edits for letter case alone; --ignore-case would accept that.",
+    "punctuation": "with edits for punctuation alone; remove it first if it should not count.",
     "number": "counted as right where the two labels are equal only as numbers, like 007 and 7.",
     "silent": "with an empty or null prediction, read as an empty text; write NA for a crash.",
     "blank": "filtered out for having no value in a --where column.",
@@ -120,6 +122,7 @@ class Marks:
         found = [mark for mark in get_args(NearMiss) if self.rows[mark]]
         if found:
             rows = sum(self.rows[mark] for mark in found)
-            cause = f"{self._file}: {rows:,} answer(s) are wrong only by how they are written"
+            are_wrong = "have edits only for" if self._options.cap else "are wrong only by"
+            cause = f"{self._file}: {rows:,} answer(s) {are_wrong} how they are written"
             fix = near_miss_fix(found[0], self._options)
             yield Doubt("near-misses", cause, fix, AnswersNearlyRight())

@@ -61,7 +61,7 @@ def near_miss(label: str, prediction: str) -> GradeMark:
 
 def near_miss_fix(mark: GradeMark, options: ReadOptions) -> Text:
     """Return the option that would accept such answers, unless it is already given."""
-    if mark == "case" and not options.ignore_case:
+    if mark in ("case", "case edits") and not options.ignore_case:
         return Message("add ", Setting("ignore_case", True))
     if mark in ("grouping", "order") and options.match is None:
         return Message("add ", Setting("match", "number" if mark == "grouping" else "set"))

@@ -50,7 +50,10 @@ class Joiner(PairsOfKinds):
         if our is None or their is None:
             return Kind(None, "filtered")
         joined = our._replace(
-            rival=their, dropped=our.dropped or their.dropped, doubted=our.doubted or their.doubted
+            rival=their,
+            dropped=our.dropped or their.dropped,
+            doubted=our.doubted or their.doubted,
+            is_near_miss=their.is_near_miss,
         )
         if not (ours.takes_value or theirs.takes_value):
             return Kind(joined)
