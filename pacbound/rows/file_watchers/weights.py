@@ -6,6 +6,7 @@ from pacbound.messages import COL, Message, Placeholder, Setting
 from pacbound.readers.columns import positions_named, squeezed
 from pacbound.rows.block import Block, pick
 from pacbound.rows.file_watchers.watcher import FileScene, FileWatcher
+from pacbound.rows.numbers import numbers_in
 
 #: The rows of one stratum count equally, and each stratum is a sample of its own.
 _FIX = Message(
@@ -33,13 +34,16 @@ class WeightedRows(FileWatcher):
         super().__init__(scene)
         named = positions_named(scene.table, ["sampleweight", "weight"])
         self.positions = [position for position in named if position in scene.unused]
-        self._unequal: list[int] = []
+        self._unequal: set[int] = set()
+        self._is_weighted = "weight" in scene.options.columns
+        #: Weights that are given as an array may be a copy of such a column, which is then in use.
+        self._in_use = set(self.positions if self._is_weighted else ())
 
     def is_needed(self) -> bool:
-        return bool(self.positions) and "weight" not in self.scene.options.columns
+        return bool(self.positions)
 
     def see(self, block: Block) -> None:
-        for position in set(self.positions).difference(self._unequal):
+        for position in self._in_use.union(set(self.positions).difference(self._unequal)):
             rows = block.kept_rows()
             cells = zip(pick(block.codes, rows), pick(block.cells[position], rows), strict=True)
             for code, cell in set(cells):
@@ -48,8 +52,11 @@ class WeightedRows(FileWatcher):
                 weight = self.scene.cells.key(cell)
                 place = squeezed(self.scene.table.columns[position]), example.slice, example.group
                 if self.scene.names.weights.setdefault(place, weight) != weight:
-                    self._unequal.append(position)
-                    break
+                    self._unequal.add(position)
+                if position in self._in_use and example.weight not in numbers_in(
+                    cell, self.scene.cells
+                ):
+                    self._in_use.remove(position)
 
     def doubts(self) -> list[Doubt]:
         return [
@@ -66,11 +73,17 @@ class WeightedRows(FileWatcher):
         ]
 
     def _fix(self, column: str) -> Message:
+        if self._is_weighted:
+            return Message("give their products as ", Setting("weight"), " if both should count")
         return _fix_by_weights(column) if self.scene.options.could_weigh else _FIX
 
     def _unequal_columns(self) -> list[str]:
-        return [self.scene.table.columns[position] for position in sorted(self._unequal)]
+        unused = sorted(self._unequal - self._in_use)
+        return [self.scene.table.columns[position] for position in unused]
 
     def _cause(self, column: str) -> str:
         name = self.scene.table.name
-        return f"{name}: the rows differ in {quoted(column)}, but were all counted equally"
+        fate = (
+            "were weighted by another column" if self._is_weighted else "were all counted equally"
+        )
+        return f"{name}: the rows differ in {quoted(column)}, but {fate}"
