@@ -10,7 +10,7 @@ from pacbound.checks.comparison import (
 )
 from pacbound.checks.tallied import prove_tallied
 from pacbound.claims.proof import Proof
-from pacbound.metrics.metric import Evidence, Metric
+from pacbound.metrics.metric import Evidence, Feature, Metric
 from pacbound.metrics.summary import Summary
 from pacbound.results.certificate import Certificate
 from pacbound.rows.aligned import PairedReading, UnpairedReading
@@ -53,7 +53,12 @@ def _prove_own_difference(
     check: Comparison, models: ModelSources, is_brief: bool
 ) -> Proof[Certificate]:
     metric = own_difference_metric(check)
-    options = models.options._replace(grading=metric.grading, can_average=False, is_paired=True)
+    options = models.options._replace(
+        grading=metric.grading,
+        can_average=False,
+        could_cluster=Feature.CLUSTERS in metric.supports,
+        is_paired=True,
+    )
     new, baseline = models.open(options).values()
     return _prove(check, metric, PairedReading(new, baseline, keeps_both=True), is_brief)
 

@@ -33,6 +33,7 @@ def prove_on_rows(check: OneModel, source: Source, is_brief: bool) -> Proof[Cert
         can_average=metric.can_average,
         is_live=sampling.stops_early,
         could_weigh=not check.choosing and _could_weigh(metric, check.measure),
+        could_cluster=Feature.CLUSTERS in metric.supports,
     )
     results = source.open(options)
     results.check_file = partial(_check_results, check.measure)

@@ -101,7 +101,8 @@ def _start(call: Validate) -> _Start:
         call.extended(dict([limit])).run_briefly()
     except DoubtError as error:
         effect = error.doubt.effect
-        if call.cluster is None and isinstance(effect, RowsRepeated):
+        # A metric with a cap would not average the repeats.
+        if call.cluster is None and call.cap is None and isinstance(effect, RowsRepeated):
             return _start(call.changed(Validate.cluster, effect.column))
         raise
     return _Start(call, record, limit)

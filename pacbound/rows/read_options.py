@@ -42,6 +42,8 @@ class ReadOptions(NamedTuple):
     can_average: bool = True
     #: Whether the call could take a column of weights.
     could_weigh: bool = False
+    #: Whether it could take a column of clusters.
+    could_cluster: bool = True
     #: The group of every example, where the groups are whole files.
     group: str | None = None
     #: Where one file holds several models: their columns, or the column of their names.
@@ -52,6 +54,11 @@ class ReadOptions(NamedTuple):
     is_aligned: bool = False
     #: Whether each of that model's results is then set against one of these.
     is_paired: bool = False
+
+    @property
+    def has_documents(self) -> bool:
+        """Whether the rows of a cluster are added up, and not averaged."""
+        return self.cap is not None and "weight" not in self.columns
 
     @property
     def has_rival(self) -> bool:

@@ -30,6 +30,7 @@ class Reading:
             self.options,
             self.held,
             result_kind=file.reader.result_kind,
+            has_clusters=self.options.could_cluster,
             is_log=file.table.log is not None,
             cluster_ids=file.table.columns[clusters[0]] if clusters else None,
             paired_by=self._paired_by(),

@@ -92,7 +92,7 @@ def doubts_about(repeats: Sequence[Repeat], column: str, scene: Scene) -> Iterat
     if scene.options.grading == "attempts" and not scene.is_log:
         yield from _repeated_attempts(repeats, column, file)
     if scene.cluster_ids and not scene.is_log and _number_the_attempts(repeats):
-        return
+        repeats = list(_within(repeats, lambda row: (row.like.group, row.cluster)))
     shared = [one for one in repeats if len({row.like.group for row in one.rows}) > 1]
     if shared:
         cause = (
@@ -104,19 +104,31 @@ def doubts_about(repeats: Sequence[Repeat], column: str, scene: Scene) -> Iterat
             unpaired = Setting("unpaired", True)
             fix = Message("drop ", unpaired, " if both models were run on the same examples")
         yield Doubt("shared-ids", cause, fix, Unknown())
-        repeats = list(_within_groups(repeats))
-    if repeats := [one for one in repeats if not _is_one_cluster(one)]:
+        repeats = list(_within(repeats, lambda row: row.like.group))
+    if not scene.options.has_documents:
+        repeats = [one for one in repeats if not _is_one_cluster(one)]
+    if repeats:
         extra = sum(one.size - 1 for one in repeats)
         cause = (
             f"{file}: {extra:,} row(s) repeat the {column} of an earlier row, such as "
             f"{quoted(repeats[0].id)}, and were counted as further examples"
         )
-        fix = Message("give each example one row")
-        if scene.has_clusters:
-            average = Message("average the repeats with ", Setting("cluster", column))
-            fix = Message(average, ", or tell them apart with ", Setting("by"))
         groups = [[sighting.row for sighting in one.rows] for one in repeats]
-        yield Doubt("repeated-ids", cause, fix, RowsRepeated(column, groups))
+        yield Doubt("repeated-ids", cause, _fix(column, scene), RowsRepeated(column, groups))
+
+
+def _fix(column: str, scene: Scene) -> Message:
+    one_row = "give each example one row"
+    if not scene.has_clusters:
+        return Message(one_row)
+    cluster = Setting("cluster", column)
+    if scene.options.has_documents:
+        return Message(
+            f"{one_row}, or if they are parts of one document, add them up with ", cluster
+        )
+    return Message(
+        "average the repeats with ", cluster, ", or tell them apart with ", Setting("by")
+    )
 
 
 def _identities(ids: IdBlock) -> tuple[Sequence[int], Sequence[Hashable]]:
@@ -177,12 +189,15 @@ def _number_the_attempts(repeats: Sequence[Repeat]) -> bool:
     return recur and max(ids_in_cluster.values()) > 1
 
 
-def _within_groups(repeats: Sequence[Repeat]) -> Iterator[Repeat]:
+def _within(
+    repeats: Sequence[Repeat], place_of: Callable[[Sighting], Hashable]
+) -> Iterator[Repeat]:
+    """Yield what is left of the repeats if rows in different places are different examples."""
     for repeat in repeats:
-        groups: dict[str | None, list[Sighting]] = defaultdict(list)
+        places: dict[Hashable, list[Sighting]] = defaultdict(list)
         for row in repeat.rows:
-            groups[row.like.group].append(row)
-        within = (repeat._replace(rows=rows) for rows in groups.values())
+            places[place_of(row)].append(row)
+        within = (repeat._replace(rows=rows) for rows in places.values())
         yield from (one for one in within if one.size > 1)
 
 
