@@ -7,8 +7,8 @@ from pacbound.checks.features import Asked
 from pacbound.commands.flags.features import features_asked
 from pacbound.commands.flags.result_columns import Results
 from pacbound.commands.flags.result_files import FileOptions
-from pacbound.errors import quoted
-from pacbound.messages import Message
+from pacbound.errors import InputError, quoted
+from pacbound.messages import Message, Setting
 from pacbound.metrics.catalogue import parse
 from pacbound.metrics.metric import Feature
 from pacbound.options import option, parsers
@@ -17,6 +17,9 @@ from pacbound.options.option import IfDropped, flag, repeated
 if TYPE_CHECKING:
     from pacbound.rows.model_sources import ModelSources
     from pacbound.rows.read_options import Role
+
+#: The roles of the columns in which models differ.
+_RESULTS = {"prediction", "score", "loss", "numerator"}
 
 
 def _names(value: object) -> tuple[str, ...]:
@@ -55,6 +58,9 @@ class SeveralModels(Results, FileOptions):
         """Return the models that have a file, or data in memory, each."""
         from pacbound.rows.model_sources import SeparateModels
 
+        for role in sorted(self.arrays(beside_file=True).keys() & _RESULTS):
+            reason = "every model would get these same values; give the name of their column"
+            raise InputError(Setting(role), f": {reason}")
         sources = {name: self.source(file) for name, file in files.items()}
         return SeparateModels(self.read_options(), sources)
 
