@@ -71,7 +71,7 @@ def _prove(
     known_labels = None if check.measure.cap else labels
     account = account._replace(notices=[*account.notices, *_limit_notices(check.measure, metric)])
     proof = prove_tallied(claim, metric, check.scope, reading, summary, account, known_labels)
-    if not sampling.has_judge or summary.slices or is_brief:
+    if not sampling.has_judge or is_brief:
         return proof
     from pacbound.claims.judges import with_each_alone
     from pacbound.metrics.judge import Grades

@@ -9,13 +9,15 @@ from pacbound.results.certificate import Certificate
 
 
 def with_each_alone(record: Certificate, grades: Grades, budget: Budget) -> Certificate:
+    record = replace(record, best_judge_weight=grades.best_weight)
+    if record.slices:  # The bounds on all rows would not be those of the claim.
+        return record
     trusted, judge = (Mean().bound(one, budget).upper for one in (grades.trusted, grades.judge))
     # Either estimate may be the luckier, so it is the distance to the bound that is compared.
     reach = (record.bound or 0) - (record.empirical_risk or 0)
     hurts = grades.judge_on_others is not None and trusted - grades.trusted.worst.risk < reach
     return replace(
         record,
-        best_judge_weight=grades.best_weight,
         graded=grades.trusted.worst.samples,
         trusted_alone=record.units.convert_bound(trusted),
         judge_alone=record.units.convert_bound(judge),
