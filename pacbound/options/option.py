@@ -30,6 +30,8 @@ class IfDropped(Enum):
     NEEDS_WITHOUT = auto()
     #: The same, but only for a check that reads rows.
     ROWS_NEED_WITHOUT = auto()
+    #: The same, but only for a rate with clusters, which would otherwise be over all their rows.
+    DOCUMENTS_NEED_WITHOUT = auto()
     #: The same, but only for a PAC-Bayes check.
     PAC_BAYES_NEEDS_WITHOUT = auto()
     #: The check is made sequential in its place. If it cannot be, the gate is refused.

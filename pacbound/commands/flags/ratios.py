@@ -46,7 +46,7 @@ class Ratios(Results, FileOptions):
         "C",
         "The most mistakes that one document can hold, or the largest weight. Fix it beforehand.",
         from_column=False,
-        if_dropped=IfDropped.HARMLESS,
+        if_dropped=IfDropped.DOCUMENTS_NEED_WITHOUT,
     )
 
     def columns(self) -> "dict[Role, Iterable[object]]":

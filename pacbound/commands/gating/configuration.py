@@ -167,7 +167,7 @@ def _options(
     with within("without"):
         without = read_without(draft.without, own, declared)
     offered = {name: value for name, value in defaults.items() if name not in without}
-    options = with_defaults(draft.command, own, offered)
+    options = with_defaults(draft.command, own, offered, defaults)
     lacking = [
         (flag, value)
         for name, value in offered.items()

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from decimal import Decimal
+from functools import partial
 
 from pacbound.commands.base.check import Check
 from pacbound.commands.flags.result_files import file_flags
@@ -39,21 +40,30 @@ _COUNTED_ROWS = {"count", "matrix"}
 _COLUMNS = {"label", "prediction", "score", "loss", "id", "count", "threshold", "range"}
 _LABELS = {"label", "prediction", "label_file", "prediction_file", "matrix"}
 _AMOUNTS = {"numerator", "denominator"}
+# The keys that describe the column of another key.
+_DESCRIBED = {"cap": "weight", "shares": "macro"}
 # The gradings whose predictions are numbers, and no classes.
 _OF_NUMBERS = ("ranked", "errors", "values")
 
 
 def with_defaults(
-    command: type[Check], own: Mapping[str, object], defaults: Mapping[str, object]
+    command: type[Check],
+    own: Mapping[str, object],
+    offered: Mapping[str, object],
+    all_defaults: Mapping[str, object],
 ) -> dict[str, object]:
-    """Return a check's own keys, and the defaults that its command takes and that fit with them."""
+    """Return a check's own keys, and the defaults that its command takes and that fit with them.
+
+    `offered` are the defaults that the check's `without` does not name.
+    """
     known = {name.rstrip("_") for name in command.flags} - {"plot"}
-    fitting = known - _displaced(command, own) - _unfit_for_data(command, own, defaults)
-    taken = {name: value for name, value in defaults.items() if name in fitting}
+    fitting = known - _displaced(command, own) - _unfit_for_data(command, own, offered)
+    taken = {name: value for name, value in offered.items() if name in fitting}
     options = taken | dict(own)
     # Each step sees only what the steps before it have left.
     steps = _unfit_ways_to_count, _unfit_for_matrix, _unfit_for_metric, _unfit_readings
-    for unfit_keys in (*steps, _unfit_weights, _unfit_cap, _unfit_method):
+    of_others = partial(_of_other_columns, all_defaults)
+    for unfit_keys in (*steps, _unfit_method, _unfit_weights, of_others, _unfit_cap):
         unfit = unfit_keys(command, options) - own.keys()
         options = {name: value for name, value in options.items() if name not in unfit}
     unusable = command.unusable(options) - own.keys()
@@ -125,6 +135,8 @@ def _unfit_for_metric(command: type[Check], options: Mapping[str, object]) -> se
         return set()
     if grading in OF_RATIOS:
         unfit = {"score", "loss", "range", "threshold", "positive", "match", "map", "matrix"}
+        if _has_column_per_model(options):
+            unfit.add("numerator")
         return unfit | (_AMOUNTS if grading in OF_TEXTS else {*_LABELS, "ignore_case"})
     unfit = set(_AMOUNTS)
     if options.keys() & {"score", "loss"} or grading in ("errors", "values"):
@@ -171,19 +183,37 @@ def _unfit_weights(command: type[Check], options: Mapping[str, object]) -> set[s
     return unfit
 
 
+def _of_other_columns(
+    defaults: Mapping[str, object], command: type[Check], options: Mapping[str, object]
+) -> set[str]:
+    """Return the keys that describe a default column, if this check does not use that column."""
+    return {
+        key
+        for key, column in _DESCRIBED.items()
+        if column in defaults and options.get(column) != defaults[column]
+    }
+
+
 def _unfit_cap(command: type[Check], options: Mapping[str, object]) -> set[str]:
     """A rate takes a cap only if nothing else that the check says would then be refused."""
     metric = _metric(command, options, cap=Decimal(1))
     if "weight" in options or (metric and Feature.CAP in metric.needs):
         return set()
-    is_over_documents = metric and Feature.CAP in metric.supports and "cluster" in options
     is_plain = not (options.keys() & {"macro", "gap", "method"} or _is_on(options, "sequential"))
-    return set() if is_over_documents and is_plain and command is Validate else {"cap"}
+    return (
+        set() if has_documents(command, options) and is_plain and command is Validate else {"cap"}
+    )
+
+
+def has_documents(command: type[Check], options: Mapping[str, object]) -> bool:
+    """Return whether a cap would make the check's metric one over all the rows of its clusters."""
+    metric = _metric(command, options, cap=Decimal(1))
+    return metric is not None and Feature.CAP in metric.supports and "cluster" in options
 
 
 def _unfit_method(command: type[Check], options: Mapping[str, object]) -> set[str]:
     """A method for AUC or for groups is taken only by such a check."""
-    metric = _metric(command, options)
+    metric = _metric(command, options) if command is Validate else None
     fits = {
         "matching": metric and "matching" in metric.methods,
         "two-step": metric and "two-step" in metric.methods,

@@ -10,6 +10,7 @@ from typing import NamedTuple, assert_never
 from pacbound.claims.given_counts import has_counts
 from pacbound.commands.base import registry
 from pacbound.commands.base.check import Check
+from pacbound.commands.gating.defaults import has_documents
 from pacbound.errors import InputError, quoted
 from pacbound.options import parsers
 from pacbound.options.option import Flag, IfDropped
@@ -86,6 +87,9 @@ def weigh_dropped(
                 undeclared.add(flag.key)
             case IfDropped.ROWS_NEED_WITHOUT:
                 if reads_rows:
+                    undeclared.add(flag.key)
+            case IfDropped.DOCUMENTS_NEED_WITHOUT:
+                if has_documents(command, options):
                     undeclared.add(flag.key)
             case IfDropped.PAC_BAYES_NEEDS_WITHOUT:
                 if command.is_pac_bayes:
