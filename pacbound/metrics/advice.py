@@ -125,6 +125,8 @@ def positives_in_proportion(positives: int) -> str:
 
 def with_tighter_method(found: Advice, option: str) -> Advice:
     """Return the advice with the option for a tighter bound, which these results may not choose."""
+    if not found.samples_needed:  # No bound would help.
+        return found
     caution = "Choose it before you see the next test set: switching for this one voids the proof."
     return found._replace(tighter=f"{option} is likely to be tighter. {caution}")
 

@@ -58,7 +58,7 @@ class DocumentRate(Metric[Documents]):
     def advice(self, evidence: Documents, budget: Budget, limit: float) -> Advice:
         return advice_on_documents(
             evidence,
-            max(1.0, *(mistakes for mistakes, _ in evidence)),
+            max(mistakes for mistakes, _ in evidence),
             self.observed(evidence).risk,
             lambda documents, cap: self._upper(documents, cap, budget),
             limit,

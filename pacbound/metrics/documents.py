@@ -78,6 +78,8 @@ def advice_on_documents(
     observed: float,
     bound_of: Callable[[Mapping[advice.Key, int], float | None], float],
     limit: float,
+    rows: str = "documents",
+    cap_is_the_cause: str = _CAP_IS_THE_CAUSE,
 ) -> advice.Advice:
     """Return how many documents would pass, and whether it is the cap that keeps these from it.
 
@@ -86,8 +88,9 @@ def advice_on_documents(
     """
     size = sum(documents.values())
     found = advice.by_scaling(
-        observed, size, lambda n: bound_of(advice.resized(documents, n), None), limit, "documents"
+        observed, size, lambda n: bound_of(advice.resized(documents, n), None), limit, rows
     )
-    if largest > 0 and bound_of(documents, largest) <= limit:
-        return found._replace(text=f"{_CAP_IS_THE_CAUSE} {found.text}")
+    # Documents without a mistake would fit under any cap, so they are tried with room for one.
+    if bound_of(documents, largest or 1.0) <= limit:
+        return found._replace(text=f"{cap_is_the_cause} {found.text}")
     return found

@@ -80,7 +80,7 @@ class Grouped(Metric[Groups]):
 
         rows = f"{self.rows} in {quoted(name)}, which has {fewest:,}, and the rest in proportion,"
         found = advice.by_scaling(self.risk(parts), fewest, bound_at, limit, rows)
-        if found.samples_needed and (tighter := self.tighter_method(parts, budget.log_upper)):
+        if tighter := self.tighter_method(parts, budget.log_upper):
             return advice.with_tighter_method(found, f"--method {tighter}")
         return found
 

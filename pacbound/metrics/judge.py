@@ -88,7 +88,7 @@ class Judged(Metric[Grades]):
             found = self._advice_on_both(evidence, parts, budget, limit)
         best = round(evidence.best_weight, 2)
         is_far = self._weight is None or abs(best - float(self._weight)) >= _FAR_IN_WEIGHT
-        if found.samples_needed and evidence.judge_on_others and is_far:
+        if evidence.judge_on_others and is_far:
             return advice.with_tighter_method(found, f"--judge-weight {best:g}")
         return found
 

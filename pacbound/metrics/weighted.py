@@ -8,10 +8,15 @@ from pacbound.bounds.budget import Budget
 from pacbound.bounds.ratios import share_upper
 from pacbound.examples import ONE, Example
 from pacbound.metrics import advice
-from pacbound.metrics.documents import Documents, ratio_of_sums
+from pacbound.metrics.documents import Documents, advice_on_documents, ratio_of_sums
 from pacbound.metrics.mean import Mean
 from pacbound.metrics.metric import Feature, Interval, LackingError, Metric, Observed, Tally
 from pacbound.numerics.rounding import EXACT, round_down
+
+_CAP_IS_THE_CAUSE = (
+    "It is the cap that keeps this from passing, as one unseen row could weigh that much. A lower "
+    "cap must come from the sampling plan; never take it from the results."
+)
 
 
 class WeightedRows(NamedTuple):
@@ -63,12 +68,15 @@ class Weighted(Metric[WeightedRows]):
         return Interval("ratio", share_upper(evidence.lost, cap, budget.log_upper), max(lower, 0.0))
 
     def advice(self, evidence: WeightedRows, budget: Budget, limit: float) -> advice.Advice:
-        def bound_at(size: int) -> float:
-            rows = advice.resized(evidence.lost, size)
-            return share_upper(rows, float(self.cap), budget.log_upper)
-
-        risk, samples, *_ = self.observed(evidence)
-        return advice.by_scaling(risk, samples, bound_at, limit, self.rows)
+        return advice_on_documents(
+            evidence.lost,
+            max(weight for _, weight in evidence.lost),
+            self.observed(evidence).risk,
+            lambda rows, cap: share_upper(rows, cap or float(self.cap), budget.log_upper),
+            limit,
+            self.rows,
+            _CAP_IS_THE_CAUSE,
+        )
 
 
 class _WeightTally(Tally[WeightedRows]):
