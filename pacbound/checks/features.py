@@ -49,13 +49,15 @@ def _need(feature: Feature, metric: Metric[Evidence]) -> Text:
         return Message(f"{problem} needs a cap; ", _ADD_CAP)
     if metric.grading == "attempts":
         return Message(f"{metric.noun} needs the column that names the task; add ", cluster)
-    fix = Message("add ", cluster, " or ", Setting("weight", COL), ", or drop it")
+    weight = "" if metric.noun == "F1" else Message(" or ", Setting("weight", COL))
+    fix = Message("add ", cluster, weight, ", or drop it")
     return Message(Setting("cap"), " is the most that a document or a weight can be; ", fix)
 
 
 def _reason(feature: Feature, option: Phrase, metric: Metric[Evidence]) -> Text:
-    noun = metric.noun
     is_ratio = Feature.CAP in metric.supports
+    is_rate_of_documents = is_ratio and Feature.CLUSTERS in metric.needs
+    noun = f"{metric.noun} over documents" if is_rate_of_documents else metric.noun
     match feature:
         case Feature.COUNTS:
             return "it needs a file; name one"
@@ -90,6 +92,7 @@ def _reason(feature: Feature, option: Phrase, metric: Metric[Evidence]) -> Text:
             fix = Message("bound each stratum by itself with ", Setting("by"))
             return Message(f"no bound is proved for it with {noun}; ", fix)
         case Feature.CAP:
-            return "it is for weights, ratios, and F1, precision or recall by document; drop it"
+            uses = "ratios, and in validate for weights and F1, precision or recall by document"
+            return f"it is for {uses}; drop it"
         case _:
             assert_never(feature)

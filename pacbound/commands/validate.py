@@ -185,8 +185,9 @@ class Validate(CountedCheck, ConfusionCounts, TwoSidedCheck, Evaluation, Picture
     @same_for_any_counts
     def _has_rows(self) -> bool:
         results = Columns.label, Columns.prediction, Columns.score, Columns.loss
+        amounts = Validate.numerator, Validate.denominator
         files = Validate.file, Validate.files
-        return self.has(*files, *ArrayFiles.flags.values(), *results, Validate.numerator)
+        return self.has(*files, *ArrayFiles.flags.values(), *results, *amounts)
 
     def _named_kind(self) -> str:
         """Return the kind of results, as far as the options show it before the file is read."""

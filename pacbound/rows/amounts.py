@@ -43,7 +43,7 @@ def weight_in(cell: str, position: int, cells: Cells, cap: Decimal) -> Decimal:
     if weight is None:
         raise BadCell(position, cell, "is a missing weight; fill it in")
     if weight > cap:
-        raise BadCell(position, cell, over_the_cap(cap))
+        raise BadCell(position, cell, over_the_cap(cap, unit="row"))
     return weight
 
 

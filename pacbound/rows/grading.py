@@ -36,12 +36,12 @@ class BadCell(Exception):
         return FileError(f"{where}: ", self._message)
 
 
-def over_the_cap(cap: Decimal, verb: str = "is") -> Message:
+def over_the_cap(cap: Decimal, verb: str = "is", unit: str = "document") -> Message:
     """Return the end of a refusal. A cap that is just raised to fit the rows would be none."""
     return Message(
         f"{verb} over ",
         Setting("cap", f"{cap:f}"),
-        "; give a cap that holds for every document there could be, and not only for these",
+        f"; give a cap that holds for every {unit} there could be, and not only for these",
     )
 
 

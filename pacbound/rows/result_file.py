@@ -194,7 +194,7 @@ class ResultFile:
                 "nothing of the rows that it leaves out."
             )
         is_mean = kind == "loss" and self.options.grading == "results"
-        if is_mean and _RATE_OF_EDITS.search(column):
+        if is_mean and "weight" not in self.roles and _RATE_OF_EDITS.search(column):
             yield (
                 f"{name}: the mean of {quoted(column)} counts a short row as much as a long one, "
                 "so it is not the rate of the whole corpus. For that, use --metric wer or cer on "
