@@ -46,7 +46,9 @@ class TwoScores(FileWatcher):
             one for one in scene.unused if squeezed(names[one]) not in ROW_NAMES | ID_NAMES
         ]
         is_on_disk = os.path.isfile(scene.table.name) and not saving.is_stream(scene.table.name)
-        if positions and (is_on_disk or scene.table.format == "memory"):
+        # A table of several models is held with only the columns that they need.
+        is_whole = not scene.options.model_columns
+        if positions and is_whole and (is_on_disk or scene.table.format == "memory"):
             with suppress(FileError), scene.reopen() as table:
                 columns = next(table.row_blocks(positions)).columns
                 pairs = zip(positions, columns, strict=True)
