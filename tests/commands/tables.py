@@ -13,7 +13,7 @@ def csv_of(header, *runs):
 
 
 def gate_of(defaults, *checks, more="--json"):
-    """Run a gate of these checks in the working folder. They validate, unless they say otherwise."""
+    """Run a gate of these checks, which validate unless they say otherwise."""
 
     def keys(table):
         return "".join(f"{key} = {json.dumps(value)}\n" for key, value in table.items())

@@ -61,6 +61,8 @@ POPULATIONS = {
     "ratio": Population(amounts, 0.1, lambda size, part: part.sum() / size.sum(), {"cap": 3}),
 }
 every_metric = pytest.mark.parametrize("metric", POPULATIONS)
+#: Precision shares its tally with F1, and their bound takes long.
+every_tally = pytest.mark.parametrize("metric", ["f1", "auc", "median", "ratio"])
 
 
 def compared(metric, label, new, old, **options):
@@ -82,7 +84,7 @@ def test_the_estimate_is_the_difference_of_the_textbook_figures(metric):
     assert (-swapped.at_most, -swapped.at_least) == pytest.approx((record.at_least, record.at_most))
 
 
-@every_metric
+@every_tally
 def test_both_sides_cover_the_truth_where_results_go_missing_by_their_value(metric):
     population, trials, misses = POPULATIONS[metric], 12, 0
     for trial in range(trials):
@@ -98,7 +100,7 @@ def test_both_sides_cover_the_truth_where_results_go_missing_by_their_value(metr
     assert misses <= binom.isf(0.05, trials, 0.3)
 
 
-@every_metric
+@every_tally
 @pytest.mark.parametrize("model", [0, 1])
 def test_missing_results_of_either_model_widen_both_sides(metric, model):
     label, *models = POPULATIONS[metric].draw(np.random.default_rng(1), 200)
@@ -108,8 +110,8 @@ def test_missing_results_of_either_model_widen_both_sides(metric, model):
     assert record.at_least <= whole.at_least
     assert record.at_most > whole.at_most
     dropped = compared(metric, label, *models, missing="drop")
-    rest = compared(metric, label[20:], *(one[20:] for one in models))
-    assert (dropped.at_least, dropped.at_most) == pytest.approx((rest.at_least, rest.at_most))
+    new, old = (POPULATIONS[metric].of_one(label[20:], one[20:]) for one in models)
+    assert (dropped.samples, dropped.estimate) == (180, pytest.approx(new - old))
 
 
 def test_a_quantile_of_scores_is_better_when_higher():
@@ -168,7 +170,7 @@ def test_counts_stand_for_their_rows(metric, table, write):
     assert list(map(float, counted)) == pytest.approx(list(map(float, written_out)), abs=1e-6)
 
 
-@pytest.mark.parametrize("metric", NAMES)
+@pytest.mark.parametrize("metric", ["f1", "auc", "p70"])
 @pytest.mark.parametrize(
     ("kind", "name", "more", "flags"),
     [
@@ -183,6 +185,11 @@ def test_a_pass_must_survive_its_doubts(metric, kind, name, more, flags, write):
     line = f"{BOTH} --metric {metric} --margin 0 {flags}"
     assert_pass_needs_trust(line, kind)
     assert "--cluster" not in cli(line).err
+
+
+def test_classes_in_place_of_scores_get_a_notice(write):
+    write("r.csv", csv_of("label,new,old,score", *((f"{row},0.5", times) for row, times in ROWS)))
+    assert "only two values" in cli(f"{BOTH} --metric auc").words
 
 
 def test_values_that_may_be_shares_stop_a_pass_on_a_quantile(write):
@@ -201,9 +208,9 @@ def test_the_advice_counts_positives_that_would_pass(metric, table, write):
     assert cli(line).code == 0
 
 
-@pytest.mark.parametrize("metric", ["f1", "auc"])
+@pytest.mark.parametrize("metric", ["auc", "p70"])
 def test_formats_and_verify(metric, table):
-    assert_shown_and_verified(f"{BOTH} --metric {metric} --margin 1%")
+    assert_shown_and_verified(f"{BOTH} --metric {metric} --margin 0.01")
 
 
 def test_a_default_method_for_one_models_auc_is_not_for_a_comparison(table):

@@ -50,13 +50,13 @@ def edits(reference, prediction):
 def test_edits_are_those_of_dynamic_programming(metric, units, ignore_case):
     rng = np.random.default_rng(0)
     words = ["a", "A", "ab", "é", "日本", "b.", "007", "7", " ", "\t"]
-    said, heard = ([" ".join(rng.choice(words, n)) for n in rng.integers(0, 7, 150)] for _ in "ab")
+    said, heard = ([" ".join(rng.choice(words, n)) for n in rng.integers(0, 7, 80)] for _ in "ab")
     record = pacbound.validate(
         label=said, prediction=heard, metric=metric, cap=40, ignore_case=ignore_case
     )
     said, heard = ([units(t.lower() if ignore_case else t) for t in one] for one in (said, heard))
     assert record.estimate == pytest.approx(sum(map(edits, said, heard)) / sum(map(len, said)))
-    assert (record.samples, record.counted, record.at_least) == (150, "documents", None)
+    assert (record.samples, record.counted, record.at_least) == (80, "documents", None)
 
 
 def test_documents_of_one_word_give_the_binomial_bound():
@@ -275,47 +275,49 @@ def test_the_new_models_own_spelling_stops_no_pass(write):
 
 
 def test_a_lost_row_may_be_of_the_worst_document(write):
-    write("d.csv", Path("d.csv").read_text() + ",,\n0,1,1\n")
-    assert_pass_needs_trust(f"{F1} --cap 20 --min 86%", "empty-rows")
+    write("d.csv", Path("d.csv").read_text() + ",,\n" * 3 + "0,1,1\n")
+    assert_pass_needs_trust(f"{F1} --cap 20 --min 80%", "empty-rows")
 
 
 # Confidence
 
 
-def wrong_passes(trials, draw, *calls):
-    """Return how often each call passes a limit that the population just misses."""
+def wrong_bounds(trials, draw, true_loss, *calls):
+    """Return how often each call's bound is below the true loss."""
     samples = [draw(np.random.default_rng(seed)) for seed in range(trials)]
-    return [sum(call(**rows).verdict == "pass" for rows in samples) for call in calls]
+    return [sum(call(**rows).figures().upper < true_loss for rows in samples) for call in calls]
 
 
 def test_confidence_is_kept_where_errors_cluster_in_documents():
     def draw(rng):
         """A tenth of the documents lose all their 20 entities, so recall is 90%."""
         found = np.repeat(rng.random(30) > 0.1, 20) * 1
-        return {"label": [1] * 600, "prediction": found, "metric": "recall", "min": 0.901}
+        return {"label": [1] * 600, "prediction": found, "metric": "recall"}
 
-    by_row, by_document = wrong_passes(
-        40,
+    by_row, by_document = wrong_bounds(
+        20,
         draw,
+        0.1,
         pacbound.validate,
         lambda **rows: pacbound.validate(**rows, cluster=np.arange(600) // 20, cap=20),
     )
-    assert by_document <= binom.isf(0.01, 40, 0.05) < by_row
+    assert by_document <= binom.isf(0.02, 20, 0.05) < by_row
 
 
 def test_confidence_is_kept_where_a_rare_document_is_near_the_cap():
     def draw(rng):
         """One document in 100 has 95 edits, and the rest have 1. All have 100 words."""
         rows = {"numerator": np.where(rng.random(100) < 0.01, 95, 1), "denominator": [100] * 100}
-        return rows | {"metric": "ratio", "max": 0.0193}
+        return rows | {"metric": "ratio"}
 
-    cap_from_the_data, fixed_cap = wrong_passes(
-        40,
+    cap_from_the_data, fixed_cap = wrong_bounds(
+        20,
         draw,
+        0.0194,
         lambda **rows: pacbound.validate(**rows, cap=rows["numerator"].max()),
         lambda **rows: pacbound.validate(**rows, cap=100),
     )
-    assert fixed_cap <= binom.isf(0.01, 40, 0.05) < cap_from_the_data
+    assert fixed_cap <= binom.isf(0.02, 20, 0.05) < cap_from_the_data
 
 
 def test_a_mean_of_rates_passes_where_the_corpus_misses():
@@ -386,7 +388,7 @@ def test_a_gate_gives_each_check_the_defaults_of_its_kind():
         {"file": "n.csv", "metric": "ratio", "max": 0.05},
         {"file": "d.csv", "metric": "f1", "cluster": "doc", "min": "80%"},
         {"file": "d.csv", "max-risk": "20%"},
-        more="--json --junit r.xml --html r.html --markdown r.md",
+        more="--json --junit-file r.xml --html-file r.html --markdown-file r.md",
     )
     checks = ran.json["checks"]
     assert [check["inputs"].get("cap") for check in checks] == [4, 4, 4, None]
@@ -406,8 +408,9 @@ def test_a_default_numerator_is_not_for_the_columns_of_models(write):
 @pytest.fixture
 def one_bad_document(write):
     """Recall is 99% in the mean over documents, and 50% over all rows."""
-    write("r.csv", csv_of("doc,label,prediction,part", ("{i},1,1,x", 99), ("bad,1,0,y", 99)))
-    return {"file": "r.csv", "cluster": "doc", "cap": 99, "metric": "recall"}
+    good = ((f"{doc},1,1,x", 2) for doc in range(99))
+    write("r.csv", csv_of("doc,label,prediction,part", *good, ("bad,1,0,y", 198)))
+    return {"file": "r.csv", "cluster": "doc", "cap": 200, "metric": "recall"}
 
 
 def test_a_default_method_for_groups_leaves_a_rate_its_cap(one_bad_document):

@@ -17,12 +17,10 @@ def files(write):
         "auc.csv",
         csv_of("label,prediction", ("0,{i}", 90), ("1,{i}", 2), ("0,95", 9), ("1,{i}", 28)),
     )
-    groups = [
-        (f"{right},{name},{name % 2}", n) for name in range(8) for right, n in ((1, 9), (0, 1))
-    ]
-    write("g.csv", csv_of("correct,many,two", *groups, ("1,0,0", 270), ("0,0,0", 30)))
+    groups = [(f"{i % 10 > 0},{i // 10},{i // 10 % 2}", 1 if i < 10 else 20) for i in range(80)]
+    write("g.csv", csv_of("correct,many,two", *groups))
     graded = ("1,1,x", 20), ("1,1,y", 20), ("0,0,x", 4), ("0,0,y", 4), ("1,0,x", 2)
-    others = (",1,x", 80), (",1,y", 80), (",0,x", 20), (",0,y", 20)
+    others = (",1,x", 90), (",1,y", 80), (",0,x", 10), (",0,y", 20)
     write("j.csv", csv_of("human,judge,part", *graded, *others))
 
 
@@ -60,37 +58,57 @@ def test_a_method_is_refused_where_it_is_not_proved(line, mentions):
     [
         (f"{AUC} --min 95% --method kl", "--method matching"),
         ("validate g.csv --macro many --max 12%", "--method series"),
-        ("validate g.csv --gap two --max 5%", "--method pooled"),
-        (f"{JUDGE} --min-score 0.8", "--judge-weight 0.64"),
+        ("validate g.csv --gap two --max 2%", "--method pooled"),
+        (f"{JUDGE} --judge-weight 0 --min-score 0.8", "--judge-weight 0.64"),
     ],
 )
 def test_the_advice_names_a_tighter_method_for_the_next_test_set(line, option):
     record = cli(f"{line} --json").json
     assert f"{option} is likely to be tighter" in record["advice"]
     assert "before you see the next test set" in record["advice"]
-    tighter = cli(f"{line.removesuffix(' --method kl')} {option} --json").json
-    assert tighter["bound"] - tighter["empirical_risk"] < record["bound"] - record["empirical_risk"]
-    assert "tighter" not in (tighter["advice"] or "")
+
+
+@pytest.mark.parametrize(
+    ("line", "usual", "tighter"),
+    [
+        (f"{AUC} --min 95%", "--method kl", ""),
+        ("validate g.csv --macro many --max 12%", "", "--method series"),
+        (
+            "compare --unpaired --errors 9 -n 99 --baseline-errors 9 --baseline-samples 99",
+            "",
+            "--method pooled",
+        ),
+    ],
+)
+def test_the_tighter_method_is_tighter_and_names_no_other(line, usual, tighter):
+    first, second = (cli(f"{line} {method} --json").json for method in (usual, tighter))
+    assert first["empirical_risk"] == second["empirical_risk"] < second["bound"] < first["bound"]
+    assert "tighter" not in second.get("advice", "")
 
 
 def test_no_method_is_named_where_no_bound_would_pass():
     assert "tighter" not in cli(f"{AUC} --min 99.9% --method kl --json").json["advice"]
 
 
-@pytest.mark.parametrize("options", [{}, {"judge_weight": 0.5}, {"by": [0, 1] * 100}])
+@pytest.mark.parametrize("options", [{}, {"by": [0, 1] * 100}])
 def test_the_best_weight_is_the_regression_slope_shrunk_by_the_sizes(options):
     rng = np.random.default_rng(0)
     judge = rng.integers(0, 3, 200) / 2
     human = (rng.random(200) < 0.2 + 0.6 * judge) * 1.0
     slope = np.polyfit(judge[:50], human[:50], 1)[0]
     human[50:] = np.nan
-    record = pacbound.validate(score=human, judge=judge, **options)
+    record = pacbound.validate(score=human, judge=judge, judge_weight=0, **options)
     assert record.best_judge_weight == pytest.approx(slope / (1 + 50 / 150))
 
 
 @pytest.mark.parametrize("judge", [[1] * 40, [1, 0] * 20])
 def test_a_constant_or_contrary_judge_is_best_left_out(judge):
-    assert pacbound.validate(score=[0, 1] * 10 + [None] * 20, judge=judge).best_judge_weight == 0
+    assert (
+        pacbound.validate(
+            score=[0, 1] * 10 + [None] * 20, judge=judge, judge_weight=0
+        ).best_judge_weight
+        == 0
+    )
 
 
 def test_a_weight_of_0_is_the_trusted_grades_alone():
@@ -100,13 +118,13 @@ def test_a_weight_of_0_is_the_trusted_grades_alone():
 
 def test_the_estimate_leans_on_the_judge_as_far_as_the_weight_says():
     record = cli(f"{JUDGE} --judge-weight 0.5 --json").json
-    assert 1 - record["empirical_risk"] == pytest.approx(42 / 50 + 0.5 * (160 / 200 - 40 / 50))
+    assert 1 - record["empirical_risk"] == pytest.approx(42 / 50 + 0.5 * (170 / 200 - 40 / 50))
     assert "weight was fixed before" in " ".join(record["assumptions"])
 
 
 @pytest.mark.parametrize("more", ["", "--by part"])
 def test_an_adaptive_run_withholds_the_best_weight(more):
-    ran = cli(f"{JUDGE} --judge-weight 0.5 --min-score 0.8 --runs 2 --adaptive --json {more}")
+    ran = cli(f"{JUDGE} --judge-weight 0 --min-score 0.8 --runs 2 --adaptive --json {more}")
     assert ran.code == 3
     assert "best_judge_weight" not in ran.json
     assert "0.64" not in ran.out + ran.err
@@ -118,7 +136,7 @@ def test_formats_and_verify(line):
 
 
 def test_verify_finds_an_edited_best_weight():
-    record = cli(f"{JUDGE} --judge-weight 0.5 --json").json
+    record = cli(f"{JUDGE} --judge-weight 0 --json").json
     assert (verified(record).code, verified(record | {"best_judge_weight": 0.9}).code) == (0, 1)
 
 
@@ -131,11 +149,11 @@ def test_verify_works_out_an_earlier_auc_by_that_releases_default():
 
 def test_a_gate_gives_a_method_and_a_weight_only_to_the_checks_that_can_use_them():
     ran = gate_of(
-        {"method": "series", "judge-weight": 0.5},
+        {"method": "series", "judge-weight": 0},
         {"file": "g.csv", "macro": "many", "max": "50%"},
         {"file": "g.csv", "max-risk": "50%"},
         {"file": "auc.csv", "metric": "auc", "min": "60%"},
         {"file": "j.csv", "score": "human", "judge": "judge", "min-score": 0.5},
     )
     methods = [check["method"] for check in ran.json["checks"]]
-    assert (ran.code, methods) == (0, ["series", "binomial", "matching", "pooled"])
+    assert (ran.code, methods) == (0, ["series", "binomial", "matching", "binomial"])

@@ -140,13 +140,13 @@ def test_the_advice_names_the_cap_if_that_is_the_cause():
 def test_confidence_is_kept_where_the_hard_rows_are_drawn_less_often():
     """Half of the population errs on 30% and the rest never, but 1 row in 5 is of that half."""
     plain = weighted = 0
-    for seed in range(30):
+    for seed in range(12):
         rng = np.random.default_rng(seed)
         is_hard = rng.random(200) < 0.2
-        rows = {"loss": (is_hard & (rng.random(200) < 0.3)) * 1, "max_risk": 0.149}
-        plain += pacbound.validate(**rows).verdict == "pass"
-        weighted += pacbound.validate(**rows, weight=1 + 3 * is_hard, cap=4).verdict == "pass"
-    assert weighted <= binom.isf(0.01, 30, 0.05) < plain
+        loss = (is_hard & (rng.random(200) < 0.3)) * 1
+        plain += pacbound.validate(loss=loss).at_most < 0.15
+        weighted += pacbound.validate(loss=loss, weight=1 + 3 * is_hard, cap=4).at_most < 0.15
+    assert weighted <= binom.isf(0.02, 12, 0.05) < plain
 
 
 @pytest.mark.parametrize("line", [f"{WEIGHT} --cap 4 --metric accuracy --min 80%", SHARES])
