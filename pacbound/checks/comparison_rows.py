@@ -8,9 +8,10 @@ from pacbound.checks.comparison import (
     paired_mean,
     unpaired_metric,
 )
+from pacbound.checks.features import could_cluster
 from pacbound.checks.tallied import prove_tallied
 from pacbound.claims.proof import Proof
-from pacbound.metrics.metric import Evidence, Feature, Metric
+from pacbound.metrics.metric import Evidence, Metric
 from pacbound.metrics.summary import Summary
 from pacbound.results.certificate import Certificate
 from pacbound.rows.aligned import PairedReading, UnpairedReading
@@ -56,7 +57,7 @@ def _prove_own_difference(
     options = models.options._replace(
         grading=metric.grading,
         can_average=False,
-        could_cluster=Feature.CLUSTERS in metric.supports,
+        could_cluster=could_cluster(metric),
         is_paired=True,
     )
     new, baseline = models.open(options).values()

@@ -39,6 +39,12 @@ def require_method(metric: Metric[Evidence], method: str | None) -> None:
         raise InputError(Setting("method", method), ": it is not proved for this claim; ", fix)
 
 
+def could_cluster(metric: Metric[Evidence]) -> bool:
+    """Return whether the metric takes clusters, if need be with a cap."""
+    has_documents = Feature.CAP in metric.supports and Feature.WEIGHTS not in metric.supports
+    return Feature.CLUSTERS in metric.supports or has_documents
+
+
 def _need(feature: Feature, metric: Metric[Evidence]) -> Text:
     cluster = Setting("cluster", COL)
     if feature is Feature.CAP and Feature.WEIGHTS in metric.supports:
@@ -55,8 +61,7 @@ def _need(feature: Feature, metric: Metric[Evidence]) -> Text:
 
 
 def _reason(feature: Feature, option: Phrase, metric: Metric[Evidence]) -> Text:
-    is_ratio = Feature.CAP in metric.supports
-    is_rate_of_documents = is_ratio and Feature.CLUSTERS in metric.needs
+    is_rate_of_documents = Feature.CAP in metric.supports and Feature.CLUSTERS in metric.needs
     noun = f"{metric.noun} over documents" if is_rate_of_documents else metric.noun
     match feature:
         case Feature.COUNTS:
@@ -69,7 +74,7 @@ def _reason(feature: Feature, option: Phrase, metric: Metric[Evidence]) -> Text:
             )
         case Feature.METHOD:
             return "this claim has one method only; drop it"
-        case Feature.CLUSTERS if is_ratio and Feature.WEIGHTS not in metric.supports:
+        case Feature.CLUSTERS if could_cluster(metric):
             return Message(f"{noun} over documents needs a cap; ", _ADD_CAP)
         case Feature.CLUSTERS:
             return Message(f"no bound is proved for it with {noun}; ", ONE_ROW_EACH)

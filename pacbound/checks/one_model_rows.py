@@ -3,6 +3,7 @@
 from functools import partial
 from typing import cast
 
+from pacbound.checks.features import could_cluster
 from pacbound.checks.measure import Measure, metric_for
 from pacbound.checks.one_model import OneModel, check_population, claim_on_rows
 from pacbound.checks.tallied import prove_tallied
@@ -33,7 +34,7 @@ def prove_on_rows(check: OneModel, source: Source, is_brief: bool) -> Proof[Cert
         can_average=metric.can_average,
         is_live=sampling.stops_early,
         could_weigh=not check.choosing and _could_weigh(metric, check.measure),
-        could_cluster=Feature.CLUSTERS in metric.supports,
+        could_cluster=could_cluster(metric),
     )
     results = source.open(options)
     results.check_file = partial(_check_results, check.measure)

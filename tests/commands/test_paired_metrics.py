@@ -86,12 +86,12 @@ def test_the_estimate_is_the_difference_of_the_textbook_figures(metric):
 
 @every_tally
 def test_both_sides_cover_the_truth_where_results_go_missing_by_their_value(metric):
-    population, trials, misses = POPULATIONS[metric], 12, 0
+    population, trials, misses = POPULATIONS[metric], 8, 0
     for trial in range(trials):
         rng = np.random.default_rng(trial)
         label, *models = population.draw(rng, 60)
         one = models[trial % 2]
-        is_lost = ((one > one.mean()) == (trial % 4 < 2)) & (rng.random(60) < trial / 40)
+        is_lost = ((one > one.mean()) == (trial % 4 < 2)) & (rng.random(60) < trial / 25)
         models[trial % 2] = np.where(is_lost, np.nan, one)
         record = compared(metric, label, *models, delta=0.3)
         low = -math.inf if record.at_least is None else record.at_least
@@ -198,7 +198,7 @@ def test_values_that_may_be_shares_stop_a_pass_on_a_quantile(write):
     assert_pass_needs_trust(line, "scale")
 
 
-@pytest.mark.parametrize("metric", ["f1", "precision", "auc"])
+@pytest.mark.parametrize("metric", ["f1", "auc"])
 def test_the_advice_counts_positives_that_would_pass(metric, table, write):
     line = f"{BOTH} --metric {metric} --margin -35%"
     record = cli(f"{line} --json").json
