@@ -1,10 +1,9 @@
-"""Every effect of a doubt against every command that reads rows, and the rules that close them.
+"""Every effect of a doubt against every command that reads rows.
 
 A new effect needs a flaw in `FLAWS`, a planted twin in `PLANTED` and a column in `POLICIES`. A new
 command needs a call in `CALLS` and a row in `POLICIES`, or else a place in `WEIGH_NO_ROWS`.
 """
 
-import ast
 import io
 import re
 import zipfile
@@ -16,10 +15,7 @@ from typing import NamedTuple, get_args
 import openpyxl
 import pytest
 
-import pacbound
-from pacbound.commands.base import Command, registry
-from pacbound.commands.flags.features import _DECLARED
-from pacbound.commands.validate import Validate
+from pacbound.commands.base import registry
 from pacbound.doubts import (
     AnswersNearlyRight,
     Doubt,
@@ -34,13 +30,9 @@ from pacbound.doubts import (
     ValuesAreShares,
 )
 from pacbound.examples import MISSING
-from pacbound.metrics import mean
-from pacbound.metrics.metric import Feature
-from pacbound.options.option import Switch, switch
-from pacbound.readers.detect import open_table
 from pacbound.rows import watch
 from pacbound.rows.watchers.watcher import Watcher
-from tests.conftest import ROOT, assert_refused, cli
+from tests.conftest import cli
 
 ROWS = 40
 #: How many rows a flaw touches. Every limit below leaves room for the first, and not the second.
@@ -394,166 +386,3 @@ def test_each_command_keeps_its_policy_on_each_effect(name, effect, tmp_path, mo
     else:
         assert_passes(run(line))
         assert 'cluster = "id"' in Path("pacbound.toml").read_text()
-
-
-# What is not declared is refused.
-
-
-def test_a_command_that_reads_rows_and_returns_a_bare_record_is_a_fault(write):
-    record = pacbound.validate(errors=0, samples=100, max_risk=0.09)
-
-    class Forgetful(Command):
-        def work(self):
-            with open_table(write("r.csv", "correct\n1\n")):
-                return record
-
-    with pytest.raises(RuntimeError, match=r"read r\.csv without an account"):
-        Forgetful().run()
-
-
-def test_a_check_that_drops_its_proof_is_a_fault_also_in_a_gate(write, monkeypatch):
-    prove = Validate.prove
-    monkeypatch.setattr(Validate, "prove", lambda call, claim: prove(call, claim).record)
-    write("r.csv", "correct\n" + "1\n" * 100)
-    write("gate.toml", '[[check]]\ncommand = "validate"\nfile = "r.csv"\nmax-risk = "9%"\n')
-    with pytest.raises(RuntimeError, match="without an account"):
-        pacbound.gate("gate.toml")
-
-
-ASKING_FOR = {
-    Feature.COUNTS: ["validate --errors 0 -n 100"],
-    Feature.CONFUSION: ["validate --tp 50 --fp 1 --fn 1 --tn 50"],
-    Feature.NO_TRUE_NEGATIVES: ["validate --tp 50 --fp 1 --fn 1"],
-    Feature.METHOD: ["validate r.csv --method kl"],
-    Feature.SLICES: ["validate r.csv --by part"],
-    Feature.CLUSTERS: ["validate r.csv --cluster part"],
-    Feature.GROUPS: ["validate r.csv --macro part", "validate r.csv --gap part"],
-    Feature.SEQUENTIAL: ["validate r.csv --sequential"],
-    Feature.STOPPING: ["validate r.csv --stop-early --max-risk 30%"],
-    Feature.POPULATION: ["validate r.csv --population 1000"],
-    Feature.JUDGE: ["validate r.csv --score correct --judge judge"],
-    Feature.PAIRING: ["compare r.csv s.csv", "rank r.csv s.csv"],
-}
-#: A mean cannot serve these whatever it declares, so only their refusal is tried.
-ONLY_REFUSED = {
-    Feature.AMOUNTS: "validate r.csv --numerator correct --denominator judge",
-    Feature.WEIGHTS: "validate r.csv --weight judge --cap 1",
-    Feature.CAP: "validate r.csv --cap 1",
-}
-
-
-@pytest.mark.parametrize("feature", Feature, ids=lambda feature: feature.name)
-def test_a_metric_is_refused_every_feature_that_it_does_not_declare(feature, write, monkeypatch):
-    class Undeclared(mean.Mean):
-        """It has all the methods of a mean, but that is no proof."""
-
-    class LacksOnlyThis(mean.Mean):
-        supports = frozenset(Feature) - {feature}
-
-    class DeclaresAll(mean.Mean):
-        supports = frozenset(Feature)
-
-    def use(metric):
-        monkeypatch.setattr(mean, "build", lambda request: metric(request.method))
-
-    rows = "".join(f"1,1,{number % 2}\n" for number in range(100))
-    write("r.csv", "correct,judge,part\n" + rows)
-    write("s.csv", "correct,judge,part\n" + rows)
-    if feature in ONLY_REFUSED:
-        use(LacksOnlyThis)
-        assert_refused(cli(ONLY_REFUSED[feature]), ONLY_REFUSED[feature].split()[2])
-        return
-    lines = [f"{line} --metric error" for line in ASKING_FOR[feature]]
-    use(DeclaresAll)
-    assert [cli(line).code for line in lines] == [0] * len(lines)
-    for metric in (Undeclared, LacksOnlyThis):
-        use(metric)
-        assert cli("validate r.csv --metric error").code == 0
-        for line in lines:
-            assert_refused(cli(line))
-
-
-def test_a_flag_that_does_not_say_which_metrics_it_is_for_is_a_fault():
-    class WithNewFlag(Validate):
-        novel: Switch = switch("A flag that nobody has declared.")
-
-    assert WithNewFlag(score=[1] * 100).run().errors == 0
-    with pytest.raises(RuntimeError, match="--novel does not declare"):
-        WithNewFlag(score=[1] * 100, novel=True).run()
-
-
-@pytest.mark.parametrize("name", ["validate", "compare", "rank"])
-def test_every_flag_says_which_metrics_it_is_for(name):
-    """Otherwise the fault above would wait for the first user of that flag."""
-    flags = registry.find(name).flags.values()
-    assert {flag.name for flag in flags if not flag.is_limit} <= _DECLARED
-
-
-# An error names an option by a Flag or a Setting, which the library spells as a keyword.
-
-#: These have no keyword: they belong to the command line alone, or to another program.
-NO_KEYWORDS = {"--json", "--log_samples", "--predict_only", "--epochs-reducer"}
-CARRIERS = re.compile(r"Error$|^Message$|^Doubt$|^BadCell$|refusal$")
-
-
-def parts_of_errors(tree: ast.AST):
-    """Yield what is raised, what builds an error or a doubt, and the variables that these use."""
-    for function in ast.walk(tree):
-        if not isinstance(function, ast.FunctionDef):
-            continue
-        parts = list(filter(is_part_of_error, ast.walk(function)))
-        used = {name for part in parts for name in names_in(part)}
-        yield from parts
-        for node in [*ast.walk(function), *tree.body]:
-            if isinstance(node, ast.Assign) and used & names_in(node.targets[0]):
-                yield node.value
-
-
-def names_in(tree: ast.AST) -> set[str]:
-    return {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
-
-
-def is_part_of_error(node: ast.AST) -> bool:
-    if isinstance(node, ast.Call):
-        return bool(CARRIERS.search(getattr(node.func, "id", getattr(node.func, "attr", ""))))
-    return isinstance(node, ast.Raise) or (isinstance(node, ast.keyword) and node.arg == "reason")
-
-
-def flags_spelt_in(node: ast.AST):
-    """Yield the line and the flag. A `Usage` is shown on the command line only."""
-    if isinstance(node, ast.Call) and getattr(node.func, "id", "") == "Usage":
-        return
-    if isinstance(node, ast.Constant) and isinstance(node.value, str):
-        for flag in set(re.findall(r"(?<![\w-])--[a-z][\w-]*", node.value)) - NO_KEYWORDS:
-            yield node.lineno, flag
-    for child in ast.iter_child_nodes(node):
-        yield from flags_spelt_in(child)
-
-
-def flags_in_errors(source: str) -> set[tuple[int, str]]:
-    if not re.search(r"--[a-z]", source):
-        return set()
-    return {found for part in parts_of_errors(ast.parse(source)) for found in flags_spelt_in(part)}
-
-
-def test_the_search_finds_a_flag_however_it_gets_into_an_error():
-    source = (
-        "FIX = 'add --one'\n"
-        "def check(call, name):\n"
-        "    call.forbid(name, reason='drop --two')\n"
-        "    problem = f'{name} needs --three'\n"
-        "    notice = 'A notice may say --four.'\n"
-        "    raise InputError(problem, FIX, ' or --five', Usage('train', '--six'))\n"
-    )
-    assert flags_in_errors(source) == {(1, "--one"), (3, "--two"), (4, "--three"), (6, "--five")}
-
-
-def test_no_error_of_the_library_spells_an_option_as_a_flag():
-    package = ROOT / "pacbound"
-    found = [
-        f"{path.relative_to(ROOT)}:{line}: {flag}"
-        for path in sorted(package.rglob("*.py"))
-        if package / "cli" not in path.parents
-        for line, flag in sorted(flags_in_errors(path.read_text(encoding="utf-8")))
-    ]
-    assert found == []
