@@ -2,12 +2,11 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
 from decimal import ROUND_FLOOR, Context, Decimal
 from functools import lru_cache
 
 from pacbound.claims.claim import Claim, Subject, Win
-from pacbound.claims.shorter_codes import advice_on_length
+from pacbound.claims.shorter_codes import with_advice_on_length
 from pacbound.metrics.advice import Advice
 from pacbound.metrics.metric import Evidence, Interval, Metric, Observed
 from pacbound.numerics.rounding import EXACT, show_down, show_exact, show_up
@@ -24,10 +23,7 @@ def certify_metric(
     advice = None if limit is None else metric.advice(evidence, claim.budget, limit)
     notices = [*notices, *metric.notices(evidence, claim.budget)]
     record = certify(claim, interval, metric.observed(evidence), others, advice, notices)
-    if advice and claim.code:
-        on_length = advice_on_length(claim, claim.code, metric, evidence)
-        return replace(record, advice=f"{record.advice} {on_length}")
-    return record
+    return with_advice_on_length(record, claim, metric, [evidence])
 
 
 def certify(

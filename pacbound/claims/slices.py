@@ -7,6 +7,7 @@ from pacbound import progress
 from pacbound.bounds.budget import Budget
 from pacbound.claims.certify import certify, certify_metric
 from pacbound.claims.claim import Claim
+from pacbound.claims.shorter_codes import with_advice_on_length
 from pacbound.errors import quoted
 from pacbound.examples import Slice
 from pacbound.metrics.metric import Evidence, Interval, Metric, Observed
@@ -36,7 +37,7 @@ def certify_slices(
         records.append(replace(record, name=names[key]))
         progress.report("Bounding slices", len(records), len(summary.slices))
     worst_key = max(intervals, key=lambda key: intervals[key].upper)
-    worst = certify_metric(of_one, metric, summary.slices[worst_key])
+    worst = certify_metric(of_one._replace(code=None), metric, summary.slices[worst_key])
     worst_name = quoted(names[worst_key])
     notices = [f"The slice {worst_name}: {notice}" for notice in worst.notices]
     subject = claim.subject._replace(ending=_in_the_worst(len(records)))
@@ -52,13 +53,15 @@ def certify_slices(
         _worst_interval(intervals, worst_key),
         Observed(whole.risk, whole.samples, whole.errors if is_counted else None),
     )
-    return replace(
+    record = replace(
         record,
         slices=records,
         other_methods=worst.other_methods,
         advice=worst.advice and f"The worst slice is {worst_name}. {worst.advice}",
         notices=notices,
     )
+    worst_first = [summary.slices[worst_key], *summary.slices.values()]
+    return with_advice_on_length(record, claim, metric, worst_first)
 
 
 def _in_the_worst(slices: int) -> str:
