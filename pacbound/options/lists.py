@@ -32,6 +32,8 @@ def conditions(value: object) -> tuple[str, ...]:
 
 def distribution(value: object) -> tuple[Decimal, ...]:
     """Parse probabilities, and refuse them unless they sum to 1 but for their rounding."""
+    if isinstance(value, Mapping | set | frozenset):  # A mapping would give its keys.
+        raise InputError("give the probabilities alone, as a list in their order")
     chances = several(rate, ",")(value)
     if abs((total := sum(chances, Decimal(0))) - 1) > Decimal("0.01"):
         raise InputError(f"these sum to {total}, not 1; divide each by that")

@@ -119,3 +119,13 @@ def test_a_default_constant_goes_to_the_command_that_has_it(constant, write):
     report = pacbound.gate("gate.toml")
     taken = ["constant" in check.inputs for check in report.checks]
     assert (report.verdict, taken) == ("pass", [constant == "plain", False, constant == "exact"])
+
+
+@pytest.mark.parametrize("masses", [{0: 0.5, 1: 0.5}, {0.25, 0.75}])
+def test_masses_without_an_order_are_refused(masses):
+    """Read as a list, the first would be its keys: all the weight on the second model."""
+    for name in ("posterior", "prior"):
+        with pytest.raises(pacbound.InputError, match="as a list"):
+            pacbound.ensemble({"a": [1, 1], "b": [0, 0]}, method="gibbs", **{name: masses})
+    with pytest.raises(pacbound.InputError, match="as a list"):
+        pacbound.kl(posterior=masses, prior=[0.1, 0.9])
