@@ -2,7 +2,7 @@ import os
 import stat
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 from pacbound.bounds.compression import Code
 from pacbound.checks.choosing import Choosing
@@ -14,7 +14,17 @@ from pacbound.messages import Message
 from pacbound.metrics.mean import Mean
 from pacbound.options.call import same_for_any_counts
 from pacbound.options.groups import TIGHTEST, Counts, Picture
-from pacbound.options.option import Choice, Count, File, IfDropped, Switch, flag, one_of, switch
+from pacbound.options.option import (
+    Choice,
+    Count,
+    File,
+    Flag,
+    IfDropped,
+    Switch,
+    flag,
+    one_of,
+    switch,
+)
 from pacbound.options.parsers import MAX_NATS, path, whole
 from pacbound.readers.files.signatures import LFS_POINTER
 
@@ -106,6 +116,20 @@ class Compression(ChosenModel, Picture):
         sources = [*proof.account.sources, *(record.sources or ())]
         return proof._replace(record=record, account=proof.account._replace(sources=sources))
 
+    def price(self) -> dict[str, Any]:
+        code = self._code()
+        return {"bits": code.bits, "kl": code.cost}
+
+    def read_paths(self) -> list[tuple[Flag, str]]:
+        named = super().read_paths()
+        checkpoints = Compression.weights, Compression.base
+        return named + [
+            (option, shard)
+            for option, place in named
+            if option in checkpoints
+            for shard in _shards_of(place)
+        ]
+
     def by_length(self, bits: int | None) -> Self:
         """Return the call with a length that is known, in place of the files that it came from."""
         twin = self.without(Compression.weights, Compression.base, Compression.model_file)
@@ -116,8 +140,7 @@ class Compression(ChosenModel, Picture):
         return self.by_length(self._code().bits) if self.weights else self
 
     def _with_code(self, record: Certificate) -> Certificate:
-        code = self._code()
-        record = replace(record, bits=code.bits, kl=code.cost)
+        record = replace(record, **self.price())
         if not self.weights:
             return record
         tensors, sources, notices = self._checkpoint()
@@ -157,7 +180,16 @@ class Compression(ChosenModel, Picture):
         # A checkout without Git LFS leaves a tiny pointer, whose size would certify any model.
         if start.startswith(LFS_POINTER):
             raise FileError(named, ": a Git LFS pointer, not the model; run `git lfs pull`")
+        if start.lstrip().startswith(b"{") and _shards_of(path):
+            fix = Message("give it as ", Compression.weights)
+            raise FileError(named, ": an index of shards, not the model; ", fix)
         return status.st_size
+
+
+def _shards_of(path: str) -> list[str]:
+    from pacbound.readers.arrays.shards import shards_of
+
+    return shards_of(path)
 
 
 compression = function(Compression)

@@ -1,6 +1,6 @@
 from dataclasses import replace
 from decimal import Context
-from typing import Literal
+from typing import Any, Literal
 
 from pacbound.checks.choosing import Choosing
 from pacbound.claims.proof import Proof
@@ -67,11 +67,11 @@ class Finite(ChosenModel, TwoSidedCheck, ClassSize, Picture):
     def prove(self, claim: Claim) -> Certificate | Proof[Certificate]:
         if self.has_rows():
             proof = self.proof_on_rows(claim)
-            return proof._replace(record=self._with_class_size(proof.record))
-        return self._with_class_size(self.certify_counts(claim, Mean(self.method)))
+            return proof._replace(record=replace(proof.record, **self.price()))
+        return replace(self.certify_counts(claim, Mean(self.method)), **self.price())
 
-    def _with_class_size(self, record: Certificate) -> Certificate:
-        return replace(record, log_hypotheses=self.log_class_size())
+    def price(self) -> dict[str, Any]:
+        return {"log_hypotheses": self.log_class_size()}
 
 
 finite = function(Finite)

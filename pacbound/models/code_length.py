@@ -13,6 +13,7 @@ from pacbound.bounds import compression
 from pacbound.errors import FileError
 from pacbound.messages import Setting
 from pacbound.readers.arrays.checkpoints import open_checkpoint
+from pacbound.readers.arrays.shards import refuse_listed_shard
 from pacbound.readers.arrays.tensors import Tensor
 from pacbound.results.sources import FileRead
 
@@ -40,6 +41,7 @@ class CheckpointCode(NamedTuple):
 
 def checkpoint_code(path: str, base_path: str | None) -> CheckpointCode:
     """Return what a checkpoint's tensors cost, or refuse one that its base leaves nothing of."""
+    refuse_listed_shard(path, _WEIGHTS)  # As a base, one shard can only save less.
     with ExitStack() as stack:
         tensors, sources = stack.enter_context(open_checkpoint(path, _WEIGHTS))
         if not any(tensor.size for tensor in tensors.values()):

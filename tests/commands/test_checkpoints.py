@@ -222,3 +222,49 @@ def test_verify_takes_the_rows_from_memory_and_the_weights_from_their_file(model
     write("c.json", json.dumps(record.to_dict()))
     assert pacbound.verify("c.json", data=losses).outcome == "confirmed"
     assert pacbound.verify("c.json").outcome == "unchecked"
+
+
+def test_a_report_is_never_written_over_a_shard(models, write):
+    check = 'command = "compression"\nerrors = 0\nsamples = 9000\nmax-risk = "90%"'
+    shard = Path("model-00001-of-00002.safetensors")
+    for files in ('weights = "{}"', 'weights = "tuned.safetensors"\nbase = "{}"'):
+        write("gate.toml", f"[[check]]\n{check}\n{files.format(write_shards())}")
+        before = shard.read_bytes()
+        assert_refused(cli(f"gate gate.toml --json-file {shard}"), "is an input")
+        assert shard.read_bytes() == before
+
+
+def test_the_size_of_an_index_certifies_nothing(models, write):
+    line = "compression -k 0 -n 9000 --max-risk 30% --model-file"
+    assert_refused(cli(line, write_shards()), "index of shards", "--weights")
+    assert cli(line, write("tree.json", '{"split": 3}'), "--json").json["bits"] == 8 * 12
+
+
+def test_a_shard_of_any_name_is_refused_alone_but_may_be_the_base(models, write):
+    save_file({"head": HEAD}, "outside.safetensors")
+    listed = {"body": "layers.safetensors", "head": "outside.safetensors"}
+    save_file({"body": BODY}, listed["body"])
+    index = write("model.safetensors.index.json", json.dumps({"weight_map": listed}))
+    assert_refused(cli("compression -k 0 -n 99 --weights ./outside.safetensors"), index)
+    assert costs(index, listed["body"]) == {"body": 2, "head": HEAD_BITS}
+    assert costs("tuned.safetensors")["head"] == HEAD_BITS
+
+
+@pytest.mark.parametrize("shard", ["\ud800", "a\0", f"m-1-of-{'9' * 5000}.npz"], ids=range(3))
+def test_a_shard_that_no_file_can_be_is_refused(shard, write):
+    index = write("index.json", json.dumps({"weight_map": {"w": shard}}))
+    assert_refused(cli("compression -k 0 -n 99 --weights", index))
+
+
+def test_verify_calls_a_missing_shard_absent(models, write):
+    write("c.json", cli("compression -k 0 -n 9000 --json --weights", write_shards()).out)
+    os.remove("model-00002-of-00002.safetensors")
+    ran = cli("verify c.json")
+    assert (ran.code, "model-00002" in ran.words) == (3, True)
+
+
+def test_verify_takes_no_tensor_for_a_digest(write):
+    save_file({"sha256": HEAD}, "w.safetensors")
+    write("c.json", cli("compression -k 0 -n 9000 --json --weights w.safetensors").out)
+    save_file({"sha256": BODY}, "w.safetensors")
+    assert cli("verify c.json").code == 1

@@ -5,6 +5,7 @@ import math
 import re
 
 import pytest
+from scipy.stats import binom
 
 import pacbound
 from pacbound.bounds.holdout import Losses, upper_bound
@@ -152,3 +153,30 @@ def test_gaffkes_bound_is_accurate_at_the_delta_of_a_long_code(log_delta):
 def test_a_very_long_code_is_not_vacuous_on_enough_scores():
     bound = upper_bound("gaffke", Losses.of_counts({0.25: 10**7}), -2e5)
     oracle.assert_just_above(bound, oracle.kl_inverse(0.25, 0.02))
+
+
+@pytest.mark.parametrize(
+    ("choice", "field"),
+    [
+        ("finite --hypotheses 2^50", "log_hypotheses"),
+        ("compression --bits 50", "bits"),
+        ("compression --bits 50", "kl"),
+    ],
+)
+def test_verify_without_the_rows_sees_an_edited_price(choice, field, results, write):
+    write("c.json", json.dumps(cli(f"{choice} r.csv --json").json | {field: 5}))
+    assert cli("verify c.json --no-sources").code == 1
+
+
+@every_choice
+@pytest.mark.parametrize("metric", ["wer", "ratio", "f1 --cluster part", "auc --cluster part"])
+def test_the_fix_for_a_metric_that_is_no_mean_is_another_metric(choice, metric, results):
+    assert_refused(cli(f"{choice} r.csv --metric {metric}"), "it is no mean")
+
+
+def test_the_length_that_is_advised_passes_in_every_slice(write):
+    # The small slice is the worst at 400 bits, and the large one with a short code.
+    write("r.csv", "correct,part,n\n1,small,1000\n1,large,18000\n0,large,2000\n")
+    line = "compression r.csv --count n --by part --bits 400 --prefix-free --max-risk 12% --json"
+    most = math.floor((math.log(0.05 / 2) - binom.logcdf(2000, 20_000, 0.12)) / math.log(2))
+    assert f"a code of at most {most} bits would pass" in cli(line).json["advice"]

@@ -47,6 +47,8 @@ def steps_without_rows(part: str, record: Certificate, call: Check) -> list[Step
         ("delta", record.delta, claim.budget.delta),
         ("limit", record.loss_limit(), claim.limit.loss if claim.limit else None),
     ]
+    if isinstance(call, ChosenModel):
+        expected += [(name, getattr(record, name), value) for name, value in call.price().items()]
     if record.slices:
         expected += _own_figures(record, "")
     if not claim.has_loss:

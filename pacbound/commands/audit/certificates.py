@@ -1,6 +1,7 @@
 """Checks a stored certificate by making its call again."""
 
 import hashlib
+import os
 from collections.abc import Collection, Mapping
 
 from pacbound.commands.audit.arithmetic import statement_problems, steps_without_rows, verdict_step
@@ -72,6 +73,7 @@ def _steps(
         if is_before_0_3_0(stored):
             call = call.with_earlier_defaults()
         places, absent_names = _places(call, finder, names or set(named_files(record)))
+        absent_names = absent_names or _absent_shards(call.extended(places))
         if not absent_names:
             return _recounted(stored, call.extended(places), part)
         absent = sources_absent(part, ", ".join(absent_names))
@@ -87,6 +89,12 @@ def _steps(
         return [absent, *steps_without_rows(part, record, call)]
     except (InputError, FileError) as error:
         return [checked_step(part, "recount", [f"the same call is now refused: {error}"])]
+
+
+def _absent_shards(call: Check) -> list[str]:
+    """Return the files that the call's sources list in their turn, and that are not there."""
+    named = {path for paths in call.paths().values() for path in paths}
+    return [path for _, path in call.read_paths() if not (path in named or os.path.exists(path))]
 
 
 def _by_stored_length(

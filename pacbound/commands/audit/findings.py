@@ -73,7 +73,7 @@ def compared(stored: Stored, fresh: Stored, skipped: Collection[str] = ()) -> di
     room = _ROOM.get(str(stored.get("method")), 0.0)
     found: dict[str, list[str]] = {"sources": [], "recount": [], "bound": [], "verdict": []}
     for path, old, new in _differences(stored, fresh, (), ignored, room, is_current):
-        if path[-1] == "sha256":
+        if (path[0], path[-1]) == ("sources", "sha256"):
             source = stored["sources"][int(path[1])]
             text = f"{source['name']} has changed: its SHA-256 is another"
         else:

@@ -6,7 +6,7 @@ bounded just as `validate` bounds a fixed model.
 
 from abc import abstractmethod
 from collections.abc import Mapping
-from typing import cast
+from typing import Any, cast
 
 from pacbound.checks.choosing import Choosing
 from pacbound.checks.measure import Measure, metric_for
@@ -17,6 +17,7 @@ from pacbound.commands.base import Budget, Certificate, Claim
 from pacbound.commands.base.counted import CountedCheck
 from pacbound.commands.flags.evaluations import Evaluation
 from pacbound.commands.flags.result_files import FileOptions, file_flags
+from pacbound.metrics import catalogue
 from pacbound.metrics.mean import MEAN_FEATURES, Mean
 from pacbound.options import option
 from pacbound.options.groups import Counts
@@ -57,19 +58,23 @@ class MeanOfRows(Evaluation, FileOptions):
 
     def measure_of_mean(self, method: str | None) -> Measure:
         """Return what is to be bounded, or refuse a metric that is no mean."""
-        others = [flag for flag in self.given() if flag not in MeanOfRows.flags.values()]
-        measure = self.without(*others).measure(method, has_rows=True)
-        metric = metric_for(measure)
+        # Before anything else is asked of the metric, as the fix for that would lead nowhere.
+        metric = catalogue.named(self.metric or "error", None, is_score=False)
         if not (isinstance(metric, Mean) and metric.supports >= MEAN_FEATURES):
             reason = f"it is no mean, and {self.command_name} bounds only those; use {_MEANS}"
             raise self.refusal(MeanOfRows.metric, reason)
-        return measure
+        others = [flag for flag in self.given() if flag not in MeanOfRows.flags.values()]
+        return self.without(*others).measure(method, has_rows=True)
 
 
 class ChosenModel(CountedCheck, MeanOfRows):
     @abstractmethod
     def choosing(self, budget: Budget) -> Choosing:
         """Return how the model was chosen, or refuse options that do not say."""
+
+    @abstractmethod
+    def price(self) -> dict[str, Any]:
+        """Return the fields of the certificate that say what the choice costs."""
 
     @abstractmethod
     def named_method(self) -> str | None: ...
