@@ -182,7 +182,7 @@ def _in_worst_case(weighing: Weighing, members: Members, effects: Sequence[Effec
 
 def _notices(weighing: Weighing, matrix: Floats) -> list[str]:
     notices = []
-    if weighing.has_losses and np.nanmean(matrix) > 0.5:
+    if weighing.has_losses and matrix.mean(where=~np.isnan(matrix)) > 0.5:
         notices.append("Most losses are high. A cell is a loss: 1 for wrong, 0 for right.")
     losses = matrix if weighing.has_losses else 1 - matrix
     if not weighing.is_out_of_bag and looks_trained_on(losses):

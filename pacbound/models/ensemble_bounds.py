@@ -181,8 +181,9 @@ def _gibbs_classifier(claim: Claim, losses: Floats, weights: Weights) -> tuple[F
 
 def _share_outvoted(losses: Floats, posterior: Floats) -> float:
     """Return how often half the weight or more is wrong, among the models that may vote."""
-    voting = ~np.isnan(losses) @ posterior
-    is_outvoted = np.nan_to_num(losses) @ posterior >= voting * (0.5 - 1e-12)
+    # Unlike a product of matrices, einsum does not copy a mask into floats.
+    voting = np.einsum("ij,j->i", ~np.isnan(losses), posterior)
+    is_outvoted = np.einsum("ij,j->i", losses == 1, posterior) >= voting * (0.5 - 1e-12)
     return float(is_outvoted[voting > 0].mean())
 
 
