@@ -39,9 +39,11 @@ def amount_in(cell: str, position: int, cells: Cells) -> Decimal | None:
 
 def weight_in(cell: str, position: int, cells: Cells, cap: Decimal) -> Decimal:
     """Return a row's weight. Raise BadCell if it is missing or above the cap."""
-    weight = amount_in(cell, position, cells)
+    # Marking a word as missing would not help here, so it gets the same fix as a blank.
+    weight = amount_in(cell, position, cells) if numbers_in(cell, cells) else None
     if weight is None:
-        raise BadCell(position, cell, "is a missing weight; fill it in")
+        problem = "is a missing weight" if cells.is_missing(cell) else "is not a number"
+        raise BadCell(position, cell, f"{problem}; fill in the row's weight")
     if weight > cap:
         raise BadCell(position, cell, over_the_cap(cap, unit="row"))
     return weight

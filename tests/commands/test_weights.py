@@ -65,7 +65,12 @@ def test_weights_take_no_clusters_or_groups(flag):
 @pytest.mark.parametrize("missing", ["worst", "drop"])
 @pytest.mark.parametrize(
     ("weight", "mention"),
-    [("-1", "negative"), ("", "missing weight"), ("x", "not a number"), ("0", "weight above 0")],
+    [
+        ("-1", "negative"),
+        ("", "missing weight"),
+        ("x", "not a number; fill in"),
+        ("0", "weight above 0"),
+    ],
 )
 def test_bad_weights_are_refused(weight, mention, missing, write):
     write("r.csv", f"correct,w\n1,{weight}\n")
