@@ -2,7 +2,7 @@ import os
 import stat
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import TYPE_CHECKING, Literal, Self
 
 from pacbound.bounds.compression import Code
 from pacbound.checks.choosing import Choosing
@@ -116,9 +116,9 @@ class Compression(ChosenModel, Picture):
         sources = [*proof.account.sources, *(record.sources or ())]
         return proof._replace(record=record, account=proof.account._replace(sources=sources))
 
-    def price(self) -> dict[str, Any]:
+    def with_price(self, record: Certificate) -> Certificate:
         code = self._code()
-        return {"bits": code.bits, "kl": code.cost}
+        return replace(record, bits=code.bits, kl=code.cost)
 
     def read_paths(self) -> list[tuple[Flag, str]]:
         named = super().read_paths()
@@ -140,7 +140,7 @@ class Compression(ChosenModel, Picture):
         return self.by_length(self._code().bits) if self.weights else self
 
     def _with_code(self, record: Certificate) -> Certificate:
-        record = replace(record, **self.price())
+        record = self.with_price(record)
         if not self.weights:
             return record
         tensors, sources, notices = self._checkpoint()

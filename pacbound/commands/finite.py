@@ -1,6 +1,6 @@
 from dataclasses import replace
 from decimal import Context
-from typing import Any, Literal
+from typing import Literal
 
 from pacbound.checks.choosing import Choosing
 from pacbound.claims.proof import Proof
@@ -67,11 +67,11 @@ class Finite(ChosenModel, TwoSidedCheck, ClassSize, Picture):
     def prove(self, claim: Claim) -> Certificate | Proof[Certificate]:
         if self.has_rows():
             proof = self.proof_on_rows(claim)
-            return proof._replace(record=replace(proof.record, **self.price()))
-        return replace(self.certify_counts(claim, Mean(self.method)), **self.price())
+            return proof._replace(record=self.with_price(proof.record))
+        return self.with_price(self.certify_counts(claim, Mean(self.method)))
 
-    def price(self) -> dict[str, Any]:
-        return {"log_hypotheses": self.log_class_size()}
+    def with_price(self, record: Certificate) -> Certificate:
+        return replace(record, log_hypotheses=self.log_class_size())
 
 
 finite = function(Finite)

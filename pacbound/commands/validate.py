@@ -103,7 +103,7 @@ class Validate(CountedCheck, ConfusionCounts, TwoSidedCheck, Evaluation, Picture
         self.forbid(*counts, reason="the file gives the counts; drop it")
         if not self.chosen_metric().has_lower_bound:
             self.forbid(Validate.two_sided, reason="a ratio is bounded on one side only; drop it")
-        kind = self._named_kind()
+        kind = self.named_kind()
         is_named = kind != "label" or self.has(Columns.label, Validate.metric)
         if self.adaptive and self.range and self.has(Validate.gap) and not is_named:
             both = Message(Validate.adaptive, " and ", Validate.range)
@@ -188,13 +188,6 @@ class Validate(CountedCheck, ConfusionCounts, TwoSidedCheck, Evaluation, Picture
         amounts = Validate.numerator, Validate.denominator
         files = Validate.file, Validate.files
         return self.has(*files, *ArrayFiles.flags.values(), *results, *amounts)
-
-    def _named_kind(self) -> str:
-        """Return the kind of results, as far as the options show it before the file is read."""
-        if self.has(Columns.loss, Validate.max_loss):
-            return "loss"
-        is_score = self.has(Columns.score, Validate.min_score) or self.metric == "mean"
-        return "score" if is_score else "label"
 
     def _check_stopping(self) -> None:
         if not self.stop_early:

@@ -48,7 +48,12 @@ def steps_without_rows(part: str, record: Certificate, call: Check) -> list[Step
         ("limit", record.loss_limit(), claim.limit.loss if claim.limit else None),
     ]
     if isinstance(call, ChosenModel):
-        expected += [(name, getattr(record, name), value) for name, value in call.price().items()]
+        priced = call.with_price(record)
+        expected += [
+            ("bits", record.bits, priced.bits),
+            ("kl", record.kl, priced.kl),
+            ("log_hypotheses", record.log_hypotheses, priced.log_hypotheses),
+        ]
     if record.slices:
         expected += _own_figures(record, "")
     if not claim.has_loss:
@@ -131,9 +136,8 @@ def _from_counts(record: Certificate, call: Check) -> tuple[Metric[object], obje
         losses = Losses(samples, min(max(risk, 0.0), 1.0))
     else:
         losses = Losses.of_errors(record.errors, samples)
-    if isinstance(call, Validate | ChosenModel) and isinstance(
-        metric := call.chosen_metric(), Mean
-    ):
+    metric = call.chosen_metric() if isinstance(call, Validate | ChosenModel) else None
+    if isinstance(metric, Mean):
         is_enough = record.errors is not None or record.inputs.get("method") in ("kl", "hoeffding")
         return (cast(Metric[object], metric), Sample(losses, losses)) if is_enough else None
     if not isinstance(call, Compare):

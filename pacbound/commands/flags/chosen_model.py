@@ -6,7 +6,7 @@ bounded just as `validate` bounds a fixed model.
 
 from abc import abstractmethod
 from collections.abc import Mapping
-from typing import Any, cast
+from typing import cast
 
 from pacbound.checks.choosing import Choosing
 from pacbound.checks.measure import Measure, metric_for
@@ -73,8 +73,8 @@ class ChosenModel(CountedCheck, MeanOfRows):
         """Return how the model was chosen, or refuse options that do not say."""
 
     @abstractmethod
-    def price(self) -> dict[str, Any]:
-        """Return the fields of the certificate that say what the choice costs."""
+    def with_price(self, record: Certificate) -> Certificate:
+        """Return the record with the fields that say what the choice costs."""
 
     @abstractmethod
     def named_method(self) -> str | None: ...
@@ -87,8 +87,7 @@ class ChosenModel(CountedCheck, MeanOfRows):
     def claim(self, budget: Budget) -> Claim:
         if self.has_rows():
             self.forbid(*Counts.flags.values(), reason="the file gives the counts; drop it")
-            check = self._check(budget)
-            return claim_on_rows(check, _kind_before_reading(check.measure))
+            return claim_on_rows(self._check(budget), self.named_kind())
         self.forbid(*file_flags(self.flags), reason="it needs a file; name one")
         choosing = self.choosing(budget)
         claim = self.claim_on_model(choosing.budget, choosing.model, choosing.assumptions)
@@ -111,12 +110,3 @@ class ChosenModel(CountedCheck, MeanOfRows):
         choosing = self.choosing(budget)
         call = self.recorded(choosing.budget)
         return OneModel(call, measure, self.row_scope(), choosing.assumptions, choosing=choosing)
-
-
-def _kind_before_reading(measure: Measure) -> str:
-    """Return the kind of results, as far as the options show it."""
-    if measure.result_role:
-        return measure.result_role
-    if measure.limit_name == "max_loss":
-        return "loss"
-    return "score" if measure.limit_name == "min_score" or measure.name == "mean" else "label"

@@ -87,6 +87,13 @@ class Evaluation(MetricFlags, Sequential, Grades):
             values = {**values, "correct": None, "score": correct}
         super()._read(values)
 
+    def named_kind(self) -> str:
+        """Return the kind of results, as far as the options show it before the file is read."""
+        if self.has(Columns.loss, Evaluation.max_loss):
+            return "loss"
+        is_score = self.has(Columns.score, Evaluation.min_score) or self.metric == "mean"
+        return "score" if is_score else "label"
+
     def columns(self) -> "dict[Role, Iterable[object]]":
         return super().columns() | ({} if self.judge is None else {"judge": self.judge})
 
