@@ -55,7 +55,7 @@ def _need(feature: Feature, metric: Metric[Evidence]) -> Text:
         return Message(f"{problem} needs a cap; ", _ADD_CAP)
     if metric.grading == "attempts":
         return Message(f"{metric.noun} needs the column that names the task; add ", cluster)
-    weight = "" if metric.noun == "F1" else Message(" or ", Setting("weight", COL))
+    weight = Message(" or ", Setting("weight", COL)) if metric.has_weighted_form else ""
     fix = Message("add ", cluster, weight, ", or drop it")
     return Message(Setting("cap"), " is the most that a document or a weight can be; ", fix)
 

@@ -41,6 +41,7 @@ class DocumentRate(Metric[Documents]):
         self.name = name
         self.cap = cap
         self.noun = "F1" if name == "f1" else name
+        self.has_weighted_form = name != "f1"
         self.labels_of_mistakes, self.mistakes = _MISTAKES[name]
 
     def tally(self) -> Tally[Documents]:

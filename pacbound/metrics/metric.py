@@ -132,6 +132,8 @@ class Metric(ABC, Generic[Evidence]):
     needs: frozenset[Feature] = frozenset()
     #: The names that --method takes for it.
     methods: tuple[str, ...] = ()
+    #: For a rate over documents: whether its cap could be that of weights instead.
+    has_weighted_form = False
     #: Whether it can be bounded from the other side too, which a `fail` takes.
     has_lower_bound = True
     #: For a difference between two models, the least margin that its theorem can prove.

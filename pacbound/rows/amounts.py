@@ -101,7 +101,7 @@ class TextGrader(_CappedGrader):
                 if as_list(cells[index].strip()) is None:
                     del self._lists[index]
 
-    def mixed_marks(self) -> BadCell | None:
+    def misread_cell(self) -> BadCell | None:
         """The brackets and quotes of a list of words would be counted as text."""
         for index, cell in self._lists.items():
             if cell:

@@ -67,7 +67,7 @@ class Grader(ABC):
         """See the numbers that were taken as floats."""
         return
 
-    def mixed_marks(self) -> BadCell | None:
+    def misread_cell(self) -> BadCell | None:
         """Return a cell that the other cells of its column show to have been misread, if any."""
         return None
 

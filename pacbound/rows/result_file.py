@@ -148,7 +148,7 @@ class ResultFile:
             raise FileError(problem, Setting("missing"), fix)
         for position in table.reduced.keys() & {*self.reader.positions, self.roles.get("cluster")}:
             self._check_matrix(position)
-        if misread := self.reader.grader.mixed_marks():
+        if misread := self.reader.grader.misread_cell():
             raise misread.located(table)
         self._notices = list(self._column_notices())
 

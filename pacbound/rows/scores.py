@@ -51,7 +51,7 @@ class _NumberGrader(Grader):
         if key not in self._marked and len(fractions := values[values % 1 > 0]):
             self._marked[key] = str(fractions[0])
 
-    def mixed_marks(self) -> BadCell | None:
+    def misread_cell(self) -> BadCell | None:
         for (position, mark), cell in self._ambiguous.items():
             if other := self._marked.get((position, "." if mark == "," else ",")):
                 problem = f"was read as a decimal, but {quoted(other.strip())} has the other mark"
@@ -143,8 +143,8 @@ class JudgeGrader(Grader):
         self._trusted.note(cells[:1])
         self._judge.note(cells[1:])
 
-    def mixed_marks(self) -> BadCell | None:
-        return self._trusted.mixed_marks() or self._judge.mixed_marks()
+    def misread_cell(self) -> BadCell | None:
+        return self._trusted.misread_cell() or self._judge.misread_cell()
 
     def grade(self, cells: Row) -> tuple[Example, GradeMark]:
         trusted, _ = self._trusted.grade(cells[:1])

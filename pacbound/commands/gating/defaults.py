@@ -63,11 +63,14 @@ def with_defaults(
     # Each step sees only what the steps before it have left.
     steps = _unfit_ways_to_count, _unfit_for_matrix, _unfit_for_metric, _unfit_readings
     of_others = partial(_of_other_columns, all_defaults)
-    for unfit_keys in (*steps, _unfit_method, _unfit_weights, of_others, _unfit_cap):
+    for unfit_keys in (*steps, _unfit_method, _unfit_weights, of_others, _unfit_cap, _unusable):
         unfit = unfit_keys(command, options) - own.keys()
         options = {name: value for name, value in options.items() if name not in unfit}
-    unusable = command.unusable(options) - own.keys()
-    return {name: value for name, value in options.items() if name not in unusable}
+    return options
+
+
+def _unusable(command: type[Check], options: Mapping[str, object]) -> set[str]:
+    return command.unusable(options)
 
 
 def _displaced(command: type[Check], own: Mapping[str, object]) -> set[str]:
@@ -200,9 +203,8 @@ def _unfit_cap(command: type[Check], options: Mapping[str, object]) -> set[str]:
     if "weight" in options or (metric and Feature.CAP in metric.needs):
         return set()
     is_plain = not (options.keys() & {"macro", "gap", "method"} or _is_on(options, "sequential"))
-    return (
-        set() if has_documents(command, options) and is_plain and command is Validate else {"cap"}
-    )
+    takes_cap = command is Validate and is_plain and has_documents(command, options)
+    return set() if takes_cap else {"cap"}
 
 
 def has_documents(command: type[Check], options: Mapping[str, object]) -> bool:
