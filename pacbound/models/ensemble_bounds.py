@@ -34,6 +34,14 @@ class Weights(NamedTuple):
     posterior: Floats | None
 
 
+class _Chances(NamedTuple):
+    """The members' probabilities, with each member's log loss and each pair's variance term."""
+
+    matrix: Floats
+    risks: Floats
+    variances: Floats
+
+
 class _Theorem(NamedTuple):
     """`factor` times Seeger's bound, for a loss of `copies` independent draws from the weights."""
 
@@ -109,46 +117,44 @@ def vote(claim: Claim, losses: Floats, weights: Weights) -> Certificate:
 
 def bayes(claim: Claim, chances: Floats, weights: Weights) -> Certificate:
     """The chances are clipped already."""
+    risks = _log_losses(chances)
     prior, posterior = weights
     if posterior is None:
-        posterior = ensembles.exponential_weights(prior, len(chances) * _log_losses(chances))
-    variances = ensembles.pair_variances(chances)
-    return _on_log_loss(claim, chances, prior, posterior, variances, is_second_order=False)
+        posterior = ensembles.exponential_weights(prior, len(chances) * risks)
+    members = _Chances(chances, risks, ensembles.pair_variances(chances))
+    return _on_log_loss(claim, members, prior, posterior, is_second_order=False)
 
 
 def second_order(
     claim: Claim, chances: Floats, weights: Weights, peaks: Floats | None
 ) -> Certificate:
     """The chances are clipped already. None exceeds its row's peak, which by default is 1."""
-    plain = ensembles.pair_variances(chances)
-    variances = plain if peaks is None else ensembles.pair_variances(chances / peaks[:, None])
+    scaled = chances if peaks is None else chances / peaks[:, None]
+    members = _Chances(chances, _log_losses(chances), ensembles.pair_variances(scaled))
     prior, posterior = weights
     if posterior is None:
-        posterior = _second_order_posterior(claim, chances, prior, plain)
+        start = None
         if peaks is not None:  # From the plain solution, the bound can only fall.
-            posterior = _second_order_posterior(claim, chances, prior, variances, posterior)
-    return _on_log_loss(claim, chances, prior, posterior, variances, is_second_order=True)
+            plain = members._replace(variances=ensembles.pair_variances(chances))
+            start = _second_order_posterior(claim, plain, prior)
+        posterior = _second_order_posterior(claim, members, prior, start)
+    return _on_log_loss(claim, members, prior, posterior, is_second_order=True)
 
 
 def _second_order_posterior(
-    claim: Claim, chances: Floats, prior: Floats, variances: Floats, known: Floats | None = None
+    claim: Claim, members: _Chances, prior: Floats, known: Floats | None = None
 ) -> Floats:
-    risks = _log_losses(chances)
+    chances, risks, variances = members
     pair_risks = ((risks[:, None] + risks) / 2 - variances) / claim.ceiling
     samples = len(chances)
     return ensembles.pair_posterior(prior, pair_risks, samples, _fixed_cost(claim, samples), known)
 
 
 def _on_log_loss(
-    claim: Claim,
-    chances: Floats,
-    prior: Floats,
-    posterior: Floats,
-    variances: Floats,
-    is_second_order: bool,
+    claim: Claim, members: _Chances, prior: Floats, posterior: Floats, is_second_order: bool
 ) -> Certificate:
+    chances, risks, variances = members
     samples = len(chances)
-    risks = _log_losses(chances)
     risk = math.fsum(posterior * risks)
     variance = float(posterior @ variances @ posterior)
     # The products behind V are summed in sequence, so allow an ulp for each example.

@@ -6,7 +6,7 @@ from decimal import Decimal
 
 from pacbound.errors import MissingExtraError
 from pacbound.examples import FINE, MISSING, ZERO, Example
-from pacbound.messages import Message, Setting
+from pacbound.messages import Message, Setting, Text
 from pacbound.readers.cells import Cells
 from pacbound.readers.table import Row
 from pacbound.rows.grading import BadCell, GradeMark, Grader, over_the_cap
@@ -16,16 +16,17 @@ from pacbound.rows.read_options import ReadOptions
 
 _LARGEST = Decimal("1e80")
 _PUNCTUATION = re.compile(r"[.,;:!?\u3001\u3002\uff01\uff0c\uff1f]")
+_MEND_OR_MARK = Message("mend it, or add ", Setting("na"), " if it means missing")
+_FILL_IN = "fill in the row's weight"
 JOIN_THE_WORDS = "give each text as one string, with spaces between its words"
 
 
-def amount_in(cell: str, position: int, cells: Cells) -> Decimal | None:
+def amount_in(cell: str, position: int, cells: Cells, fix: Text = _MEND_OR_MARK) -> Decimal | None:
     """Return a number of 0 or more, or None if it is missing. Raise BadCell for anything else."""
     if cells.is_missing(cell):
         return None
     readings = numbers_in(cell, cells)
     if not readings:
-        fix = Message("mend it, or add ", Setting("na"), " if it means missing")
         raise BadCell(position, cell, "is not a number; ", fix)
     if len(readings) > 1:
         problem = f"may mean {readings[0]} or {readings[1]}; save it without grouping, as CSV"
@@ -39,11 +40,9 @@ def amount_in(cell: str, position: int, cells: Cells) -> Decimal | None:
 
 def weight_in(cell: str, position: int, cells: Cells, cap: Decimal) -> Decimal:
     """Return a row's weight. Raise BadCell if it is missing or above the cap."""
-    # Marking a word as missing would not help here, so it gets the same fix as a blank.
-    weight = amount_in(cell, position, cells) if numbers_in(cell, cells) else None
+    weight = amount_in(cell, position, cells, _FILL_IN)
     if weight is None:
-        problem = "is a missing weight" if cells.is_missing(cell) else "is not a number"
-        raise BadCell(position, cell, f"{problem}; fill in the row's weight")
+        raise BadCell(position, cell, f"is a missing weight; {_FILL_IN}")
     if weight > cap:
         raise BadCell(position, cell, over_the_cap(cap, unit="row"))
     return weight
